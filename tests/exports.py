@@ -17,8 +17,8 @@ from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.dates import read_times
 from reassess.simulate import World, simulate
 from reassess_schema.errors import InputError
-from reassess_schema.sources import Source
 from reassess_schema.study import parse_study
+from reassess_schema.study.sources import Source
 
 YEAR = "2020-01-01,2021-01-01"
 ITEMS = [f"item{i}" for i in range(1, 14)]

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 import reassess
-from reassess.analyses.tables import ExactTables
+from reassess.engine.tables import ExactTables
 from reassess.simulate import World, simulate
 from reassess_reports.disclosure import share
 from reassess_reports.disclosure.protected import mark_protected

@@ -3,12 +3,12 @@
 import datetime as dt
 from functools import cache
 
-from reassess.analyses.job import Job
-from reassess.analyses.risk.stage import model_risk
+from reassess.engine.job import Job
 from reassess.ingest.load import load
 from reassess.models.measurement.sem import Measurement
-from reassess.models.risk.delay import estimate_delay
+from reassess.models.recording_delay import estimate_delay
 from reassess.results import Results
+from reassess.risk.fit import model_risk
 from reassess.simulate import ExportWorld, simulate_export
 from reassess_schema.study import parse_study
 from support import ROOT

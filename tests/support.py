@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from reassess.analyses.job import Job
+from reassess.engine.job import Job
 from reassess.ingest.load import load
 from reassess.models.measurement.sem import Measurement
 from reassess_flows.cli import exit_code

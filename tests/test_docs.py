@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from reassess.analyses.reliable_change.indices import METHODS
+from reassess.change.indices import METHODS
 from reassess_reports.wording import METHOD_NAMES
 from support import ROOT
 

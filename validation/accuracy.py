@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from reassess.analyses.job import Job
-from reassess.analyses.validation.stage import judge_accuracy
+from reassess.engine.job import Job
 from reassess.ingest.load import load
 from reassess.models.measurement.sem import Measurement
-from reassess.models.risk.delay import estimate_delay
+from reassess.models.recording_delay import estimate_delay
+from reassess.risk.validation.stage import judge_accuracy
 from reassess.simulate import World, simulate
 from reassess.simulate.agency import EXTRACT_DATE
 from reassess_schema.study import parse_study

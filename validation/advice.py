@@ -4,16 +4,19 @@ from dataclasses import replace
 
 import pandas as pd
 
-from reassess.analyses.conclusions import advice, change
-from reassess.analyses.conclusions.evidence import Evidence
-from reassess.analyses.job import Job
-from reassess.analyses.reliable_change.effects import relate_change
-from reassess.analyses.rule_comparison.fits import compare_rules
+from reassess.change.conclusions import effects as change
+from reassess.change.effects import relate_change
+from reassess.cox.conclusions import advice
+from reassess.cox.rules.fits import compare_rules
+from reassess.engine.evidence import Evidence
+from reassess.engine.job import Job
 from reassess.ingest.load import load
 from reassess.models.measurement.sem import measure
 from reassess.simulate import ExportWorld, World, simulate, simulate_export
 from reassess.stages import one_blas_thread
-from reassess_schema.outputs.conclusions import ChangeMatters, Link, Question
+from reassess_schema.outputs.change.questions import ChangeMatters, ChangeQuestion
+from reassess_schema.outputs.conclusions import Link
+from reassess_schema.outputs.cox.questions import CoxQuestion
 from reassess_schema.study import parse_study
 
 RECENT_MEANS = ["filtered", "weighted", "mean2"]
@@ -64,10 +67,11 @@ def change_trials(world, seeds, people=2000):
         lines.append(
             {
                 "events": tables["change_effects"]["events"].max(),
-                "yes_unguarded": found[Question.DIRECTION_ADDS] == Link.YES,
-                "yes_lag_only": found[Question.CHANGE_HOLDS_AT_LAG] == Link.YES,
-                "yes": found[Question.CHANGE_MATTERS] == ChangeMatters.YES,
-                "just_before": found[Question.CHANGE_MATTERS] == ChangeMatters.JUST_BEFORE_EVENT,
+                "yes_unguarded": found[ChangeQuestion.DIRECTION_ADDS] == Link.YES,
+                "yes_lag_only": found[ChangeQuestion.CHANGE_HOLDS_AT_LAG] == Link.YES,
+                "yes": found[ChangeQuestion.CHANGE_MATTERS] == ChangeMatters.YES,
+                "just_before": found[ChangeQuestion.CHANGE_MATTERS]
+                == ChangeMatters.JUST_BEFORE_EVENT,
             }
         )
     return pd.DataFrame(lines).mean()
@@ -79,7 +83,7 @@ def rule_trials(cohort_of, seeds):
         found, tables = answers(
             job_for(cohort_of(seed), from_data=True), compare_rules, advice.score_to_use
         )
-        rule, best = found[Question.SCORE_TO_USE], tables["verdicts"]["best"].iloc[0]
+        rule, best = found[CoxQuestion.SCORE_TO_USE], tables["verdicts"]["best"].iloc[0]
         lines.append(
             {
                 "events": tables["advice"]["events"].iloc[0],

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from reassess.analyses.job import Job
-from reassess.analyses.reliability.raters import rater_tables
-from reassess.analyses.reliable_change.effects import relate_change
-from reassess.analyses.reliable_change.first_to_last import Change
-from reassess.analyses.reliable_change.indices import METHODS
-from reassess.analyses.reliable_change.verdicts import Judge
-from reassess.analyses.rule_comparison.fits import with_rule
 from reassess.arrays import NEVER
+from reassess.change.effects import relate_change
+from reassess.change.first_to_last import Change
+from reassess.change.indices import METHODS
+from reassess.change.raters import rater_tables
+from reassess.change.verdicts import Judge
 from reassess.cohort import Cohort, Events, Scores, Spells
+from reassess.cox.rules.fits import with_rule
+from reassess.engine.job import Job
 from reassess.models.measurement.copying import find_copying
 from reassess.models.measurement.sem import measure
 from reassess.models.terms import Derived
@@ -26,7 +26,7 @@ from reassess.simulate.process import TOP
 from reassess.stats.cox_estimate import fit
 from reassess_schema.rules import RULES
 from reassess_schema.study import parse_study
-from reassess_schema.terms import Score, Trait
+from reassess_schema.study.terms import Score, Trait
 from validation.verdicts import calibration_lines, calibration_table
 
 PEOPLE = 1_500

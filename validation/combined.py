@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from reassess.analyses.combined_models.linearity import check_linearity
-from reassess.analyses.combined_models.stage import combine
-from reassess.analyses.job import Job
+from reassess.cox.combined.linearity import check_linearity
+from reassess.cox.combined.stage import combine
+from reassess.engine.job import Job
 from reassess.models.measurement.sem import Measurement
 from reassess.simulate import ExportWorld, simulate_export
 from validation.batches import BATCH, episodes_of, part_of, read_totals

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from reassess.analyses.extracts.comparison import compare
 from reassess.arrays import NEVER, run_starts
+from reassess.ingest.extracts.comparison import compare
 from reassess.ingest.load import load
 from reassess.simulate import ExportWorld, simulate_export
 from reassess_schema.study import parse_study

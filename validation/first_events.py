@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from reassess.analyses.risk.caseload import today
 from reassess.ingest.load import load
-from reassess.models.risk.delay import COMPLETE, days_to_reach
-from reassess.models.risk.fitting import fit_risk_model
+from reassess.models.recording_delay import COMPLETE, days_to_reach
 from reassess.models.terms import Histories
+from reassess.risk.caseload import today
+from reassess.risk.model.fitting import fit_risk_model
 from reassess_schema.study import parse_study
 from validation.risk import ratio_of, trained
 

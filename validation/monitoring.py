@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from reassess.analyses.job import Job
-from reassess.analyses.monitoring.validation import validate_model
-from reassess.analyses.risk.stage import model_risk
-from reassess.analyses.scoring.card import model_file
 from reassess.arrays import NEVER
+from reassess.engine.job import Job
 from reassess.ingest.load import load
 from reassess.models.measurement.sem import Measurement
-from reassess.models.risk.delay import estimate_delay
+from reassess.models.recording_delay import estimate_delay
+from reassess.risk.fit import model_risk
+from reassess.risk.monitoring.validation import validate_model
+from reassess.risk.scoring.card import model_file
 from reassess.simulate import ExportWorld, simulate_export
 from reassess_schema.study import parse_study
 from validation.batches import episodes_of, part_of

@@ -6,15 +6,15 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from reassess.analyses.risk.caseload import today, why_no_risk
-from reassess.analyses.risk.forecast import Forecast
 from reassess.arrays import NEVER
 from reassess.cohort import Cohort
-from reassess.models.risk.delay import COMPLETE, days_to_reach, estimate_delay
-from reassess.models.risk.fitting import fit_risk_model
-from reassess.models.risk.sample import RiskSample
-from reassess.models.risk.selection import choose_terms, risk_terms, scales_of
+from reassess.models.recording_delay import COMPLETE, days_to_reach, estimate_delay
 from reassess.models.terms import Histories
+from reassess.risk.caseload import today, why_no_risk
+from reassess.risk.forecast import Forecast
+from reassess.risk.model.fitting import fit_risk_model
+from reassess.risk.model.sample import RiskSample
+from reassess.risk.model.selection import choose_terms, risk_terms, scales_of
 from reassess.simulate import ExportWorld, simulate_export
 from validation.batches import BATCH, episodes_of, part_of, read_totals
 

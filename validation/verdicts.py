@@ -7,13 +7,13 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from reassess.analyses.reliable_change.first_to_last import Change
-from reassess.analyses.reliable_change.indices import METHODS
-from reassess.analyses.reliable_change.moves import USUAL_FORMS
-from reassess.analyses.reliable_change.real_change import really_changed
-from reassess.analyses.reliable_change.verdicts import Judge
+from reassess.change.first_to_last import Change
+from reassess.change.indices import METHODS
+from reassess.change.moves import USUAL_FORMS
+from reassess.change.real_change import really_changed
+from reassess.change.verdicts import Judge
 from reassess.models.measurement.sem import measure
-from reassess_schema.outputs.change_categories import POSSIBLE_FROM, Baseline, ErrorSource
+from reassess_schema.outputs.change.categories import POSSIBLE_FROM, Baseline, ErrorSource
 from validation.forms import Forms, draw
 
 PEOPLE = 1_000

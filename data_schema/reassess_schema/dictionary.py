@@ -9,9 +9,9 @@ from pydantic.fields import FieldInfo
 
 from reassess_schema.outputs.registry import declared_tables
 from reassess_schema.outputs.spec import HIDDEN, Absent, Column, TableSpec
-from reassess_schema.presets import PRESETS
-from reassess_schema.settings import Settings
 from reassess_schema.study import SECTIONS
+from reassess_schema.study.presets import PRESETS
+from reassess_schema.study.settings import Settings
 from reassess_schema.tables import SCHEMAS
 
 _GENERATED = "<!-- Written by `python -m reassess_schema.dictionary docs`. -->"

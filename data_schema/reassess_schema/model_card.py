@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from reassess_schema.analysis import Levels
-from reassess_schema.settings import Settings
+from reassess_schema.study.analysis import Levels
+from reassess_schema.study.settings import Settings
 
 
 class Estimate(Settings):

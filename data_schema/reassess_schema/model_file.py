@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from reassess_schema.model_card import ModelCard
-from reassess_schema.scale import Scale
-from reassess_schema.settings import Settings
+from reassess_schema.study.scale import Scale
+from reassess_schema.study.settings import Settings
 
 MODEL_FORMAT = 1
 

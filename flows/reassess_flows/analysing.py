@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from reassess import stages
+from reassess.engine.memory import reuse_free_memory
 from reassess.ingest.load import load
-from reassess.memory import reuse_free_memory
 from reassess.results import Results
 from reassess_flows import guards, journal
 from reassess_flows.request import Request

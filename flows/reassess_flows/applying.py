@@ -5,11 +5,11 @@ from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
-from reassess.analyses.monitoring.validation import validate_model
-from reassess.analyses.scoring.reading import read_model
-from reassess.analyses.scoring.records import load_caseload, load_follow_up
-from reassess.analyses.scoring.scoring import EarlierCaseload, score_caseload
 from reassess.ingest.load import Intake
+from reassess.risk.monitoring.validation import validate_model
+from reassess.risk.scoring.reading import read_model
+from reassess.risk.scoring.records import load_caseload, load_follow_up
+from reassess.risk.scoring.scoring import EarlierCaseload, score_caseload
 from reassess_flows import guards, journal
 from reassess_flows.request import Request
 from reassess_flows.running import Outcome, Steps
@@ -17,7 +17,7 @@ from reassess_reports.saved_models.folders import write_scoring, write_validatio
 from reassess_reports.store.reading import StoredRun
 from reassess_schema.errors import InputError
 from reassess_schema.model_file import ModelFile
-from reassess_schema.outputs.monitoring import Status
+from reassess_schema.outputs.risk.monitoring import Status
 from reassess_schema.run_kinds import RunKind
 from reassess_schema.study import Study
 

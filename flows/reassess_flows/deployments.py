@@ -19,8 +19,8 @@ from reassess_flows.home import home
 from reassess_flows.journal import RunState
 from reassess_flows.request import ServedStudy
 from reassess_schema.run_kinds import RunKind
-from reassess_schema.schedule import CRON_SETTINGS
 from reassess_schema.study import Study
+from reassess_schema.study.schedule import CRON_SETTINGS
 
 FLOW_NAME = "reassess"
 BLOCK_TAG = "notify:"

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from reassess.analyses.extracts.comparison import Comparison, compare
-from reassess.analyses.extracts.snapshot import Snapshot
+from reassess.ingest.extracts.comparison import Comparison, compare
+from reassess.ingest.extracts.snapshot import Snapshot
 from reassess.ingest.load import Intake
 from reassess.ingest.sources.library import input_files, input_hashes
 from reassess_flows import journal

@@ -24,11 +24,11 @@ from reassess_reports.document import Document
 from reassess_reports.store.staging import check_free
 from reassess_schema.errors import Problem
 from reassess_schema.run_kinds import RunKind
-from reassess_schema.schedule import Schedule
 from reassess_schema.study import Study
+from reassess_schema.study.schedule import Schedule
 
 if TYPE_CHECKING:
-    from reassess.analyses.job import Job, JobResult
+    from reassess.engine.job import Job, JobResult
     from reassess.stages import Stage
 
 T = TypeVar("T")

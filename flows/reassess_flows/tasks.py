@@ -17,10 +17,10 @@ from reassess_flows.cluster import check_cluster
 from reassess_flows.failures import guarded
 from reassess_flows.running import Steps, job_name
 from reassess_schema.errors import SourceUnavailableError
-from reassess_schema.schedule import Schedule
+from reassess_schema.study.schedule import Schedule
 
 if TYPE_CHECKING:
-    from reassess.analyses.job import Job, JobResult
+    from reassess.engine.job import Job, JobResult
     from reassess.stages import Stage
 
 T = TypeVar("T")

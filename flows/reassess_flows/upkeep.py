@@ -19,9 +19,9 @@ from reassess_flows import journal
 from reassess_flows.deployments import OURS, entry_of
 from reassess_flows.journal import RunState
 from reassess_flows.request import ServedStudy, run_name
-from reassess_schema.cron import next_times
 from reassess_schema.run_kinds import RunKind
-from reassess_schema.schedule import CRON_SETTINGS, Schedule
+from reassess_schema.study.cron import next_times
+from reassess_schema.study.schedule import CRON_SETTINGS, Schedule
 
 _EVERY_SECONDS = 4
 _IN_PREFECT = {

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from reassess.analyses.combined_models.specs import model_specs
-from reassess.analyses.intervals import model_intervals, rule_intervals
-from reassess.analyses.job import Job
 from reassess.arguments import StudyLike, as_frames, as_study
+from reassess.cox.combined.specs import model_specs
+from reassess.cox.intervals import model_intervals, rule_intervals
+from reassess.engine.job import Job
 from reassess.ingest.load import Intake, load
 from reassess.ingest.sources.library import Frames
 from reassess.models.model_frame import ModelFrame

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from reassess.ingest.sources.library import Frames
-from reassess_schema.sources import TABLES
 from reassess_schema.study import Study, load_study, parse_study
+from reassess_schema.study.sources import TABLES
 
 StudyLike = str | Path | Mapping[str, Any] | Study
 

@@ -13,11 +13,11 @@ import pandas as pd
 from reassess.arrays import NEVER, Floats, Ints, Mask, day_key, earliest, run_starts
 from reassess.stats.errors import NotEstimableError
 from reassess_schema.outputs.reasons import Cause
-from reassess_schema.outputs.sample_groups import SampleGroup
-from reassess_schema.scale import Scale
-from reassess_schema.settings import label_key, names_staff
+from reassess_schema.outputs.sample.groups import SampleGroup
 from reassess_schema.study import Study
-from reassess_schema.terms import Term
+from reassess_schema.study.scale import Scale
+from reassess_schema.study.settings import label_key, names_staff
+from reassess_schema.study.terms import Term
 
 NOT_RECORDED = "(not recorded)"
 

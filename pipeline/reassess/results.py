@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from reassess.analyses.conclusions import draw_conclusions
-from reassess.analyses.job import JobResult
-from reassess.analyses.scoring.card import model_file
-from reassess.analyses.tables import ExactTables, stacked
 from reassess.cohort import Cohort
+from reassess.engine.job import JobResult
+from reassess.engine.tables import ExactTables, stacked
 from reassess.ingest.load import Intake
+from reassess.risk.scoring.card import model_file
+from reassess.stages import draw_conclusions
 from reassess_schema.model_file import ModelFile
-from reassess_schema.outputs.ledger_codes import LedgerStatus
 from reassess_schema.outputs.reasons import Topic
+from reassess_schema.outputs.sample.ledger_codes import LedgerStatus
 from reassess_schema.study import Study
 
 if TYPE_CHECKING:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reassess.analyses.monitoring.validation import Validation, validate_model
-from reassess.analyses.scoring.reading import read_model
-from reassess.analyses.scoring.records import load_caseload, load_follow_up
-from reassess.analyses.scoring.scoring import EarlierCaseload, Scoring, score_caseload
 from reassess.arguments import StudyLike, as_frames, as_study
+from reassess.risk.monitoring.validation import Validation, validate_model
+from reassess.risk.scoring.reading import read_model
+from reassess.risk.scoring.records import load_caseload, load_follow_up
+from reassess.risk.scoring.scoring import EarlierCaseload, Scoring, score_caseload
 from reassess_schema.errors import InputError
 from reassess_schema.model_file import ModelFile
 

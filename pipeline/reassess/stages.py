@@ -3,127 +3,42 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextvars import copy_context
-from dataclasses import dataclass
-from itertools import product
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from reassess.analyses.case_files import describe_episodes, score_today
-from reassess.analyses.combined_models.linearity import check_linearity
-from reassess.analyses.combined_models.stage import combine
-from reassess.analyses.description.horizons import follow_to_horizons
-from reassess.analyses.description.people import describe_people
-from reassess.analyses.items.descriptions import describe_items
-from reassess.analyses.items.effects import relate_items
-from reassess.analyses.job import Job, JobResult
-from reassess.analyses.offices.comparison import compare_offices
-from reassess.analyses.programmes import compare_participants
-from reassess.analyses.reliable_change.effects import relate_change
-from reassess.analyses.reliable_change.stage import describe_change
-from reassess.analyses.risk.stage import describe_delay, model_risk
-from reassess.analyses.rule_comparison.checks import check_models
-from reassess.analyses.rule_comparison.fits import compare_rules
-from reassess.analyses.sample import describe_sample
-from reassess.analyses.validation.stage import judge_accuracy
+from reassess.change import stages as change
 from reassess.cohort import Cohort
+from reassess.cox import stages as cox
+from reassess.engine.conclusions import ask
+from reassess.engine.job import Job, JobResult
+from reassess.engine.memory import release_free_memory
+from reassess.engine.stage import Stage
+from reassess.engine.tables import Tables
 from reassess.ingest.load import Intake
-from reassess.memory import release_free_memory
 from reassess.models.measurement.sem import Measurement, measure
-from reassess.models.risk.delay import estimate_delay
+from reassess.models.recording_delay import estimate_delay
+from reassess.risk import stages as risk
+from reassess.sample import stages as sample
 from reassess.threads import THREADS
 from reassess_schema.errors import InputError
 from reassess_schema.model_file import RecordingDelay
 from reassess_schema.parts import Part
 from reassess_schema.rules import RULES
 from reassess_schema.study import Study
-from reassess_schema.terms import filtered_scales
+from reassess_schema.study.terms import filtered_scales
 
-Scope = Callable[[Study], list[tuple[str, str]]]
-"""The scale and outcome of each of a stage's jobs. Either may be blank."""
-
-
-def each_pair(study: Study) -> list[tuple[str, str]]:
-    return list(product(study.dynamic_scales, study.modelled))
-
-
-def every_pair(study: Study) -> list[tuple[str, str]]:
-    """With the static scales too."""
-    return list(product(study.scales, study.modelled))
-
-
-def each_scale(study: Study) -> list[tuple[str, str]]:
-    return list(product(study.dynamic_scales, [""]))
-
-
-def once(study: Study) -> list[tuple[str, str]]:
-    return [("", "")]
-
-
-def each_outcome(study: Study) -> list[tuple[str, str]]:
-    return list(product([""], study.modelled))
-
-
-def every_scale_with_first_outcome(study: Study) -> list[tuple[str, str]]:
-    return list(product(study.scales, study.modelled[:1] or [""]))
-
-
-def each_scale_with_items(study: Study) -> list[tuple[str, str]]:
-    return [(name, "") for name, scale in study.scales.items() if scale.items]
-
-
-def each_pair_with_items(study: Study) -> list[tuple[str, str]]:
-    return [(name, o) for name, _ in each_scale_with_items(study) for o in study.modelled]
-
-
-@dataclass(frozen=True)
-class Stage:
-    name: str
-    doing: str
-    part: Part | None
-    """None for a stage that every run needs."""
-    work: Callable[[Job], JobResult]
-    scope: Scope = each_pair
-    builds_on: str = ""
-
-
-STAGES = (
-    Stage("delay", "allow for late recording", None, describe_delay, each_outcome),
-    Stage("sample", "count who is at risk", None, describe_sample),
-    Stage("models", "fit and compare the rules", Part.MODELS, compare_rules),
-    Stage("combined", "add scales and circumstances in turn", Part.COMBINED, combine, each_outcome),
-    Stage("linearity", "test whether risk is linear", Part.COMBINED, check_linearity, every_pair),
-    Stage("items", "describe each item", Part.COMBINED, describe_items, each_scale_with_items),
-    Stage("item models", "test each item", Part.COMBINED, relate_items, each_pair_with_items),
-    Stage("people", "describe the sample", Part.COMBINED, describe_people, once),
-    Stage("horizons", "follow to fixed horizons", Part.COMBINED, follow_to_horizons, each_outcome),
-    Stage("offices", "compare offices", Part.COMBINED, compare_offices, once),
-    Stage("programmes", "compare participants", Part.COMBINED, compare_participants, each_scale),
-    Stage("checks", "test how firm the winner is", Part.CHECKS, check_models, builds_on="models"),
-    Stage("risk", "give each person one risk", Part.ACCURACY, model_risk, each_outcome),
-    Stage("effects", "relate change to reoffending", Part.CHANGE, relate_change),
-    Stage(
-        "accuracy",
-        "judge accuracy on new people",
-        Part.ACCURACY,
-        judge_accuracy,
-        builds_on="models",
-    ),
-    # Tables with a row for each person come last, so that they are not held through the fits.
-    Stage("change", "tell change from noise", Part.CHANGE, describe_change, each_scale),
-    Stage("episodes", "say where each person stands", Part.CHANGE, describe_episodes, once),
-    Stage(
-        "current scores",
-        "give each person's score to use",
-        Part.CHANGE,
-        score_today,
-        every_scale_with_first_outcome,
-        builds_on="models",
-    ),
-)
+STAGES = (*sample.STAGES, *cox.STAGES, *risk.STAGES, *change.STAGES)
+"""Change comes last, so that its tables of people are not held through the other topics' fits."""
+JUDGES = (*cox.JUDGES, *change.JUDGES, *risk.JUDGES)
 Runner = Callable[[Stage, list[Job]], list[JobResult]]
 Found = dict[tuple[str, str], JobResult]
 """What one stage gave, by scale and outcome."""
 _ASSESSMENTS_AT_ONCE = 5_000_000
+
+
+def draw_conclusions(study: Study, tables: Tables) -> pd.DataFrame:
+    return ask(JUDGES, study, tables)
 
 
 def one_blas_thread() -> threadpool_limits:

@@ -1,13 +1,13 @@
 """The report as a whole: page one, a short body that answers questions, and an appendix."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime
 
 from reassess_reports import wording
 from reassess_reports.document import (
+    Answer,
     Block,
-    Blocks,
     Bullets,
     Document,
     Figure,
@@ -18,26 +18,8 @@ from reassess_reports.document import (
     Table,
     present,
 )
-from reassess_reports.sections import (
-    change,
-    cohort,
-    combined,
-    description,
-    effects,
-    items,
-    last_run,
-    methods,
-    offices,
-    programmes,
-    reassessment,
-    reliability,
-    rules,
-    sensitivity,
-)
-from reassess_reports.sections.one_scale import accuracy as scale_accuracy
-from reassess_reports.sections.one_scale import cutoffs, norms
-from reassess_reports.sections.page_one import answers, framing
-from reassess_reports.sections.risk import accuracy, delay, forecast, levels
+from reassess_reports.sections import change, cox, framing, last_run, methods, risk, sample
+from reassess_reports.sections.spec import Spec, once
 from reassess_reports.view import View
 
 _ILLUSTRATED = 2
@@ -47,54 +29,20 @@ _MOST_NAMED = 4
 _SAME = "the same answer as above."
 
 
-def _once(whole: View) -> list[View]:
-    return [whole]
-
-
-@dataclass(frozen=True)
-class Spec:
-    """A question, and the function that answers it for one scale, outcome or pairing of them.
-
-    That function leads with a Finding, and puts its details in Folds.
-    """
-
-    key: str
-    question: str
-    write: Callable[[View], Blocks]
-    for_each: Callable[[View], Sequence[View]] = View.by_pair
-
-
+CARDS = (*cox.CARDS, *change.CARDS, *risk.CARDS)
 BODY = (
-    Spec("cohort", "Who was analysed?", cohort.who_was_analysed, _once),
-    Spec("horizons", "How many reoffend, and how soon?", description.over_time, _once),
-    Spec("delay", "Are recent offences missing from the records?", delay.delay, View.by_outcome),
-    Spec("rules", "Which score should be used?", rules.comparison),
-    Spec("fading", "How often should people be reassessed?", reassessment.how_often),
-    Spec("combined", "What does each scale add?", combined.what_each_adds, View.by_outcome),
-    Spec("items", "Which items add to the rest?", items.items_and_domains, items.scales_with_items),
-    Spec("noise", "How much of a score is rater noise?", reliability.rater_noise, View.by_scale),
-    Spec("change", "Who has really changed?", change.reliable_change, View.by_scale),
-    Spec("effects", "Does change matter for reoffending?", effects.effects),
-    Spec("programmes", "Do scores change more in programmes?", programmes.in_programmes, _once),
-    Spec("offices", "Do offices differ?", offices.offices, _once),
-    Spec("accuracy", "How accurate are the risks?", accuracy.accuracy, View.by_outcome),
-    Spec("groups", "Are the risks right for each group?", accuracy.groups, View.by_outcome),
-    Spec("levels", "What does each risk level mean?", levels.levels, View.by_outcome),
-    Spec("time-free", "Does risk fall with time offence-free?", levels.time_free, View.by_outcome),
-    Spec("forecast", "What is expected of the caseload?", forecast.forecast, View.by_outcome),
-    Spec("published", "Do the published norms hold here?", scale_accuracy.published_norms),
-    Spec("assumptions", "What can these results not show?", methods.assumptions, _once),
+    *sample.BODY,
+    *cox.BODY,
+    *change.BODY,
+    *risk.BODY,
+    Spec("assumptions", "What can these results not show?", methods.assumptions, once),
 )
 APPENDIX = (
-    Spec("sample", "Who is in the sample?", description.the_sample, _once),
-    Spec("example", "What does each rule do?", rules.what_rules_do, _once),
-    Spec("sensitivity", "How firm are the models?", sensitivity.model_checks),
-    Spec("linearity", "Does risk rise evenly?", combined.linearity, View.by_every_pair),
-    Spec("course", "How do scores move over time?", change.scores_over_time, View.by_scale),
-    Spec("one-scale", "How accurate is a model of one scale?", scale_accuracy.accuracy),
-    Spec("meaning", "What does a score alone mean?", norms.norms_and_levels),
-    Spec("cutoffs", "What would a cut-off do?", cutoffs.cutoffs),
-    Spec("methods", "Methods", methods.methods, _once),
+    *sample.APPENDIX,
+    *cox.APPENDIX,
+    *change.APPENDIX,
+    *risk.APPENDIX,
+    Spec("methods", "Methods", methods.methods, once),
 )
 """What follows the details of the body's own questions."""
 
@@ -137,6 +85,12 @@ def build_report(
         warnings=framing.warnings(whole),
         audience=framing.audience(whole),
     )
+
+
+def answers(view: View) -> dict[str, Answer]:
+    """Page one."""
+    asked = (card for card in CARDS if not card.only_with or view.row(card.only_with))
+    return {card.question.format(view.scale): card.answer(view) for card in asked}
 
 
 def _write(part: Spec, whole: View) -> Written:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from reassess.analyses.tables import Tables, empty
+from reassess.engine.tables import Tables, empty
 from reassess.results import Results
 from reassess_reports.disclosure import ProtectedTables, require_protected, share
 from reassess_reports.document import Document

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from reassess.analyses.tables import ExactTables, Tables, empty
+from reassess.engine.tables import ExactTables, Tables, empty
 from reassess_reports.disclosure import ProtectedTables
 from reassess_schema.outputs.registry import spec_of
 from reassess_schema.outputs.spec import Absent, Kind, TableSpec, known
-from reassess_schema.scale import Scale
 from reassess_schema.study import Study
+from reassess_schema.study.scale import Scale
 
 
 def rows_of(tables: Tables, name: str, scale: str, outcome: str) -> pd.DataFrame:

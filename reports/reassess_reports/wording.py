@@ -7,11 +7,11 @@ from datetime import date
 
 from reassess.stats.errors import MIN_EVENTS
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.combined_models import DEFAULT_MODEL
+from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
 from reassess_schema.outputs.reasons import Cause
 from reassess_schema.outputs.spec import Absent, known
 from reassess_schema.rules import RULES
-from reassess_schema.settings import header_key
+from reassess_schema.study.settings import header_key
 
 Cell = float | Absent | None
 """A number from a table or a conclusion, which may be blank."""

@@ -13,7 +13,7 @@ from reassess_flows.journal import RunState
 from reassess_flows.request import Request, ServedStudy
 from reassess_flows.upkeep import Deployed, Keeper, missed_a_time, spare_ticks
 from reassess_schema.run_kinds import RunKind
-from reassess_schema.schedule import Schedule
+from reassess_schema.study.schedule import Schedule
 
 NOW, DEPLOYMENT = datetime.now(UTC), uuid.uuid4()
 DAY = timedelta(days=1)

@@ -9,11 +9,10 @@ import pytest
 import reassess
 from reassess.simulate import World, simulate
 from reassess_reports import wording
-from reassess_reports.report import build_report
-from reassess_reports.sections.page_one import answers
-from reassess_reports.sections.page_one.change import who_changed
-from reassess_reports.sections.page_one.effects import does_change_matter
-from reassess_reports.sections.page_one.rules import which_score
+from reassess_reports.report import answers, build_report
+from reassess_reports.sections.change.page_one import who_changed
+from reassess_reports.sections.change.page_one_effects import does_change_matter
+from reassess_reports.sections.cox.page_one import which_score
 from reassess_schema.outputs.spec import Absent
 from reporting import QUICK, results_of, staff_of
 from support import one_outcome, tiny

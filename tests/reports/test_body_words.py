@@ -9,7 +9,7 @@ from reassess.simulate import World, simulate
 from reassess_reports import wording
 from reassess_reports.document import Bullets, Finding
 from reassess_reports.report import Spec, _answers, _details, _write
-from reassess_reports.sections import combined, items
+from reassess_reports.sections.cox import combined, items
 from reassess_reports.view import View
 from reporting import QUICK, hostile_results, results_of, shared_of, staff_of, text_of
 from support import one_outcome, tiny

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import reassess
-from reassess.analyses.conclusions import draw_conclusions
-from reassess.analyses.tables import ExactTables
+from reassess.engine.tables import ExactTables
 from reassess.simulate import World, simulate
-from reassess_reports.sections.page_one.accuracy import group_verdict
-from reassess_reports.sections.reassessment import how_often
+from reassess.stages import draw_conclusions
+from reassess_reports.sections.cox.reassessment import how_often
+from reassess_reports.sections.risk.page_one import group_verdict
 from reporting import QUICK, results_of, shared_of, staff_of
 from support import one_outcome, tiny
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import reassess
-from reassess.analyses.job import Job
-from reassess.analyses.tables import ExactTables
+from reassess.engine.job import Job
+from reassess.engine.tables import ExactTables
 from reassess.simulate import World, simulate
 from reassess_reports.disclosure import ProtectedTables, share
 from reassess_reports.report import build_report

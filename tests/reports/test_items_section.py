@@ -4,7 +4,7 @@ import pandas as pd
 
 import reassess
 from reassess_reports.document import Figure, present
-from reassess_reports.sections.items import items_and_domains, scales_with_items
+from reassess_reports.sections.cox.items import items_and_domains, scales_with_items
 from reporting import staff_of
 from support import REFERENCE, tiny
 

@@ -7,16 +7,16 @@ import pandas as pd
 import pytest
 
 import reassess
-from reassess.analyses.tables import ExactTables
+from reassess.engine.tables import ExactTables
 from reassess.simulate import World, simulate
 from reassess_reports.report import build_report
-from reassess_reports.sections.page_one.accuracy import group_verdict, how_accurate
-from reassess_reports.sections.page_one.change import who_changed
-from reassess_reports.sections.page_one.effects import does_change_matter
-from reassess_reports.sections.page_one.forecast import what_to_expect
-from reassess_reports.sections.page_one.rules import which_score
-from reassess_reports.sections.risk.delay import delay_in_brief
-from reassess_schema.outputs.conclusions import Basis
+from reassess_reports.sections.change.page_one import who_changed
+from reassess_reports.sections.change.page_one_effects import does_change_matter
+from reassess_reports.sections.cox.page_one import which_score
+from reassess_reports.sections.risk.page_one import group_verdict, how_accurate
+from reassess_reports.sections.risk.page_one_forecast import what_to_expect
+from reassess_reports.sections.sample.delay import delay_in_brief
+from reassess_schema.outputs.cox.questions import Basis
 from reporting import altered, results_of, shared_of, staff_of
 from support import one_outcome, tiny
 

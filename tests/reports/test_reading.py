@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import reassess
-from reassess.analyses.tables import ExactTables
+from reassess.engine.tables import ExactTables
 from reassess.simulate import World, simulate
 from reassess_reports.disclosure.protected import mark_protected
 from reassess_reports.document import Finding

@@ -13,7 +13,7 @@ from reassess_schema.parts import Part
 def declared_tables() -> dict[str, TableSpec]:
     """Each TableSpec at the top level of a module of this package, in the order of the parts."""
     found: dict[str, TableSpec] = {}
-    for module in pkgutil.iter_modules(outputs.__path__, f"{outputs.__name__}."):
+    for module in pkgutil.walk_packages(outputs.__path__, f"{outputs.__name__}."):
         for spec in vars(import_module(module.name)).values():
             if isinstance(spec, TableSpec) and found.setdefault(spec.name, spec) is not spec:
                 raise ValueError(f"Two tables are called {spec.name}.")

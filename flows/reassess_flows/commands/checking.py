@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reassess_schema.errors import InputError
-from reassess_schema.outputs.ledger_codes import LedgerStatus
+from reassess_schema.outputs.sample.ledger_codes import LedgerStatus
 from reassess_schema.run_kinds import RunKind
 
 if TYPE_CHECKING:
@@ -53,8 +53,8 @@ def _ledger_lines(ledger: "pd.DataFrame") -> Iterator[str]:
 
 def _schedule_lines(path: Path, intake: "Intake") -> Iterator[str]:
     """When the study is next due, and what would stop it then."""
-    from reassess.analyses.scoring.reading import read_model
-    from reassess.analyses.scoring.records import load_caseload, load_follow_up
+    from reassess.risk.scoring.reading import read_model
+    from reassess.risk.scoring.records import load_caseload, load_follow_up
     from reassess_flows import guards
     from reassess_flows.request import Request
 

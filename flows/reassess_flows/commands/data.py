@@ -12,8 +12,8 @@ def init(files: list[Path], /, *, out: Path = Path("study.toml")) -> None:
         files: The exports: CSV, Excel, SPSS, Stata, SAS or Parquet.
         out: Where to write the study file.
     """
-    from reassess.drafting.draft import draft_study
-    from reassess.drafting.tables import CHECK
+    from reassess.ingest.drafting.draft import draft_study
+    from reassess.ingest.drafting.tables import CHECK
 
     if out.exists():
         raise InputError(f"{out} already exists. Choose another name with --out.")

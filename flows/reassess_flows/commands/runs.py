@@ -160,7 +160,7 @@ def trigger(
         no_wait: Queue the run and return at once.
     """
     from reassess_flows.triggering import find_deployment, queue_run
-    from reassess_schema.settings import header_key
+    from reassess_schema.study.settings import header_key
 
     deployment = find_deployment(name, server)
     from reassess_flows.deployments import kind_of  # only once connected

@@ -14,11 +14,11 @@ from reassess_flows.front import wording
 from reassess_flows.front.queue import Queue, Service
 from reassess_flows.journal import Entry, RunState
 from reassess_flows.request import ServedStudy, local_time
-from reassess_schema.cron import next_times
 from reassess_schema.errors import InputError
 from reassess_schema.run_kinds import RunKind
-from reassess_schema.schedule import CRON_SETTINGS
 from reassess_schema.study import Study, load_study
+from reassess_schema.study.cron import next_times
+from reassess_schema.study.schedule import CRON_SETTINGS
 
 
 @dataclass(frozen=True)

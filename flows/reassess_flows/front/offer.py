@@ -15,9 +15,9 @@ from reassess.ingest.sources.column import cell_text
 from reassess.ingest.sources.library import Library, input_files
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import read_categories
-from reassess.models.risk.inputs import FEWEST_PEOPLE
-from reassess_schema.settings import header_key, label_key
+from reassess.risk.model.inputs import FEWEST_PEOPLE
 from reassess_schema.study import Study, load_study
+from reassess_schema.study.settings import header_key, label_key
 
 MOST_VALUES = 40
 _NOT_GROUPS = ("person_id", "start", "end", "birth_date", "officer", "rater", "extract_date")

@@ -30,7 +30,7 @@ def start(visit: Visit) -> Response:
         raise NotFoundError
     request = _whole(visit, RunKind(visit.parts["kind"]))
     if request.kind is not RunKind.RUN:
-        from reassess.analyses.scoring.reading import read_model
+        from reassess.risk.scoring.reading import read_model
 
         read_model(request.model_path(request.study()))
         return _queue(visit, request)

@@ -15,8 +15,8 @@ from reassess.ingest.records.opening import open_tables
 from reassess.ingest.records.reading import Reader, Rows
 from reassess.ingest.sources.library import Frames, Library
 from reassess_schema.errors import InputError, Problem
-from reassess_schema.sources import Source
 from reassess_schema.study import Study
+from reassess_schema.study.sources import Source
 from reassess_schema.tables import SCHEMAS
 
 

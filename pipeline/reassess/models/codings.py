@@ -7,8 +7,8 @@ import numpy as np
 from reassess.models.terms import Histories, Variable
 from reassess.person_time.steps import StepFunction
 from reassess.stats.splines import nonlinear_basis
-from reassess_schema.settings import label_key
-from reassess_schema.terms import Trait
+from reassess_schema.study.settings import label_key
+from reassess_schema.study.terms import Trait
 
 
 @dataclass(frozen=True)

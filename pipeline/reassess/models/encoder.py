@@ -16,7 +16,7 @@ from reassess.models.terms import AnyTerm, Histories, SecondTerm, Variable, vari
 from reassess.person_time.counting_process import CountingProcess
 from reassess.stats.newton import Label
 from reassess.stats.splines import place_knots
-from reassess_schema.terms import Change, Product, Score, Spline, Trait, measure_name
+from reassess_schema.study.terms import Change, Product, Score, Spline, Trait, measure_name
 
 _IF_SEPARATED = ". Join its rare values to others, or leave it out"
 

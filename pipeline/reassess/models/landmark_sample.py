@@ -19,7 +19,7 @@ from reassess.stats.ipcw import Observed
 from reassess.stats.logistic import Logistic, fit_logistic, logistic_maximum
 from reassess.stats.newton import Label
 from reassess.stats.state_space import Drift
-from reassess_schema.terms import Score
+from reassess_schema.study.terms import Score
 
 _TIME = "time since start"
 _TIME_RIDGE = 1.0

@@ -21,7 +21,7 @@ from reassess.stats.errors import MIN_EVENTS, check_enough_events
 from reassess.stats.newton import aliased
 from reassess.stats.partial_likelihood import Likelihood
 from reassess.stats.risk_sets import RiskSets
-from reassess_schema.terms import Score, Term, scales_in
+from reassess_schema.study.terms import Score, Term, scales_in
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from reassess.person_time.steps import Breaks, Days, Moments, StepFunction
 from reassess.person_time.windows import window_mean
 from reassess.stats.state_space import Drift
 from reassess_schema.rules import RULES
-from reassess_schema.terms import (
+from reassess_schema.study.terms import (
     After,
     Change,
     During,

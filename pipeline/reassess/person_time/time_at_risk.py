@@ -8,7 +8,7 @@ from reassess.arrays import NEVER, Ints, Mask, day_key, expand, run_starts
 from reassess.cohort import Cohort, Spells
 from reassess.person_time.counting_process import CountingProcess
 from reassess.person_time.steps import Breaks
-from reassess_schema.settings import label_key
+from reassess_schema.study.settings import label_key
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
 

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from reassess.analyses.conclusions import draw_conclusions
-from reassess.analyses.tables import Tables
+from reassess.engine.tables import Tables
+from reassess.stages import draw_conclusions
 from reassess_reports.disclosure.rule import protect
-from reassess_schema.outputs.conclusions import ANSWERS, CANNOT_TELL, CONCLUSIONS, Question
+from reassess_schema.outputs.conclusions import CANNOT_TELL, CONCLUSIONS, Question
 from reassess_schema.outputs.registry import spec_of
 from reassess_schema.outputs.spec import Kind
 from reassess_schema.study import Study
@@ -23,7 +23,7 @@ def shared_conclusions(study: Study, exact: Tables, protected: Tables) -> pd.Dat
     truth = exact[CONCLUSIONS.name]
     answers = dict(zip(_keys(truth), truth["answer"], strict=True))
     differs = [
-        answers.get(key, answer) != answer and _may_not_know(Question(question))
+        answers.get(key, answer) != answer and _may_not_know(question)
         for key, question, answer in zip(
             _keys(shown), shown["question"], shown["answer"], strict=True
         )
@@ -44,5 +44,6 @@ def _keys(table: pd.DataFrame) -> list[tuple[str, ...]]:
     return list(table[_KEYS].astype("string").fillna("").itertuples(index=False, name=None))
 
 
-def _may_not_know(question: Question) -> bool:
-    return hasattr(ANSWERS[question], "CANNOT_TELL")
+def _may_not_know(name: str) -> bool:
+    asked = (question for topic in Question.__subclasses__() for question in topic)
+    return any(hasattr(question.answers, "CANNOT_TELL") for question in asked if question == name)

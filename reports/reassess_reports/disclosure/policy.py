@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from reassess.analyses.norms.cutoffs import by_base_rate, net_benefit
-from reassess.analyses.tables import ExactTables, Tables, arranged, stacked
+from reassess.engine.tables import ExactTables, Tables, arranged, stacked
+from reassess.risk.norms.cutoffs import by_base_rate, net_benefit
 from reassess_reports.disclosure.conclusions import shared_conclusions
 from reassess_reports.disclosure.protected import ProtectedTables, mark_protected
 from reassess_reports.disclosure.rule import listed, protect
 from reassess_schema.outputs.conclusions import CONCLUSIONS
-from reassess_schema.outputs.norms import CUTOFFS, CUTOFFS_BY_BASE_RATE, NET_BENEFIT
 from reassess_schema.outputs.registry import declared_tables, spec_of
+from reassess_schema.outputs.risk.norms import CUTOFFS, CUTOFFS_BY_BASE_RATE, NET_BENEFIT
 from reassess_schema.study import Study
 
 _WORKED_OUT_AGAIN = (CONCLUSIONS, CUTOFFS_BY_BASE_RATE, NET_BENEFIT)

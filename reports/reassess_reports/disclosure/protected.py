@@ -1,6 +1,6 @@
 """The type of the tables that may be shared."""
 
-from reassess.analyses.tables import DeclaredTables, Tables, arranged
+from reassess.engine.tables import DeclaredTables, Tables, arranged
 
 
 class ProtectedTables(DeclaredTables):

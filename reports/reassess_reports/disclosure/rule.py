@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from reassess.analyses.tables import Tables
 from reassess.arrays import Floats, Mask
+from reassess.engine.tables import Tables
 from reassess_reports.disclosure import rounding
-from reassess_schema.outputs.cohort import ANALYSED, SCORES
 from reassess_schema.outputs.registry import spec_of
+from reassess_schema.outputs.sample.cohort import ANALYSED, SCORES
 from reassess_schema.outputs.spec import Column, Kind, TableSpec
-from reassess_schema.settings import header_key
+from reassess_schema.study.settings import header_key
 
 _AS_THEY_ARE = (Kind.LABEL, Kind.COUNT, Kind.RECORD_LABEL)
 

@@ -9,9 +9,9 @@ from reassess_reports.pages.records import CaseFile, Line, Records
 from reassess_reports.pages.risk import exceeded, per_100, why_none
 from reassess_reports.pages.scores import Said, deteriorated, points, verdict_name, waiting
 from reassess_reports.wording import score
-from reassess_schema.outputs.case_files import Entry, Status
-from reassess_schema.outputs.change_categories import Baseline
-from reassess_schema.outputs.forecast import NoRisk
+from reassess_schema.outputs.change.case_files import Entry, Status
+from reassess_schema.outputs.change.categories import Baseline
+from reassess_schema.outputs.risk.forecast import NoRisk
 
 RECENT_DAYS = 90
 

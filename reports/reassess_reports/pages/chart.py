@@ -13,8 +13,8 @@ from markupsafe import Markup, escape
 from reassess_reports.pages.records import CaseFile, Line
 from reassess_reports.pages.scores import points
 from reassess_reports.wording import score
-from reassess_schema.outputs.case_files import Entry
-from reassess_schema.scale import Scale
+from reassess_schema.outputs.change.case_files import Entry
+from reassess_schema.study.scale import Scale
 
 _HEAD, _PLOT, _LANE, _AXIS = 36, 80, 32, 38
 """Heights: above a scale's plot, the plot, a lane of events or spells, and the axis."""

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from reassess_reports.pages.caseload import Caseload, Group
 from reassess_reports.pages.site import Pages
 from reassess_schema.errors import InputError
-from reassess_schema.settings import label_key
+from reassess_schema.study.settings import label_key
 
 _MARKER, _INDEX, _PAGE, _PEOPLE = ".reassess-caseloads", "index.html", "caseload.html", "people"
 _PERSON_PAGES = f"person-{'[0-9a-f]' * 16}.html"

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from reassess.analyses.scoring.reading import read_model
+from reassess.risk.scoring.reading import read_model
 from reassess_reports.store.reading import StoredRun
 from reassess_schema.model_file import LevelScale
-from reassess_schema.outputs.case_files import Entry, Status
+from reassess_schema.outputs.change.case_files import Entry, Status
 from reassess_schema.outputs.registry import spec_of
 from reassess_schema.outputs.spec import Type
 

@@ -6,23 +6,26 @@ from dataclasses import dataclass
 from reassess_reports.pages.records import CaseFile, Line, Records
 from reassess_reports.wording import joined, span
 from reassess_schema.model_file import LevelScale
-from reassess_schema.outputs.case_files import Status
-from reassess_schema.outputs.conclusions import Calibration, Discrimination, Question, Spread
+from reassess_schema.outputs.change.case_files import Status
+from reassess_schema.outputs.conclusions import Calibration, Question
+from reassess_schema.outputs.risk.questions import Discrimination, RiskQuestion, Spread
 from reassess_schema.parts import Part
 
 _UNSURE = "there are too few events to tell how well these risks rank people"
 _DOUBTS: dict[Question, dict[str, str]] = {
-    Question.RISK_RANKS: {
+    RiskQuestion.RISK_RANKS: {
         Discrimination.NO_BETTER_THAN_CHANCE: "these risks did not clearly beat chance",
         Discrimination.WRONG_WAY: "these risks ranked people the wrong way",
         Discrimination.TOO_IMPRECISE: _UNSURE,
         Discrimination.CANNOT_TELL: _UNSURE,
     },
-    Question.RISK_CALIBRATION: {
+    RiskQuestion.RISK_CALIBRATION: {
         Calibration.TOO_HIGH: "stated risks have been too high",
         Calibration.TOO_LOW: "stated risks have been too low",
     },
-    Question.RISK_SPREAD: {Spread.TOO_WIDE: "high risks were overstated, and low ones understated"},
+    RiskQuestion.RISK_SPREAD: {
+        Spread.TOO_WIDE: "high risks were overstated, and low ones understated"
+    },
 }
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from reassess_reports.pages.records import CaseFile, Line
 from reassess_reports.wording import listed, score
-from reassess_schema.outputs.case_files import Entry
-from reassess_schema.outputs.change_categories import Baseline, ChangeCategory, Direction, Verdict
+from reassess_schema.outputs.change.case_files import Entry
+from reassess_schema.outputs.change.categories import Baseline, ChangeCategory, Direction, Verdict
 from reassess_schema.rules import RULES
-from reassess_schema.scale import Scale
+from reassess_schema.study.scale import Scale
 
 _MOST_ITEMS, _MOST_SCORES = 10, 12
 _WAYS = {Direction.IMPROVED: "improvement", Direction.DETERIORATED: "deterioration"}

@@ -20,10 +20,10 @@ from reassess_reports.store.files import printable
 from reassess_reports.store.reading import StoredRun
 from reassess_reports.wording import span
 from reassess_schema.errors import InputError
-from reassess_schema.outputs.case_files import Status
+from reassess_schema.outputs.change.case_files import Status
 from reassess_schema.parts import Part
 from reassess_schema.run_kinds import RunKind
-from reassess_schema.settings import label_key
+from reassess_schema.study.settings import label_key
 
 _STAFF = (Group.OFFICE, Group.OFFICER)
 

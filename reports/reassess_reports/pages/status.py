@@ -7,7 +7,7 @@ from reassess.cohort import NOT_RECORDED
 from reassess.ingest.records.event_timing import REMAND_DAYS
 from reassess_reports.pages.records import CaseFile, Line
 from reassess_reports.wording import listed
-from reassess_schema.outputs.case_files import Entry, Status
+from reassess_schema.outputs.change.case_files import Entry, Status
 
 _MOST_DATES = 8
 _NO_STATUS = (

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from reassess.analyses.monitoring.validation import Validation
-from reassess.analyses.scoring.scoring import Scoring
+from reassess.risk.monitoring.validation import Validation
+from reassess.risk.scoring.scoring import Scoring
 from reassess_reports.disclosure import require_protected, share
 from reassess_reports.document import Bullets, Document, Section
 from reassess_reports.render import html

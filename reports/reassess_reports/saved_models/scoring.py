@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from reassess.analyses.scoring.scoring import Scoring
+from reassess.risk.scoring.scoring import Scoring
 from reassess_reports.document import (
     Answer,
     Blocks,
@@ -15,7 +15,7 @@ from reassess_reports.document import (
 )
 from reassess_reports.wording import span
 from reassess_schema.model_file import OutcomeModel
-from reassess_schema.outputs.scoring import Move
+from reassess_schema.outputs.risk.scoring import Move
 
 
 def scoring_page(scoring: Scoring, compared_with: str | None) -> Document:

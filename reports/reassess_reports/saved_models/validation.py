@@ -1,12 +1,12 @@
 """The page of a validation. It is made twice: from the exact tables, and from the shared ones."""
 
-from reassess.analyses.monitoring.validation import Validation
-from reassess.analyses.tables import Tables
+from reassess.engine.tables import Tables
+from reassess.risk.monitoring.validation import Validation
 from reassess_reports.document import Answer, Blocks, Document, Section, Text, present, table
 from reassess_reports.saved_models.card import DELAYS
 from reassess_reports.view import Row, View
 from reassess_reports.wording import interval, listed, number
-from reassess_schema.outputs.monitoring import Check, Status
+from reassess_schema.outputs.risk.monitoring import Check, Status
 from reassess_schema.outputs.spec import known
 
 _CHECKS = {

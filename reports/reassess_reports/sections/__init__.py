@@ -1,1 +1,1 @@
-"""The body of the report. A section is one function and one line in `report.SECTIONS`."""
+"""The report's sections. Each topic lists its own in `CARDS`, `BODY` and `APPENDIX`."""

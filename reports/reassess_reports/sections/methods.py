@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from reassess.analyses.guard_lag import SHORTEST
-from reassess.analyses.rule_comparison.checks import LAG_DAYS
-from reassess.analyses.rule_comparison.ranking import POSITIVE
+from reassess.cox.guard_lag import SHORTEST
+from reassess.cox.rules.checks import LAG_DAYS
+from reassess.cox.rules.ranking import POSITIVE
 from reassess.ingest.records.event_timing import REMAND_DAYS
 from reassess_reports import wording
 from reassess_reports.document import Blocks, Bullets, Text
 from reassess_reports.view import View
 from reassess_reports.wording import only_if
 from reassess_schema.model_file import DelaySource
-from reassess_schema.outputs.change_categories import ChangeCategory, ErrorSource
-from reassess_schema.outputs.effects import Effect
-from reassess_schema.outputs.ledger_codes import LedgerCode
+from reassess_schema.outputs.change.categories import ChangeCategory, ErrorSource
+from reassess_schema.outputs.change.effects import Effect
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 
 _ABOUT_EVENTS = (
     "Reoffending means recorded events. Offences that nobody detected, and differences in who is "

@@ -10,13 +10,13 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet
 
-from reassess.analyses.tables import ExactTables, arranged, empty
+from reassess.engine.tables import ExactTables, arranged, empty
 from reassess_reports.disclosure.protected import mark_protected
 from reassess_reports.store.files import as_text, from_text
 from reassess_reports.view import View
 from reassess_schema.errors import InputError
 from reassess_schema.outputs.registry import declared_tables, spec_of
-from reassess_schema.outputs.scoring import SCORED_CASELOAD
+from reassess_schema.outputs.risk.scoring import SCORED_CASELOAD
 from reassess_schema.outputs.spec import Type
 from reassess_schema.study import Study, parse_study
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow
 import pyarrow.parquet
 
-from reassess.analyses.extracts.snapshot import Facts, Snapshot
+from reassess.ingest.extracts.snapshot import Facts, Snapshot
 
 _FILE = Path("restricted", "snapshot.parquet")
 _FACTS = b"reassess"

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reassess.analyses.job import Job, JobResult
-from reassess.analyses.reliable_change.effects import relate_change
-from reassess.analyses.reliable_change.stage import describe_change
+from reassess.change.describe import describe_change
+from reassess.change.effects import relate_change
 from reassess.cohort import Scores
+from reassess.engine.job import Job, JobResult
 from reassess.models.measurement.sem import measure
 from support import intake_of, tiny
 

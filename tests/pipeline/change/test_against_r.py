@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reassess.analyses.reliability.sem_tables import measurement_table
+from reassess.change.sem_tables import measurement_table
 from reassess.models.measurement.agreement import cronbach_alpha, intraclass_correlation
 from reassess.stats.inference import Z95
-from reassess_schema.outputs.effects import Effect
+from reassess_schema.outputs.change.effects import Effect
 from support import REFERENCE, tiny
 from tests.pipeline.change.helpers import NO_WARNINGS, described, job_of, related
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from reassess.analyses.job import Job
-from reassess.analyses.reliable_change import growth
-from reassess.analyses.reliable_change.effects import relate_change
-from reassess.analyses.reliable_change.stage import describe_change
+from reassess.change import growth
+from reassess.change.describe import describe_change
+from reassess.change.effects import relate_change
+from reassess.engine.job import Job
 from reassess.stats.inference import Z95
 from tests.pipeline.change.helpers import (
     NO_WARNINGS,

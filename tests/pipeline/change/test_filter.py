@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from reassess.analyses.reliability.sem_tables import drift_table
 from reassess.arrays import YEAR
+from reassess.change.sem_tables import drift_table
 from reassess.models.measurement.drift_model import fit_drift, sem_interval
 from reassess.models.measurement.sem import Measurement
 from reassess.stats.errors import NotEstimableError

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reassess.analyses.reliable_change.indices import METHODS, Pairs, flagged_by_chance
-from reassess.analyses.reliable_change.reassessments import by_look, trajectories
+from reassess.change.indices import METHODS, Pairs, flagged_by_chance
+from reassess.change.reassessments import by_look, trajectories
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Z95
 from support import case, tiny

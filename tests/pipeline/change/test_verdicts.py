@@ -10,22 +10,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from reassess.analyses.conclusions import draw_conclusions
-from reassess.analyses.job import Job
-from reassess.analyses.reliable_change.moves import moves_of
-from reassess.analyses.reliable_change.stage import describe_change
+from reassess.change.describe import describe_change
+from reassess.change.moves import moves_of
+from reassess.engine.job import Job
 from reassess.ingest.load import load
 from reassess.models.measurement.carry_over import find_carry_over
 from reassess.models.measurement.drift_model import fit_drift
 from reassess.models.measurement.error import Error
 from reassess.models.measurement.error_curve import fit_error_curve
 from reassess.models.measurement.sem import measure
+from reassess.stages import draw_conclusions
 from reassess.stats.inference import Z95, Interval
 from reassess.stats.mixture import fit_weights, furthest
 from reassess.stats.state_space import Drift
-from reassess_schema.outputs.change_categories import Baseline, ErrorSource
-from reassess_schema.scale import Scale
+from reassess_schema.outputs.change.categories import Baseline, ErrorSource
 from reassess_schema.study import load_study
+from reassess_schema.study.scale import Scale
 from support import case
 from tests.pipeline.change.helpers import (
     NO_WARNINGS,

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
-from reassess.analyses.job import Job
-from reassess.analyses.reliable_change.stage import describe_change
-from reassess.analyses.reliable_change.worklists import overdue
+from reassess.change.describe import describe_change
+from reassess.change.worklists import overdue
+from reassess.engine.job import Job
 from reassess.models.measurement.sem import measure
 from support import intake_of, tiny
 from tests.pipeline.change.helpers import NO_WARNINGS

@@ -1,8 +1,8 @@
 import pandas as pd
 
-from reassess.analyses.conclusions.evidence import Evidence
-from reassess_schema.scale import Scale
+from reassess.engine.evidence import Evidence
 from reassess_schema.study import Study
+from reassess_schema.study.scale import Scale
 
 RISK = Scale(min=0, max=26)
 STRENGTHS = Scale(min=0, max=26, higher_is_riskier=False)

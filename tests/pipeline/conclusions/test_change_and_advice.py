@@ -5,10 +5,12 @@ from functools import cache
 import numpy as np
 import pytest
 
-from reassess.analyses.conclusions import advice, change, measurement, rules
-from reassess.analyses.conclusions.evidence import Evidence
+from reassess.change.conclusions import effects as change
+from reassess.change.conclusions import measurement
+from reassess.cox.conclusions import advice, rules
+from reassess.engine.evidence import Evidence
 from reassess.simulate import World
-from reassess_schema.outputs.effects import Effect
+from reassess_schema.outputs.change.effects import Effect
 from reassess_schema.outputs.registry import spec_of
 from reassess_schema.outputs.spec import Type
 from reporting import results_of

@@ -3,10 +3,10 @@
 import pandas as pd
 import pytest
 
-from reassess.analyses.conclusions import draw_conclusions
+from reassess.stages import draw_conclusions
 from reassess_schema.outputs.reasons import Cause, Topic
-from reassess_schema.scale import Scale
 from reassess_schema.study import Study
+from reassess_schema.study.scale import Scale
 
 STUDY = Study(scales={"s": Scale(min=0, max=9)}, outcomes={"o": ["offence"]})
 BLANK = (None, None, None)

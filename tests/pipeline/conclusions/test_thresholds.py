@@ -3,12 +3,15 @@
 import pandas as pd
 import pytest
 
-from reassess.analyses.conclusions import calibration, discrimination, measurement, rules
-from reassess.analyses.rule_comparison.ranking import verdict
-from reassess_schema.outputs.conclusions import ANSWERS, Conclusion, Question
+from reassess.change.conclusions import measurement
+from reassess.cox.conclusions import rules
+from reassess.cox.rules.ranking import verdict
+from reassess.risk.conclusions import calibration, discrimination
+from reassess_schema.outputs.change.questions import ChangeQuestion
+from reassess_schema.outputs.conclusions import Conclusion
 from reassess_schema.outputs.reasons import Cause
 from reassess_schema.outputs.spec import UndeclaredError
-from reassess_schema.scale import Scale
+from reassess_schema.study.scale import Scale
 from tests.pipeline.conclusions.helpers import RISK, STRENGTHS, answer, drawn, ratio
 
 
@@ -21,10 +24,9 @@ def race(lead=20, hr=1.2, p=0.001, first_p=0.5, best="latest"):
     return {"models": models, "verdicts": [verdict(pd.DataFrame(models))]}
 
 
-def test_every_question_has_its_answers_and_takes_no_other():
-    assert set(ANSWERS) == set(Question)
+def test_a_question_takes_only_its_own_answers():
     with pytest.raises(ValueError, match="too high"):
-        Conclusion(Question.CHANGE_MATTERS, "too high")
+        Conclusion(ChangeQuestion.CHANGE_MATTERS, "too high")
 
 
 def test_a_renamed_column_raises():

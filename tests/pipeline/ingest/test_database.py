@@ -16,7 +16,7 @@ from reassess.ingest.sources import database as reader
 from reassess.ingest.sources.library import Library
 from reassess.ingest.values.dates import read_times
 from reassess_schema.errors import SourceUnavailableError
-from reassess_schema.sources import Source
+from reassess_schema.study.sources import Source
 from support import ROOT, command
 
 

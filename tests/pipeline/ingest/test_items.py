@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from exports import ITEMS, cohort_of, lines, refusal, small
-from reassess_schema.presets import PRESETS
-from reassess_schema.scale import Scale
+from reassess_schema.study.presets import PRESETS
+from reassess_schema.study.scale import Scale
 
 ABC = {"items": ["a", "b", "c"], "item_min": 0, "item_max": 2, "min": -9, "max": 9}
 PRORATED = {"max_missing_items": 1}

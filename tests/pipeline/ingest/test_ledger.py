@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from exports import small
 from reassess.ingest.load import inspect
-from reassess_schema.outputs.ledger_codes import LedgerCode, LedgerStatus
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
 from reassess_schema.study import parse_study
 from support import ROOT, command, tiny
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reassess
-from reassess.analyses.intervals import rule_intervals
-from reassess.analyses.job import Job
+from reassess.cox.intervals import rule_intervals
+from reassess.engine.job import Job
 from reassess.models.measurement.sem import Measurement
 from reassess.person_time.rules import FUNCTIONS
 from reassess.person_time.time_at_risk import through_every_event

@@ -2,11 +2,11 @@
 
 from functools import cache
 
-from reassess.analyses.job import Job
-from reassess.analyses.risk.stage import model_risk
+from reassess.engine.job import Job
 from reassess.models.measurement.sem import Measurement
-from reassess.models.risk.delay import estimate_delay
-from reassess.models.risk.model import RiskModel
+from reassess.models.recording_delay import estimate_delay
+from reassess.risk.fit import model_risk
+from reassess.risk.model.risk_model import RiskModel
 from reassess.simulate import ExportWorld, simulate_export
 from support import intake_of
 from validation.first_events import SCENARIOS, draw

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-from reassess.analyses.risk.caseload import caseload_table
-from reassess.models.risk.levels import level_numbers, percentile, risk_ratio, set_levels
-from reassess.models.terms import Histories
-from reassess.simulate.output import EXTRACT_DATE
-from reassess_schema.analysis import Levels
-from reassess_schema.outputs.forecast import NoRisk
-from support import intake_of, tiny
 from tests.pipeline.accuracy.helpers import NO_WARNINGS
+
+from reassess.models.terms import Histories
+from reassess.risk.caseload import caseload_table
+from reassess.risk.model.levels import level_numbers, percentile, risk_ratio, set_levels
+from reassess.simulate.output import EXTRACT_DATE
+from reassess_schema.outputs.risk.forecast import NoRisk
+from reassess_schema.study.analysis import Levels
+from support import intake_of, tiny
 from tests.pipeline.risk.helpers import export, first_events, messy, messy_stage
 
 pytestmark = NO_WARNINGS

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import integrate
+from tests.pipeline.accuracy.helpers import NO_WARNINGS, agency
 
-from reassess.analyses.risk import accuracy
-from reassess.analyses.risk.caseload import caseload_table, today
-from reassess.models.risk.fitting import Training, fit_risk_model
-from reassess.models.risk.model import RiskModel, with_time
-from reassess.models.risk.sample import RiskSample
-from reassess.models.risk.selection import risk_terms, scales_of
 from reassess.models.terms import Histories
+from reassess.risk import evaluation as accuracy
+from reassess.risk.caseload import caseload_table, today
+from reassess.risk.model.fitting import Training, fit_risk_model
+from reassess.risk.model.risk_model import RiskModel, with_time
+from reassess.risk.model.sample import RiskSample
+from reassess.risk.model.selection import risk_terms, scales_of
 from reassess.stats.errors import NotEstimableError
 from reassess_schema.model_file import OutcomeModel, RecordingDelay, TimeShape
 from support import intake_of
-from tests.pipeline.accuracy.helpers import NO_WARNINGS, agency
 from tests.pipeline.risk.helpers import first_events, messy, messy_stage, risk_of
 from validation.batches import episodes_of, part_of
 

@@ -19,8 +19,8 @@ from reassess.ingest.records.reading import Rows
 from reassess.ingest.records.spells import by_person, place_spells, with_assumed_releases
 from reassess.ingest.records.traits import ASSIGNMENT, check_fixed, for_episodes, in_subset
 from reassess_schema.errors import Problem
-from reassess_schema.outputs.ledger_codes import LedgerCode, LedgerStatus
-from reassess_schema.outputs.sample_groups import SampleGroup
+from reassess_schema.outputs.sample.groups import SampleGroup
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
 
 _NO_SPELLS = Spells(*np.zeros((3, 0), dtype=np.int32))
 _JOINED = remark(LedgerCode.JOINED_ORDER, "used, joined to an earlier order's episode")

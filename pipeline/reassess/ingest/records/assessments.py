@@ -22,10 +22,10 @@ from reassess.ingest.records.ledger import (
 )
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import read_categories
-from reassess_schema.outputs.ledger_codes import LedgerCode
-from reassess_schema.scale import Scale
-from reassess_schema.settings import label_key
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study import Study
+from reassess_schema.study.scale import Scale
+from reassess_schema.study.settings import label_key
 
 _EXPIRED = remark(LedgerCode.EXPIRED, "used until it expired, before any later assessment")
 

@@ -9,7 +9,7 @@ from reassess.ingest.records.ledger import LATER, NOT_IN_COHORT, Account, Reason
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.dates import Tense, Times, date_remedy, day_number, read_times
 from reassess.ingest.values.ids import Register
-from reassess_schema.outputs.ledger_codes import LedgerCode
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study import Study
 
 _UNKNOWN = fault(

@@ -10,9 +10,9 @@ from reassess.ingest.records.episodes import Episodes
 from reassess.ingest.records.events import EventRows
 from reassess.ingest.records.ledger import OUTSIDE, PERSON_LEFT_OUT, Reason, remark
 from reassess.ingest.values.categories import is_one_of
-from reassess_schema.outputs.ledger_codes import LedgerCode
-from reassess_schema.settings import label_key
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study import Study
+from reassess_schema.study.settings import label_key
 
 REMAND_DAYS = 30
 _NO_OUTCOME = Reason(LedgerCode.TYPE_IN_NO_OUTCOME, "its type is in no outcome")

@@ -13,9 +13,9 @@ from reassess.ingest.records.ledger import Account, Reason, fault
 from reassess.ingest.records.shapes import OutcomeFlag
 from reassess.ingest.values.categories import is_one_of, read_categories
 from reassess_schema.errors import InputError, Problem
-from reassess_schema.outputs.ledger_codes import LedgerCode, LedgerStatus
-from reassess_schema.settings import label_key
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
 from reassess_schema.study import Study
+from reassess_schema.study.settings import label_key
 
 _NO_EVENT = Reason(LedgerCode.NO_EVENT, "records no event", listed=False)
 _SEPARATOR = re.compile("[;|]")

@@ -14,10 +14,10 @@ from reassess.ingest.records.ledger import (
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import is_one_of, read_categories
 from reassess_schema.errors import InputError, Problem
-from reassess_schema.outputs.ledger_codes import LedgerCode
-from reassess_schema.scale import Scale
-from reassess_schema.settings import header_key
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study import Study
+from reassess_schema.study.scale import Scale
+from reassess_schema.study.settings import header_key
 
 _SHARING_A_DAY = 0.2
 """Double scoring is seldom done for more than this share of assessments."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from reassess.arrays import Floats, Mask
 from reassess_schema.errors import InputError
-from reassess_schema.scale import Scale
+from reassess_schema.study.scale import Scale
 
 _LEAST_ROWS = 10
 _CLEARLY_NEGATIVE = -0.2

@@ -9,8 +9,8 @@ from reassess.ingest.records.item_direction import check_direction
 from reassess.ingest.records.ledger import Account, Reason, fault
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.numbers import Numbers, read_numbers
-from reassess_schema.outputs.ledger_codes import LedgerCode, LedgerStatus
-from reassess_schema.scale import Scale
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
+from reassess_schema.study.scale import Scale
 
 _DECLARE = "Correct them, or list the code under missing in [data]."
 _DISAGREES = Reason(

@@ -11,7 +11,7 @@ from reassess.ingest.limits import FAULTY_SHARE
 from reassess.ingest.records.filters import filtered_out
 from reassess.ingest.sources.sheet import Sheet, name_rows
 from reassess_schema.errors import Problem
-from reassess_schema.outputs.ledger_codes import LedgerCode, LedgerStatus
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from reassess.ingest.records.events import EventRows
 from reassess.ingest.records.ledger import Account, remark
 from reassess.ingest.records.orders import Orders
 from reassess_schema.errors import Problem
-from reassess_schema.outputs.ledger_codes import LedgerCode, LedgerStatus
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
 from reassess_schema.study import Study
 
 _NO_RECORD = (

@@ -11,11 +11,11 @@ from reassess.ingest.records.waves import lengthen
 from reassess.ingest.sources.library import Library
 from reassess.ingest.sources.sheet import Sheet
 from reassess_schema.errors import InputError, Problem, SourceUnavailableError
-from reassess_schema.settings import header_key
 from reassess_schema.study import Study
+from reassess_schema.study.settings import header_key
+from reassess_schema.study.term_parser import TermParser
+from reassess_schema.study.terms import Prior, Term, Trait, factors
 from reassess_schema.tables import SCHEMAS
-from reassess_schema.term_parser import TermParser
-from reassess_schema.terms import Prior, Term, Trait, factors
 
 _ALTERNATIVES = {
     ("people", "start"): ", or list the orders under [data.supervision]",

@@ -11,7 +11,7 @@ from reassess.ingest.records.extract_date import SET_EXTRACT_DATE
 from reassess.ingest.records.ledger import Account, Reason, fault
 from reassess.ingest.values.dates import Tense
 from reassess_schema.errors import InputError
-from reassess_schema.outputs.ledger_codes import LedgerCode
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study import Study
 
 _TOO_LONG = fault(

@@ -6,9 +6,9 @@ from reassess.ingest.records.items import score_columns
 from reassess.ingest.records.waves import wave_of
 from reassess.ingest.sources.sheet import Sheet
 from reassess_schema.errors import InputError
-from reassess_schema.scale import Scale
-from reassess_schema.settings import header_key
 from reassess_schema.study import Study
+from reassess_schema.study.scale import Scale
+from reassess_schema.study.settings import header_key
 
 CORRECT_NAME = "Correct its name in the study file."
 

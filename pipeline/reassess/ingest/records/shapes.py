@@ -10,8 +10,8 @@ from reassess.ingest.records.waves import wave_of
 from reassess.ingest.sources.column import Column
 from reassess.ingest.sources.sheet import Sheet
 from reassess_schema.errors import InputError
-from reassess_schema.settings import header_key
-from reassess_schema.sources import EventColumns
+from reassess_schema.study.settings import header_key
+from reassess_schema.study.sources import EventColumns
 
 
 class OutcomeFlag(StrEnum):

@@ -10,7 +10,7 @@ from reassess.ingest.records.dated_rows import Records, as_of_day, role_times
 from reassess.ingest.records.episodes import Episodes
 from reassess.ingest.records.ledger import OUTSIDE, Account, Reason, fault, remark
 from reassess.ingest.values.dates import Tense
-from reassess_schema.outputs.ledger_codes import LedgerCode
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study import Study
 
 _LONGEST_OVERLAP = 180

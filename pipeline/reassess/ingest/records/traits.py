@@ -17,7 +17,7 @@ from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import is_one_of, read_categories, read_covariate
 from reassess.ingest.values.dates import Tense
 from reassess_schema.errors import InputError, Problem
-from reassess_schema.outputs.ledger_codes import LedgerCode
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study import Study
 
 ASSIGNMENT = ("officer", "office")

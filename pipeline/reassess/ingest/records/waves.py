@@ -8,7 +8,7 @@ import numpy as np
 from reassess.ingest.sources.column import Column
 from reassess.ingest.sources.sheet import Sheet
 from reassess_schema.errors import InputError
-from reassess_schema.settings import header_key
+from reassess_schema.study.settings import header_key
 
 _MARKER = r"(?:t|w|time|wave)[\s_.-]*"
 _TRAILING = re.compile(r"(.*?)[\s_.-]*(\d+)")

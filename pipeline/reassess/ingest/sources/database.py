@@ -15,7 +15,7 @@ import sqlalchemy as sa
 
 from reassess.ingest import limits
 from reassess_schema.errors import InputError, SourceUnavailableError
-from reassess_schema.sources import Source
+from reassess_schema.study.sources import Source
 
 _REPEATABLE = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 _READ_ONLY_SNAPSHOT = {

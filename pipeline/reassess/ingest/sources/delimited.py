@@ -15,7 +15,7 @@ from reassess.ingest.limits import check_size
 from reassess.ingest.sources.column import Column
 from reassess.ingest.sources.sheet import HEAD_ROWS, Sheet, find_header, name_rows
 from reassess_schema.errors import InputError, SourceUnavailableError
-from reassess_schema.sources import Source
+from reassess_schema.study.sources import Source
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _SEPARATORS = ",;\t|"

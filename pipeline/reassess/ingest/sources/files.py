@@ -13,7 +13,7 @@ from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.sources.statistical import read_statistical
 from reassess.ingest.sources.workbooks import read_workbook
 from reassess_schema.errors import InputError, SourceUnavailableError
-from reassess_schema.sources import Source
+from reassess_schema.study.sources import Source
 
 _OLE = b"\xd0\xcf\x11\xe0"
 _SIGNATURES: dict[str, tuple[bytes, ...]] = {

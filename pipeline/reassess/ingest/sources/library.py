@@ -12,8 +12,8 @@ from reassess.ingest.sources.column import hashable
 from reassess.ingest.sources.files import digest, read_bytes, read_file
 from reassess.ingest.sources.sheet import Sheet
 from reassess_schema.errors import InputError
-from reassess_schema.sources import TABLES, Source
 from reassess_schema.study import Study
+from reassess_schema.study.sources import TABLES, Source
 
 if TYPE_CHECKING:
     from reassess.ingest.sources.database import Fetched

@@ -12,8 +12,8 @@ from reassess.arrays import Ints, Mask
 from reassess.ingest.limits import check_size
 from reassess.ingest.sources.column import Column
 from reassess_schema.errors import InputError, Problem
-from reassess_schema.settings import header_key
-from reassess_schema.sources import Source
+from reassess_schema.study.settings import header_key
+from reassess_schema.study.sources import Source
 
 HEAD_ROWS = 50
 """How far down a header is looked for."""

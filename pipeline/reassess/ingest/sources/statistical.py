@@ -17,7 +17,7 @@ from reassess.ingest.sources.column import TEXT, Column
 from reassess.ingest.sources.delimited import encoding_of
 from reassess.ingest.sources.sheet import Sheet
 from reassess_schema.errors import InputError
-from reassess_schema.sources import Source
+from reassess_schema.study.sources import Source
 
 _BYTES = "ISO-8859-1"
 """Gives every byte a character, so that reading cannot fail and loses nothing."""

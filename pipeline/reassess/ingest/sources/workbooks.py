@@ -12,8 +12,8 @@ from reassess.ingest.limits import check_size
 from reassess.ingest.sources.column import cell_text
 from reassess.ingest.sources.sheet import EXCEL_1904_ZERO, HEAD_ROWS, Sheet, find_header
 from reassess_schema.errors import InputError
-from reassess_schema.settings import label_key
-from reassess_schema.sources import Source
+from reassess_schema.study.settings import label_key
+from reassess_schema.study.sources import Source
 
 _XLSX_1904 = re.compile(rb"""date1904=["'](1|true)""")
 _XLS_1904 = bytes.fromhex("2200 0200 0100 0e00 0200")

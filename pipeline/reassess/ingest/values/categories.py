@@ -13,7 +13,7 @@ from reassess.ingest.sources.column import TEXT, Column, cell_text, flags, witho
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.numbers import read_numbers
 from reassess_schema.errors import InputError, Problem
-from reassess_schema.settings import label_key
+from reassess_schema.study.settings import label_key
 
 _CUSTOMARY_CODES = (-9999, -999, -99, 99, 999, 9999)
 _UNKNOWN = re.compile(r"unknown|missing|refused|not (known|recorded|stated)|don.t know", re.I)

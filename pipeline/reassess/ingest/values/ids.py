@@ -12,7 +12,7 @@ from reassess.arrays import Ints, Mask
 from reassess.ingest.sources.column import flags, rewrite, without_decimals
 from reassess.ingest.sources.sheet import Sheet
 from reassess_schema.errors import InputError
-from reassess_schema.sources import Data
+from reassess_schema.study.sources import Data
 
 _GROUPED = "[1-9][0-9]{0,2}([,. '\u2019\u00a0\u202f][0-9]{3})+"
 _LOOSENINGS: dict[str, tuple[str, Callable[[pd.Series], pd.Series]]] = {

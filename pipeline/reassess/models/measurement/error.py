@@ -16,7 +16,7 @@ from reassess.models.measurement.swings import sem_between_swings
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Z95, Interval
 from reassess.stats.state_space import Drift, Readings
-from reassess_schema.outputs.change_categories import ErrorSource
+from reassess_schema.outputs.change.categories import ErrorSource
 
 _MOST_CARRIED = 0.8
 _LEAST_GAIN = 1.05

@@ -8,7 +8,7 @@ import scipy
 from reassess.arrays import Floats, run_positions
 from reassess.cohort import Scores
 from reassess.models.measurement.drift_model import MOST_WAVES
-from reassess_schema.scale import Scale
+from reassess_schema.study.scale import Scale
 
 _PRIOR_POWER, _PRIOR_SD = 0.5, 0.5
 """A small cohort leans towards a curve halfway between even error and that of a count."""

@@ -21,9 +21,9 @@ from reassess.person_time.gaps import is_acute
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Interval
 from reassess.stats.state_space import Drift
-from reassess_schema.outputs.change_categories import ErrorSource
+from reassess_schema.outputs.change.categories import ErrorSource
 from reassess_schema.outputs.reasons import Cause
-from reassess_schema.scale import Scale
+from reassess_schema.study.scale import Scale
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from reassess.simulate.export.study_file import study_text
 from reassess.simulate.export.truth import Truth
 from reassess.simulate.export.world import ExportWorld
 from reassess.simulate.output import save
-from reassess_schema.sources import TABLES
+from reassess_schema.study.sources import TABLES
 
 
 @dataclass(frozen=True, repr=False)

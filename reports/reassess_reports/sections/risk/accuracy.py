@@ -6,10 +6,11 @@ from reassess_reports import wording
 from reassess_reports.conclusions import conclusions
 from reassess_reports.document import Blocks, Figure, Finding, Note, Table, fold, table
 from reassess_reports.render.charts import estimates
-from reassess_reports.sections.page_one.accuracy import group_verdict, how_accurate, model_name
+from reassess_reports.sections.risk.page_one import group_verdict, how_accurate, model_name
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.conclusions import Calibration, Question
+from reassess_schema.outputs.conclusions import Calibration
 from reassess_schema.outputs.reasons import Topic
+from reassess_schema.outputs.risk.questions import RiskQuestion
 
 CALIBRATION: dict[str, Callable[[Row], object]] = {
     "Stated risk, in 100": lambda r: wording.per_100(r["expected"], 1),
@@ -80,7 +81,7 @@ def _beside_simpler_models(
 def groups(view: View) -> Blocks:
     if not (view.study.analysis.groups and view.rows("risk_accuracy")):
         return
-    rows, question = view.rows("risk_groups"), Question.RISK_GROUP_CALIBRATION
+    rows, question = view.rows("risk_groups"), RiskQuestion.RISK_GROUP_CALIBRATION
     yield Finding(
         group_verdict(view, question),
         wording.only_if(

@@ -2,7 +2,7 @@
 
 from reassess_reports import wording
 from reassess_reports.document import Blocks, Note, Text, table
-from reassess_reports.sections.page_one.forecast import what_to_expect
+from reassess_reports.sections.risk.page_one_forecast import what_to_expect
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.reasons import Topic
 

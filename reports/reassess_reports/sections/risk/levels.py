@@ -2,8 +2,8 @@
 
 from reassess_reports import wording
 from reassess_reports.document import Blocks, Finding, Table, table
-from reassess_reports.sections.page_one.forecast import FEWEST, levels_with_a_rate
 from reassess_reports.sections.risk.accuracy import looked_at
+from reassess_reports.sections.risk.page_one_forecast import FEWEST, levels_with_a_rate
 from reassess_reports.view import Row, View
 
 

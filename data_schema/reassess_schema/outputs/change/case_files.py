@@ -1,0 +1,120 @@
+"""Where each person stands, and what has happened to them: the facts behind their page."""
+
+from enum import StrEnum
+
+from reassess_schema.outputs.change.reliable_change import VERDICT
+from reassess_schema.outputs.columns import (
+    EPISODE_START,
+    PERSON_ID,
+    SCALE,
+    STAFF,
+    day,
+    each,
+    estimate,
+    flag,
+    label,
+    people,
+    record_label,
+)
+from reassess_schema.outputs.spec import Absent, TableSpec, Type
+from reassess_schema.parts import Part
+
+
+class Status(StrEnum):
+    """Where an episode stands when the records end."""
+
+    SUPERVISED = "supervised"
+    IN_CUSTODY = "in custody"
+    """And still under supervision."""
+    DISCHARGED = "discharged"
+    COMPETING_EVENT = "competing event"
+    """Such as death."""
+    UNKNOWN = "not known"
+    """The records do not say who is still supervised."""
+
+
+class Entry(StrEnum):
+    """What a row of the timeline is."""
+
+    OFFENCE = "offence"
+    """An event of a type that some outcome lists."""
+    COMPETING_EVENT = "competing event"
+    OTHER_EVENT = "other event"
+    CUSTODY = "custody"
+    PERIOD = "period"
+
+
+EPISODES = TableSpec(
+    "episodes",
+    Part.CHANGE,
+    "each episode's status and dates",
+    [
+        PERSON_ID,
+        EPISODE_START,
+        label(
+            "status", "`supervised`, `in custody`, `discharged`, `competing event` or `not known`"
+        ),
+        record_label(
+            "supervised_to",
+            "the day on which supervision ended; blank if it has not, or that is not known",
+            type=Type.DAY,
+        ),
+        record_label("followed_to", "the last day on which an event would count", type=Type.DAY),
+        flag("faulty_record", "whether an event or custody row of this person was faulty"),
+        STAFF,
+        day("made_on", "the last day of the records, where that is known"),
+    ],
+    restricted=True,
+    parquet=True,
+)
+TIMELINE = TableSpec(
+    "timeline",
+    Part.CHANGE,
+    "each episode's events, custody and other periods",
+    [
+        PERSON_ID,
+        EPISODE_START,
+        label(
+            "entry", "`offence`, `competing event`, `other event`, `custody` or `period`", key=True
+        ),
+        record_label("name", "the event's type, or the period's name", key=True),
+        record_label(
+            "start", "its day as the analysis dates it, or its first", type=Type.DAY, key=True
+        ),
+        record_label("end", "its last day; blank for an event or an open spell", type=Type.DAY),
+    ],
+    restricted=True,
+    parquet=True,
+)
+CURRENT_SCORES = TableSpec(
+    "current_scores",
+    Part.CHANGE,
+    "each assessed episode's latest score, and the score to use on its last day",
+    [
+        PERSON_ID,
+        SCALE,
+        EPISODE_START,
+        record_label("date", "the day of the latest assessment", type=Type.DAY),
+        estimate("latest", "its score"),
+        people("assessments", "the assessments in the episode"),
+        label("rule", "the rule advised for the first outcome; `latest` where there is no advice"),
+        estimate("score", "that rule's value; blank once expired", blank=Absent.NOT_APPLICABLE),
+    ],
+    restricted=True,
+    parquet=True,
+)
+CURRENT_CHANGE = TableSpec(
+    "current_change",
+    Part.CHANGE,
+    "each reassessed episode's verdict at its latest assessment, even if that follows a reoffence",
+    [
+        PERSON_ID,
+        SCALE,
+        EPISODE_START,
+        record_label("date", "the day of the latest assessment", type=Type.DAY),
+        estimate("latest", "its score"),
+        each(*VERDICT, optional=False),
+    ],
+    restricted=True,
+    parquet=True,
+)

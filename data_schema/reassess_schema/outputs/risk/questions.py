@@ -1,0 +1,66 @@
+"""The questions of the topic `risk`. docs/methods.md gives the test behind each."""
+
+from enum import StrEnum
+
+from reassess_schema.outputs.conclusions import (
+    CANNOT_TELL,
+    Calibration,
+    Link,
+    Question,
+    Sign,
+    YesNo,
+)
+from reassess_schema.outputs.cox.questions import Addition
+
+
+class Discrimination(StrEnum):
+    """How well risks rank those who reoffended above those who did not."""
+
+    WELL = "well"
+    MODERATELY_WELL = "moderately well"
+    WEAKLY = "weakly"
+    SLIGHTLY = "only slightly"
+    BETTER_THAN_CHANCE = "better than chance"
+    """Clearly so, but its interval is too wide for a grade."""
+    NO_BETTER_THAN_CHANCE = "no better than chance"
+    WRONG_WAY = "the wrong way"
+    TOO_IMPRECISE = "too imprecise to grade"
+    CANNOT_TELL = CANNOT_TELL
+
+
+class Spread(StrEnum):
+    """How far stated risks differ between people, against how far their rates did."""
+
+    TOO_WIDE = "too wide"
+    """High risks were too high, and low risks too low."""
+    TOO_NARROW = "too narrow"
+    NOT_CLEARLY_OFF = "not clearly off"
+    CANNOT_TELL = CANNOT_TELL
+
+
+class Restrict(StrEnum):
+    """The policy with the highest net benefit."""
+
+    NOBODY = "nobody"
+    EVERYONE = "everyone"
+    BY_CUTOFF = "by a cut-off"
+
+
+class RiskQuestion(Question):
+    RANKS_PEOPLE = "ranks_people", Discrimination
+    FIRST_SCORE_RANKS = "first_score_ranks", Link
+    REASSESSING_RANKS_BETTER = "reassessing_ranks_better", Sign
+    RULES_GIVE_SAME_RISKS = "rules_give_same_risks", YesNo
+    LATER_STARTERS = "later_starters", Calibration
+    PUBLISHED_NORMS = "published_norms", Calibration
+    GROUP_CALIBRATION = "group_calibration", Calibration
+    GROUP_INTERACTION = "group_interaction", Sign
+    WHOM_TO_RESTRICT = "whom_to_restrict", Restrict
+    RISK_RANKS = "risk_ranks", Discrimination
+    RISK_ADDS = "risk_adds", Addition
+    RISK_CALIBRATION = "risk_calibration", Calibration
+    RISK_SPREAD = "risk_spread", Spread
+    RISK_GROUP_CALIBRATION = "risk_group_calibration", Calibration
+    RISK_GROUP_RANKS_WORSE = "risk_group_ranks_worse", Sign
+    BACK_TEST_MISSED = "back_test_missed", YesNo
+    FORECAST_CALIBRATION = "forecast_calibration", Calibration

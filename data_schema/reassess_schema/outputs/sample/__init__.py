@@ -1,0 +1,1 @@
+"""Who is in the sample, how many reoffend, and how offices and programmes compare."""

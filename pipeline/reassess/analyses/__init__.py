@@ -1,1 +1,0 @@
-"""One module or folder for each question. Each gives declared tables."""

@@ -1,1 +1,0 @@
-"""Who the people are, and how many of them reoffend over time."""

@@ -1,1 +1,0 @@
-"""Measurement error by each route, and how raters differ."""

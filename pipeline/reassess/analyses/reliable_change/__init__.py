@@ -1,1 +1,0 @@
-"""Who has changed beyond measurement error, and whether that goes with reoffending."""

@@ -1,1 +1,0 @@
-"""Each person's one risk and level, how accurate they are, and the caseload's forecast."""

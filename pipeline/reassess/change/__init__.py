@@ -1,0 +1,1 @@
+"""Measurement error, each person's verdict on change, and whether change matters."""

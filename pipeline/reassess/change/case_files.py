@@ -1,0 +1,116 @@
+"""The facts about each person that their page gives: status, what happened, and today's scores."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from reassess.arrays import NEVER, Ints, Mask, run_ends, run_starts
+from reassess.change.verdicts import Judge
+from reassess.cohort import Cohort
+from reassess.engine.job import Job, JobResult
+from reassess.models.terms import Histories
+from reassess.person_time.steps import Days
+from reassess_schema.outputs.change.case_files import Entry, Status
+from reassess_schema.study.terms import Score
+
+
+def describe_episodes(job: Job) -> JobResult:
+    return job.result(
+        restricted={"episodes": _episodes(job.cohort), "timeline": _timeline(job.cohort)}
+    )
+
+
+def _episodes(cohort: Cohort) -> pd.DataFrame:
+    episode, supervised = np.arange(len(cohort)), cohort.under_supervision()
+    until = cohort.length if cohort.supervised_days is None else cohort.supervised_days
+    known = cohort.last_day is not None and cohort.supervised_days is not None
+    ended = known & (cohort.start + until < (cohort.last_day or 0))
+    statuses = {
+        Status.COMPETING_EVENT: cohort.first_event(cohort.study.analysis.competing) < NEVER,
+        Status.IN_CUSTODY: supervised & cohort.in_custody(),
+        Status.SUPERVISED: supervised,
+        Status.DISCHARGED: ended,
+        Status.UNKNOWN: np.ones(len(cohort), dtype=bool),
+    }
+    table = pd.DataFrame({
+        "status": pd.Categorical.from_codes(
+            np.argmax(list(statuses.values()), axis=0), [*map(str, statuses)]
+        ),
+        "supervised_to": _days(cohort, episode, until, ended),
+        "followed_to": cohort.calendar(episode, cohort.length),
+        "faulty_record": cohort.outcome_unknown,
+        "made_on": _days(
+            cohort,
+            episode,
+            (cohort.last_day or 0) - cohort.start,
+            np.full(len(cohort), cohort.last_day is not None),
+        ),
+    })  # fmt: skip
+    return cohort.assigned(episode, table)
+
+
+def _days(cohort: Cohort, episode: Ints, day: Ints, known: Mask) -> pd.Series:
+    """As the user writes them, and blank where not `known`."""
+    days = pd.Series(cohort.calendar(episode, np.where(known, day, 0)))
+    return days.convert_dtypes().where(known)
+
+
+def _timeline(cohort: Cohort) -> pd.DataFrame:
+    table = pd.concat([_events(cohort), *_spells(cohort)])
+    table = table.drop_duplicates().sort_values(["episode", "start", "name"], ignore_index=True)
+    episode, start, end = (table.pop(key).to_numpy() for key in ("episode", "start", "end"))
+    # An end that lies beyond the records is only planned.
+    last = NEVER - 1 if cohort.last_day is None else cohort.last_day - cohort.start[episode]
+    table = table.astype("category").assign(
+        start=cohort.calendar(episode, start), end=_days(cohort, episode, end, end <= last)
+    )
+    return cohort.identify(episode, table)
+
+
+def _events(cohort: Cohort) -> pd.DataFrame:
+    events, study = cohort.events, cohort.study
+    entries = np.array([*map(str, (Entry.OFFENCE, Entry.COMPETING_EVENT, Entry.OTHER_EVENT))], "O")
+    kinds = [events.of_types(study.outcome_types), events.of_types(study.analysis.competing)]
+    return pd.DataFrame({
+        "episode": events.episode,
+        "entry": entries[np.select(kinds, [0, 1], 2)],
+        "name": np.array(events.names, dtype=object)[events.type],
+        "start": events.day,
+        "end": NEVER,
+    })  # fmt: skip
+
+
+def _spells(cohort: Cohort) -> Iterator[pd.DataFrame]:
+    periods = ((Entry.PERIOD, name, spells) for name, spells in cohort.periods.items())
+    for entry, name, spells in [(Entry.CUSTODY, str(Entry.CUSTODY), cohort.custody), *periods]:
+        if len(spells.episode):
+            yield pd.DataFrame(vars(spells)).assign(entry=str(entry), name=name)
+
+
+def score_today(job: Job) -> JobResult:
+    cohort, scores = job.cohort, job.cohort.scores[job.scale]
+    rule = next(iter(job.earlier.table("advice")["rule"]), "latest")
+    last = run_ends(scores.episode)
+    episode = scores.episode[last]
+    # The study's lag keeps a model from seeing ahead. An officer uses every score there is.
+    histories = Histories(cohort, job.drift, -cohort.study.analysis.lag_days)
+    table = pd.DataFrame({
+        "date": cohort.calendar(episode, scores.day[last]),
+        "latest": scores.value[last],
+        "assessments": np.bincount(scores.episode)[episode],
+        "rule": rule,
+        "score": histories[Score(rule, job.scale)].at(Days(episode, cohort.length[episode])),
+    })  # fmt: skip
+    return job.result(restricted={"current_scores": cohort.identify(episode, table)})
+
+
+def current_change(cohort: Cohort, name: str, judge: Judge) -> pd.DataFrame:
+    """Assessments after a reoffence count, as on the worklists: the person is still supervised."""
+    scores = cohort.scores[name]
+    rows = np.flatnonzero(run_ends(scores.episode) & ~run_starts(scores.episode))
+    episode = scores.episode[rows]
+    table = pd.DataFrame(
+        {"date": cohort.calendar(episode, scores.day[rows]), "latest": scores.value[rows]}
+    )
+    return cohort.identify(episode, table.join(judge.verdicts(judge.moves(scores).at(rows))))

@@ -1,0 +1,1 @@
+"""Cox models: the imputation rules compared, the advised score, combined models and items."""

@@ -1,0 +1,1 @@
+"""The judgements that compare this topic's results with a threshold."""

@@ -1,0 +1,1 @@
+"""What every topic is built from: jobs, stages, declared tables and conclusions."""

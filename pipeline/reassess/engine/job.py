@@ -1,0 +1,140 @@
+"""What a stage is given, and what it gives back."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import pandas as pd
+
+from reassess.cohort import Cohort
+from reassess.engine.tables import ExactTables, Tables, empty, stacked
+from reassess.models.measurement.sem import Measurement
+from reassess.models.model_frame import ModelFrame, ModelSpec
+from reassess.models.recording_delay import well_recorded
+from reassess.models.terms import Histories
+from reassess.stats.state_space import Drift
+from reassess_schema.model_file import OutcomeModel, RecordingDelay
+from reassess_schema.outputs.reasons import Cause, Topic
+from reassess_schema.outputs.registry import spec_of
+from reassess_schema.outputs.spec import UndeclaredError
+from reassess_schema.rules import RULES
+from reassess_schema.study.scale import Scale
+
+if TYPE_CHECKING:
+    from reassess.models.cox import TimeVaryingCox
+
+
+class Note(NamedTuple):
+    """A remark for the report. It holds no count and nothing from a record."""
+
+    topic: Topic
+    note: str
+    cause: Cause | None = None
+    private: bool = False
+    """Set where its very presence may tell of a few people. It is then not shared."""
+
+
+@dataclass(frozen=True, repr=False)
+class JobResult:
+    """What one job, or several joined, gave."""
+
+    tables: ExactTables = field(default_factory=ExactTables)
+    """Aggregates, exact: not yet fit to share."""
+    restricted: ExactTables = field(default_factory=ExactTables)
+    """Tables about people or named raters."""
+    models: Mapping[tuple[str, str, str], "TimeVaryingCox"] = field(default_factory=dict)
+    """By scale, outcome and rule."""
+    combined_models: Mapping[tuple[str, str], "TimeVaryingCox"] = field(default_factory=dict)
+    """By name and outcome."""
+    risk_models: Mapping[str, OutcomeModel] = field(default_factory=dict)
+    """By outcome."""
+
+    @classmethod
+    def joined(cls, parts: Iterable["JobResult"]) -> "JobResult":
+        parts = list(parts)
+        return cls(
+            ExactTables(stacked(part.tables for part in parts)),
+            ExactTables(stacked(part.restricted for part in parts)),
+            {key: model for part in parts for key, model in part.models.items()},
+            {key: model for part in parts for key, model in part.combined_models.items()},
+            {key: model for part in parts for key, model in part.risk_models.items()},
+        )
+
+    def table(self, name: str) -> pd.DataFrame:
+        """It has its columns and no rows if it was not made."""
+        return self.tables[name] if name in self.tables else empty(name)
+
+
+@dataclass(frozen=True, repr=False)
+class Job:
+    """One stage's work on one scale and one outcome. Either is blank if the stage has none."""
+
+    cohort: Cohort
+    scale: str
+    outcome: str
+    measurement: Measurement
+    norms: tuple[pd.Series, ...] = ()
+    """The tables for `Study.norms`, in order."""
+    earlier: JobResult = field(default_factory=JobResult)
+    """What the stage that this one builds on found, for the same scale and outcome."""
+    drift: Mapping[str, Drift | None] = field(default_factory=dict)
+    """Every scale's drift model, for terms that filter another scale."""
+    delay: RecordingDelay = field(default_factory=RecordingDelay)
+    """How late this outcome's events reach the records."""
+
+    def well_recorded(self) -> "Job":
+        """Without the last stretch of follow-up, whose events may not be on record yet."""
+        return replace(self, cohort=well_recorded(self.cohort, self.delay))
+
+    @property
+    def definition(self) -> Scale:
+        return self.cohort.study.scales[self.scale]
+
+    @property
+    def rules(self) -> list[str]:
+        return list(self.cohort.study.analysis.rules or self.computable_rules)
+
+    @property
+    def computable_rules(self) -> list[str]:
+        """The study's rules, less those that need a drift model where there is none."""
+        wanted = self.cohort.study.analysis.rules or RULES
+        return [
+            rule for rule in wanted if self.measurement.drift or not RULES[rule].needs_drift_model
+        ]
+
+    def frame(self, extra_lag: int = 0) -> ModelFrame:
+        """The people, days, events and covariates that this scale's models share."""
+        histories = Histories(
+            self.cohort, {**self.drift, self.scale: self.measurement.drift}, extra_lag
+        )
+        spec = ModelSpec.for_scale(self.cohort, self.scale, self.outcome)
+        return ModelFrame.of(spec, histories)
+
+    def result(
+        self,
+        tables: Tables | None = None,
+        restricted: Tables | None = None,
+        notes: Iterable[Note] = (),
+        models: Mapping[str, "TimeVaryingCox"] | None = None,
+    ) -> JobResult:
+        """Labels each table with the scale and outcome, and checks it against its declaration."""
+        noted = {"notes": pd.DataFrame(notes, columns=Note._fields)}
+        return JobResult(
+            self._labelled({**(tables or {}), **noted}, restricted=False),
+            self._labelled(restricted or {}, restricted=True),
+            {(self.scale, self.outcome, rule): model for rule, model in (models or {}).items()},
+        )
+
+    def _labelled(self, tables: Tables, *, restricted: bool) -> ExactTables:
+        labelled = {}
+        for name, table in tables.items():
+            spec = spec_of(name)
+            if spec.restricted != restricted:
+                raise UndeclaredError(f"The table {name} is declared restricted={spec.restricted}.")
+            # An empty worklist is an answer, so it is kept.
+            if len(table) or "person_id" in table:
+                labelled[name] = table.copy(deep=False)
+                for key, value in (("scale", self.scale), ("outcome", self.outcome)):
+                    if key in spec and not spec[key].former and key not in table:
+                        labelled[name][key] = value
+        return ExactTables(labelled)

@@ -1,0 +1,1 @@
+"""The risk model, its accuracy and levels, the forecast, scoring and monitoring."""

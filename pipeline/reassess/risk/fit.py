@@ -1,0 +1,136 @@
+"""The risk stage: one outcome's model, its accuracy and levels, the caseload and the forecast."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from reassess.arrays import Floats
+from reassess.cohort import Cohort
+from reassess.engine.job import Job, JobResult, Note
+from reassess.engine.output import Output
+from reassess.models.terms import Histories
+from reassess.risk import evaluation as accuracy
+from reassess.risk import levels
+from reassess.risk.caseload import caseload_table, horizons_out_of_reach
+from reassess.risk.forecast import Forecast, back_tests
+from reassess.risk.model.fitting import Training, fit_risk_model
+from reassess.risk.model.levels import set_levels
+from reassess.risk.model.risk_model import LEADING, RiskModel
+from reassess.risk.model.sample import RiskSample
+from reassess.risk.model.selection import choose_terms, risk_terms, scales_of
+from reassess.stats.inference import Interval
+from reassess_schema.model_file import LevelScale, Role
+from reassess_schema.outputs.reasons import Topic
+
+
+def model_risk(job: Job) -> JobResult:
+    out, histories, model = Output(), Histories(job.cohort), None
+    with out.attempt(Topic.RISK, "No risk model was fitted"):
+        model = _fit_and_judge(job, histories, out)
+    with out.attempt(Topic.FORECAST, "There is no caseload"):
+        job.cohort.check_caseload_known()
+        out.restricted["caseload"] = caseload_table(histories, job.outcome, model)
+    result = job.result(out.tables, out.restricted, out.notes)
+    return replace(result, risk_models={job.outcome: model.stored} if model else {})
+
+
+def _fit_and_judge(job: Job, histories: Histories, out: Output) -> RiskModel:
+    cohort, terms = job.cohort, risk_terms(job.cohort)
+    sample = RiskSample.of(cohort, job.outcome, scales_of(terms), job.delay)
+    training, terms = choose_terms(sample, terms)
+    model = fit_risk_model(training)
+    horizon = model.stored.horizon_days
+    out.notes += [Note(Topic.RISK, said) for said in _remarks(training.sample, model)]
+    now = caseload_table(histories, job.outcome, model)["risk"].dropna().to_numpy()
+    scale = _levels(training, model, now)
+    model = RiskModel(model.stored.model_copy(update={"levels": scale}))
+    out.tables |= {
+        "risk_summary": pd.DataFrame([_summary(training.sample, model, scale)]),
+        "risk_terms": pd.DataFrame(_terms(training, model)),
+        "time_free": pd.DataFrame(levels.time_free(sample, model, scale)),
+    }
+    with out.attempt(Topic.RISK, "The risk model's accuracy could not be estimated"):
+        out.tables.update(_accuracy_tables(cohort, training, model, scale, now))
+    del training  # each back-test builds columns of its own
+    if cohort.last_day is not None and cohort.supervised_days is not None:
+        with out.attempt(Topic.FORECAST, "No forecast was made"):
+            count = Forecast.of(histories, model).count()
+            out.tables["forecast"] = pd.DataFrame(
+                [{"made_on": cohort.last_date, "horizon_days": horizon} | count]
+            )
+            out.tables["back_tests"] = pd.DataFrame(back_tests(cohort, sample, terms, horizon))
+    return model
+
+
+def _accuracy_tables(
+    cohort: Cohort, training: Training, model: RiskModel, scale: LevelScale, now: Floats
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    table, judged = accuracy.cross_validate(training, model)
+    yield "risk_accuracy", table
+    yield "risk_calibration", accuracy.by_year(judged)
+    yield "risk_levels", levels.level_table(scale, judged, now)
+    if groups := [accuracy.by_group(judged, cohort, c) for c in cohort.study.analysis.groups]:
+        yield "risk_groups", pd.concat(groups)
+
+
+def _remarks(sample: RiskSample, model: RiskModel) -> Iterator[str]:
+    horizon, wanted = model.stored.horizon_days, sample.cohort.study.analysis.horizon_days
+    if horizon < wanted:
+        yield f"Too few were followed for {wanted} days, so risks are for {horizon}."
+    yield from horizons_out_of_reach(sample.cohort, sample.outcome, model)
+    if ratio := _trend_ratio(sample):
+        yield (
+            f"Among similar people, the rate of {sample.outcome} is now about {ratio:.2f} times "
+            "its mean over these records. Risks are stated at today's rate."
+        )
+
+
+def _levels(training: Training, model: RiskModel, now: Floats) -> LevelScale:
+    cohort, marks = training.sample.cohort, training.sample.marks
+    risk = model.first_event(training.x, marks.day, model.stored.horizon_days)
+    if (
+        cohort.supervised_days is not None
+        and (inside := marks.day <= cohort.supervised_days[marks.episode]).any()
+    ):
+        risk = risk[inside]
+    return set_levels(model.stored, cohort.study.levels(training.sample.outcome), risk, now)
+
+
+def _summary(sample: RiskSample, model: RiskModel, scale: LevelScale) -> dict[str, object]:
+    return {
+        "horizon_days": model.stored.horizon_days,
+        "longest_horizon_days": model.longest_horizon,
+        "people": sample.cohort.count_people(sample.time.analysed),
+        "events": sample.time.events,
+        "median_risk": float(np.median(scale.percentiles)),
+        "covers_reoffenders": model.stored.repeat is not None,
+        "trend_ratio": _trend_ratio(sample),
+    }
+
+
+def _trend_ratio(sample: RiskSample) -> float | None:
+    if not sample.trend:
+        return None
+    return float(1 / np.mean(sample.trend.ratio(sample.age(sample.marks))))
+
+
+def _terms(training: Training, model: RiskModel) -> Iterator[dict[str, object]]:
+    stored, cohort, episode = model.stored, training.sample.cohort, training.sample.marks.episode
+    for at, column in enumerate(stored.inputs, LEADING):
+        values = training.x[at]
+        sides = [values > values.min(), values < values.max()]
+        category = ", ".join(factor.category for factor in column.factors if factor.category)
+        ratio = Interval.normal(stored.coef[at], np.sqrt(stored.variance[at][at])).through(np.exp)
+        earlier = column.role is Role.HISTORY
+        yield {
+            "term": "earlier event" if earlier else column.source if category else column.name,
+            "category": ", ".join(column.factors[0].event_types or []) if earlier else category,
+            "role": column.role,
+            **ratio.named("hr"),
+            "fewest_people": min(cohort.count_people(episode[side]) for side in sides),
+            "fewest_events": min(
+                cohort.count_people(episode[side & (training.events > 0)]) for side in sides
+            ),
+        }

@@ -1,0 +1,166 @@
+"""The risk model: the chance of an event within a horizon, before any competing event.
+
+From a landmark on day s, the hazard u days later is shape(s + u) × exp(β·x), where x is what was
+known on day s (van Houwelingen 2007). A competing event has a hazard of its own, and the two give
+the cumulative incidence. The model holds only numbers, so it can be applied to any cohort.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reassess.arrays import NEVER, YEAR, Floats, Ints
+from reassess.cohort import Cohort
+from reassess.models.recording_delay import recorded_share
+from reassess.models.terms import Histories
+from reassess.person_time.steps import Days
+from reassess.risk.model.inputs import input_values
+from reassess.risk.model.sample import PIECES, cumulative_shape, days_since_event, shape_within
+from reassess.stats.errors import NotEstimableError
+from reassess_schema.model_file import DelaySource, OutcomeModel, RepeatModel
+from reassess_schema.outputs.reasons import Cause
+
+LEADING = 3
+"""The columns before the inputs: the constant, and two for time since the start."""
+_DAYS_BACK = np.array([0.0, 15, 30, 60, 90, 135, 180, 270, 365, 545, 730, 1095])
+
+
+def with_time(inputs: Floats, day: Ints, last_landmark: int) -> Floats:
+    """The time shape is everyone's, so it includes the effect of riskier people leaving first.
+
+    The two terms of time take that out again, now that the inputs say who is left.
+    """
+    years = np.log1p(np.minimum(day, last_landmark) / YEAR)
+    return np.vstack([np.ones(len(day)), years, years**2, inputs])
+
+
+def repeat_columns(predictor: Floats, since: Ints, longest: int) -> Floats:
+    return np.vstack([np.ones(len(since)), predictor, np.log1p(np.minimum(since, longest) / YEAR)])
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Each array has the shape (days,)."""
+
+    risk: Floats
+    """NaN for someone who has had an event, if the model has nothing to say about them."""
+    se: Floats
+    """Of the log cumulative hazard."""
+    since_event: Ints
+    """Days, or NEVER."""
+    effects: Floats
+    """What each input adds to the log hazard, against its mean. Shape (inputs, days)."""
+
+    def bound(self, z: float) -> Floats:
+        return np.asarray(-np.expm1(np.log1p(-self.risk) * np.exp(z * self.se)))
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    stored: OutcomeModel
+
+    @property
+    def longest_horizon(self) -> int:
+        return max(
+            [self.stored.horizon_days, *(band.until_days for band in self.stored.later_bands)]
+        )
+
+    def inputs(self, histories: Histories, days: Days) -> Floats:
+        return input_values(self.stored.inputs, self.stored.traits, histories, days)
+
+    def predict(self, histories: Histories, days: Days, horizon: int | None = None) -> Prediction:
+        """The risk from the end of each day, within the model's own horizon or another."""
+        model, horizon = self.stored, horizon or self.stored.horizon_days
+        if horizon > self.longest_horizon:
+            why = f"follow-up supports no horizon over {self.longest_horizon} days"
+            raise NotEstimableError(Cause.SHORT_FOLLOW_UP, why)
+        inputs = self.inputs(histories, days)
+        x = with_time(inputs, days.day, model.last_landmark)
+        risk = self.first_event(x, days.day, horizon, self._unrecorded(x, days, histories.cohort))
+        variance = _spread(x, model.variance)
+        effects = inputs * np.array(model.coef[LEADING:])[:, None]
+        since = days_since_event(histories.cohort, model.event_types, days)
+        again = since < NEVER
+        risk[again] = np.nan
+        if model.repeat and horizon <= model.horizon_days:
+            own, hazard = self._repeat(model.repeat, x[:, again], since[again], horizon)
+            risk[again] = _incidence(hazard, self._competing(x[:, again]) * horizon)
+            variance[again] += _spread(own, model.repeat.variance)
+            effects[:, again] *= model.repeat.coef[1]
+        return Prediction(risk, np.sqrt(variance + model.delay.variance), since, effects)
+
+    def _repeat(
+        self, repeat: RepeatModel, x: Floats, since: Ints, horizon: int
+    ) -> tuple[Floats, Floats]:
+        """The columns and the cumulative hazard of a further event. The time shape starts again."""
+        of_inputs = np.array(self.stored.coef[LEADING:]) @ x[LEADING:]
+        own = repeat_columns(of_inputs, since, repeat.longest_days)
+        return own, np.exp(repeat.coef @ own) * shape_within(self.stored.time_shape, since, horizon)
+
+    def _unrecorded(self, x: Floats, days: Days, cohort: Cohort) -> Floats | float:
+        """A hazard ratio for the chance that someone has had an event that is not yet on record.
+
+        They would then have a reoffender's risk. It is 1 for a day long before the records' last.
+        """
+        model, delay, day = self.stored, self.stored.delay, days.day
+        if model.repeat is None or delay.source is DelaySource.NONE or cohort.last_day is None:
+            return 1.0
+        age = cohort.last_day - cohort.start[days.episode] - day
+        back = np.minimum(_DAYS_BACK[:, None], day)
+        unrecorded = 1 - recorded_share(delay, age + (back[:-1] + back[1:]) / 2)
+        hidden = -np.diff(cumulative_shape(model.time_shape, day - back), axis=0) * unrecorded
+        since = (hidden * back[1:]).sum(axis=0) / np.maximum(hidden.sum(axis=0), 1e-300)
+        ratio = np.exp(model.coef @ x)
+        chance = -np.expm1(-ratio * hidden.sum(axis=0))
+        first = ratio * shape_within(model.time_shape, day, model.horizon_days)
+        further = self._repeat(model.repeat, x, since.astype(int), model.horizon_days)[1]
+        mixed = -np.log1p((1 - chance) * np.expm1(-first) + chance * np.expm1(-further) + 1e-15)
+        return np.asarray(np.maximum(mixed / first, 1))
+
+    def first_event(self, x: Floats, day: Ints, horizon: int, by: Floats | float = 1.0) -> Floats:
+        """The risk for people with no event so far, from the columns that `with_time` gives.
+
+        Their hazard is multiplied `by` this.
+        """
+        model, competing = self.stored, self._competing(x)
+        of_inputs = np.array(model.coef[LEADING:]) @ x[LEADING:]
+        bands = [(model.horizon_days, model.coef @ x)]
+        bands += [
+            (band.until_days, band.intercept + band.slope * of_inputs + band.time_slope * x[1])
+            for band in model.later_bands
+            if horizon > model.horizon_days
+        ]
+        risk, free, low = np.zeros(len(day)), np.ones(len(day)), 0
+        before = cumulative_shape(model.time_shape, day * 1.0)
+        for until, predictor in bands:
+            high, ratio = min(until, horizon), by * np.exp(predictor)
+            pieces = PIECES if model.competing_coef else 1
+            for edge in np.linspace(low, high, pieces + 1)[1:] if high > low else ():
+                reached = cumulative_shape(model.time_shape, day + edge)
+                own, other = ratio * (reached - before), competing * (high - low) / pieces
+                risk += free * _incidence(own, other)
+                free, before = free * np.exp(-own - other), reached
+            low = high
+        return risk
+
+    def variance_of_total(self, histories: Histories, days: Days, risk: Floats) -> float:
+        """How uncertain the sum of these first-event risks is, by the delta method."""
+        x = with_time(self.inputs(histories, days), days.day, self.stored.last_landmark)
+        gradient = x @ ((risk - 1) * np.log1p(-risk))
+        of_delay = gradient[0] ** 2 * self.stored.delay.variance
+        return float(gradient @ np.array(self.stored.variance) @ gradient + of_delay)
+
+    def _competing(self, x: Floats) -> Floats:
+        """The hazard of a competing event, for a day."""
+        coef = self.stored.competing_coef
+        return np.zeros(x.shape[1]) if coef is None else np.asarray(np.exp(coef @ x))
+
+
+def _incidence(own: Floats, other: Floats) -> Floats:
+    """The chance that the event comes first, from two cumulative hazards that hold still."""
+    total = np.maximum(own + other, 1e-300)
+    return np.asarray(np.minimum(-np.expm1(-total) * own / total, 1 - 1e-12))
+
+
+def _spread(x: Floats, variance: list[list[float]]) -> Floats:
+    return np.asarray(np.maximum(((np.array(variance) @ x) * x).sum(axis=0), 0))

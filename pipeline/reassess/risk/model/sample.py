@@ -1,0 +1,158 @@
+"""The landmarks that a risk model learns from or is judged on, and what happened after each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from reassess.arrays import NEVER, Floats, Ints, chunks, day_key
+from reassess.cohort import Cohort
+from reassess.models.recording_delay import (
+    USABLE,
+    days_to_reach,
+    recorded_share,
+    well_recorded,
+    with_recorded_days,
+)
+from reassess.models.terms import Histories
+from reassess.person_time.landmarks import Landmarks, regular_days
+from reassess.person_time.steps import Breaks, Days
+from reassess.person_time.time_at_risk import (
+    CENSORED,
+    EVENT,
+    TimeAtRisk,
+    through_every_event,
+    until_first_event,
+)
+from reassess.risk.model.trend import Trend
+from reassess_schema.model_file import DelaySource, RecordingDelay, TimeShape
+
+PIECES = 6
+"""A stretch of time is summed in this many pieces, within each of which rates hold still."""
+
+
+def cumulative_shape(shape: TimeShape, day: Floats) -> Floats:
+    """The time shape's hazard, summed from the start to each day."""
+    days = np.arange(int(np.max(day, initial=0)) + 2)
+    daily = np.exp(np.interp(days + 0.5, shape.days, shape.log_hazard))
+    before, each, total = np.cumsum(daily) - daily, day.ravel(), np.empty(day.size)
+    for rows in chunks(day.size):
+        whole = each[rows].astype(np.intp)
+        total[rows] = before.take(whole) + daily.take(whole) * (each[rows] - whole)
+    return total.reshape(day.shape)
+
+
+def shape_within(shape: TimeShape, day: Ints, horizon: int) -> Floats:
+    """The time shape's hazard, summed over the horizon after each day."""
+    return cumulative_shape(shape, day + float(horizon)) - cumulative_shape(shape, day * 1.0)
+
+
+def days_since_event(cohort: Cohort, types: Sequence[str], days: Days) -> Ints:
+    """From the episode's latest event of these types by each day, or NEVER if it has had none."""
+    events = cohort.events.where(cohort.events.of_types(types))
+    order = np.argsort(day_key(events.episode, events.day))
+    dated = Breaks(events.episode[order], events.day[order])
+    at = days.position(dated)
+    return np.where(at < len(dated), days.day - np.append(dated.day, 0)[at], NEVER)
+
+
+@dataclass(frozen=True)
+class RiskSample:
+    """One outcome's follow-up, cut where too few events have reached the records."""
+
+    histories: Histories
+    outcome: str
+    scales: tuple[str, ...]
+    delay: RecordingDelay
+    last_day: int
+    """Of the records themselves, from which the age of an event is counted."""
+    time: TimeAtRisk
+    marks: Landmarks
+    """Those before an episode's first event."""
+    trend: Trend = field(default_factory=Trend)
+
+    @classmethod
+    def of(
+        cls, cohort: Cohort, outcome: str, scales: Sequence[str], delay: RecordingDelay
+    ) -> "RiskSample":
+        known = with_recorded_days(cohort.as_recorded(), delay)
+        histories = Histories(well_recorded(known, delay, USABLE))
+        time = until_first_event(histories.cohort, outcome, histories.entry(scales))
+        days, number = regular_days(time.rows, cohort.study.analysis.landmark_days)
+        marks = landmarks(cohort, days, time.exit[days.episode], time.status[days.episode], number)
+        return cls(histories, outcome, tuple(scales), delay, cohort.last_day or 0, time, marks)
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.histories.cohort
+
+    def after_an_event(self) -> Landmarks:
+        """Landmarks of people who have had an event, each followed to their next."""
+        cohort, types = self.cohort, self.cohort.study.outcomes[self.outcome]
+        entry = np.maximum(self.time.entry, cohort.first_event(types))
+        time = through_every_event(cohort, self.outcome, entry)
+        days, number = regular_days(time.rows, cohort.study.analysis.landmark_days // 2)
+        return to_next_event(cohort, time, days, number)
+
+    def weight(self, age: Floats | Ints) -> Floats:
+        """The events on record from a day this long before the last, for each that today brings."""
+        return recorded_share(self.delay, age) * self.trend.ratio(age)
+
+    def age(self, marks: Landmarks) -> Ints:
+        """The days from each landmark to the last day of the records."""
+        return self.last_day - self.cohort.start[marks.episode] - marks.day
+
+    def exposure(
+        self, marks: Landmarks, low: int, high: int, shape: TimeShape, free: Ints | None = None
+    ) -> Floats:
+        """The time at risk from `low` to `high` days after each landmark.
+
+        Each day counts by the time shape's hazard, and by its `weight`.
+        `free` is the days offence-free at each landmark, if that is not the days since the start.
+        """
+        begin = (marks.day if free is None else free) + float(low)
+        span = np.clip(marks.time, low, high) - low
+        age = self.age(marks) - low
+        pieces = 1 if self.delay.source in (DelaySource.NONE, DelaySource.SETTING) else PIECES
+        edges = np.linspace(0, 1, pieces + 1)[:, None] * span
+        share = self.weight(age - (edges[:-1] + edges[1:]) / 2)
+        hazard = np.diff(cumulative_shape(shape, begin + edges), axis=0)
+        return np.asarray((hazard * share).sum(axis=0))
+
+    def complete(self, marks: Landmarks, share: float) -> Landmarks:
+        """The landmarks, censored where less than this share of events is on record."""
+        if not (days := days_to_reach(self.delay, share)):
+            return marks
+        left = self.age(marks) - days
+        status = np.where(marks.time > left, CENSORED, marks.status)
+        return replace(marks, time=np.clip(left, 0, marks.time), status=status)
+
+
+def to_next_event(
+    cohort: Cohort, time: TimeAtRisk, days: Days, number: Ints | None = None
+) -> Landmarks:
+    """Follows each day to the next event in `time`, or else to the end of its follow-up."""
+    episode, day = time.rows.episode[time.rows.event], time.rows.stop[time.rows.event]
+    at = np.searchsorted(day_key(episode, day), day_key(days.episode, days.day), "right")
+    found = np.append(episode, -1)[at] == days.episode
+    leave = np.where(found, np.append(day, 0)[at], time.exit[days.episode])
+    status = np.where(found, EVENT, time.status[days.episode] * (leave > days.day))
+    return landmarks(cohort, days, np.maximum(leave, days.day), status, number)
+
+
+def landmarks(
+    cohort: Cohort, days: Days, leave: Ints, status: Ints, number: Ints | None = None
+) -> Landmarks:
+    """For a model of all the scales, so no one assessment is the latest and there are no strata."""
+    none = np.zeros(len(days.day), dtype=np.int8)
+    person, numbered = cohort.person[days.episode], none if number is None else number
+    return Landmarks(
+        days.episode,
+        person,
+        numbered,
+        days.day,
+        none,
+        leave - days.day,
+        status.astype(np.int8),
+        none,
+    )

@@ -1,0 +1,108 @@
+"""The follow-up that a saved model was not fitted to, and the events that it expects there."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reassess.arrays import NEVER, Floats, Ints, Mask, expand
+from reassess.cohort import Cohort
+from reassess.models.recording_delay import estimate_delay
+from reassess.person_time.landmarks import Landmarks
+from reassess.person_time.steps import Days
+from reassess.person_time.time_at_risk import EVENT
+from reassess.risk.model.risk_model import RiskModel, with_time
+from reassess.risk.model.sample import RiskSample, landmarks
+from reassess_schema.model_file import DelaySource, OutcomeModel, RecordingDelay
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Events and their expectations at each landmark. Each array has the shape (landmarks,)."""
+
+    events: Floats
+    expected: Floats
+    """Those that should be on record."""
+    eventually: Floats
+    """With those that are yet to be entered."""
+    followed: Ints
+    """Days."""
+
+    def __sub__(self, earlier: "Tally") -> "Tally":
+        return Tally(**{name: own - getattr(earlier, name) for name, own in vars(self).items()})
+
+    def among(self, rows: Mask) -> "Tally":
+        return Tally(**{name: own * rows for name, own in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """Each episode is scored on its first new day, and again after each whole horizon.
+
+    The stretches do not overlap, so an event counts once. The last may be part of a horizon.
+    """
+
+    model: OutcomeModel
+    after: int | None
+    """The last day that the model saw, or None if it saw none of these people."""
+    sample: RiskSample
+    marks: Landmarks
+    x: Floats
+    """The model's columns. Shape (terms, landmarks)."""
+
+    @classmethod
+    def of(cls, cohort: Cohort, outcome: str, model: OutcomeModel, after: int | None) -> "FollowUp":
+        delay = _delay(cohort, outcome, model.delay if after is not None else RecordingDelay())
+        sample = RiskSample.of(cohort, outcome, model.scales, delay)
+        marks = _new_landmarks(sample, model.horizon_days, after)
+        inputs = RiskModel(model).inputs(sample.histories, marks.days)
+        return cls(model, after, sample, marks, with_time(inputs, marks.day, model.last_landmark))
+
+    @property
+    def calendar(self) -> Ints:
+        """Each landmark's day in the calendar."""
+        return self.sample.cohort.start[self.marks.episode] + self.marks.day
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The days of the calendar between which it all lies. Neither is one person's own date."""
+        first = int(self.calendar.min()) // 30 * 30
+        last = -(-int((self.calendar + self.marks.time).max()) // 30) * 30
+        return max(first, self.after or first), min(last, self.sample.cohort.last_day or last)
+
+    def tally(self, until: int = NEVER) -> Tally:
+        """Up to a day of the calendar."""
+        model, marks = self.model, self.marks
+        days = np.clip(until - self.calendar, 0, np.minimum(marks.time, model.horizon_days))
+        cut, ratio = replace(marks, time=days), np.exp(model.coef @ self.x)
+        expected, eventually = (
+            ratio * sample.exposure(cut, 0, model.horizon_days, model.time_shape)
+            for sample in (self.sample, replace(self.sample, delay=RecordingDelay()))
+        )
+        return Tally(
+            1.0 * ((marks.status == EVENT) & (marks.time == days)), expected, eventually, days
+        )
+
+    def risk(self, model: OutcomeModel) -> Floats:
+        return RiskModel(model).first_event(self.x, self.marks.day, model.horizon_days)
+
+
+def _delay(cohort: Cohort, outcome: str, at_the_fit: RecordingDelay) -> RecordingDelay:
+    """A sag in the new events can be drift, so a delay that was known at the fit comes first."""
+    found, guessed = estimate_delay(cohort, outcome), (DelaySource.NONE, DelaySource.SAG)
+    known = at_the_fit.source in (DelaySource.SAG, DelaySource.RECORDED)
+    return at_the_fit if known and found.source in guessed else found
+
+
+def _new_landmarks(sample: RiskSample, horizon: int, after: int | None) -> Landmarks:
+    cohort, time = sample.cohort, sample.time
+    own = np.flatnonzero(time.analysed)
+    first = (
+        time.entry[own] if after is None else np.maximum(time.entry[own], after - cohort.start[own])
+    )
+    row, step = expand(np.maximum(-((first - time.exit[own]) // horizon), 0))
+    episode, day = own[row], first[row] + step * horizon
+    # Those carried over and those who came later are followed for different times, so they are
+    # numbered apart and get censoring weights of their own.
+    number = 2 * step + (first > time.entry[own])[row]
+    marks = landmarks(cohort, Days(episode, day), time.exit[episode], time.status[episode], number)
+    return marks.where(cohort.custody.began(episode, day + 1) == NEVER)

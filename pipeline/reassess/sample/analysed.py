@@ -1,0 +1,79 @@
+"""The first stage: who is at risk of an outcome, and the base rate that ratios are read against."""
+
+import numpy as np
+import pandas as pd
+
+from reassess.arrays import NEVER, YEAR
+from reassess.cohort import Cohort
+from reassess.engine.job import Job, JobResult
+from reassess.person_time.landmarks import (
+    observe,
+    reachable_horizon,
+)
+from reassess.person_time.time_at_risk import TimeAtRisk
+from reassess_schema.outputs.sample.groups import SampleGroup
+
+
+def describe_sample(job: Job) -> JobResult:
+    frame = job.frame()
+    line = _sizes(job.cohort, frame.time) | _base_rate(job.well_recorded())
+    return job.result({"analysed": pd.DataFrame([line]), "left_out": _left_out(job, frame.time)})
+
+
+def _sizes(cohort: Cohort, time: TimeAtRisk) -> dict[str, float]:
+    rows = time.rows
+    everyone = cohort.count_people(~cohort.outcome_unknown)
+    assessed = cohort.count_people(time.entry < NEVER)
+    people = cohort.count_people(time.analysed)
+    days = np.bincount(rows.episode, rows.stop - rows.start)
+    reoffended = cohort.count_people(rows.episode[rows.event])
+    return {
+        "cohort": everyone,
+        "not_assessed": everyone - assessed,
+        "no_time_at_risk": assessed - people,
+        "people": people,
+        "events": time.events,
+        "episodes": int(time.analysed.sum()),
+        "reoffended": reoffended,
+        "non_events": people - reoffended,
+        "years_at_risk": days.sum() / YEAR,
+        "median_days": np.median(days[days > 0]) if people else np.nan,
+    }
+
+
+def _left_out(job: Job, time: TimeAtRisk) -> pd.DataFrame:
+    """Each person is in one group. Events count whether or not they fell on a day at risk."""
+    cohort, events = job.cohort, job.cohort.events
+    own = events.of_types(cohort.study.outcomes[job.outcome])
+    count = np.bincount(cohort.person[events.episode[own]], minlength=cohort.person[-1] + 1)
+    analysed, assessed, known = (
+        np.bincount(cohort.person, episodes) > 0
+        for episodes in (time.analysed, time.entry < NEVER, ~cohort.outcome_unknown)
+    )
+    groups = {
+        SampleGroup.ANALYSED: analysed,
+        SampleGroup.NOT_ASSESSED: known & ~assessed,
+        SampleGroup.NO_TIME_AT_RISK: assessed & ~analysed,
+    }
+    lines = [(g, who.sum(), (count[who] > 0).sum(), count[who].sum()) for g, who in groups.items()]
+    lines += [
+        (group, absent.people, absent.reoffended[job.outcome], absent.events[job.outcome])
+        for group, absent in cohort.absentees.items()
+    ]
+    table = pd.DataFrame(lines, columns=["group", "people", "reoffended", "events"])
+    return table.assign(non_events=table["people"] - table["reoffended"]).query("people > 0")
+
+
+def _base_rate(job: Job) -> dict[str, float]:
+    """The share who reoffended within the horizon of becoming at risk.
+
+    Events ÷ years at risk would be far from the first year's rate where risk falls with time.
+    """
+    entry = job.frame().landmarker(job.scale).on_entry().pooled()
+    line = {"base_days": 0, "base_rate": np.nan, "base_events": 0, "base_non_events": 0}
+    if not len(entry):
+        return line
+    days = reachable_horizon(entry, job.cohort.study.analysis.horizon_days)
+    seen = observe(entry, days)
+    counts = seen.counts()
+    return dict(zip(line, (days, seen.rate, counts["events"], counts["non_events"]), strict=True))

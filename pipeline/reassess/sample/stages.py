@@ -1,0 +1,19 @@
+"""The stages of the topic `sample`."""
+
+from reassess.engine.stage import Stage, each_outcome, each_scale, once
+from reassess.sample.analysed import describe_sample
+from reassess.sample.delay import describe_delay
+from reassess.sample.horizons import follow_to_horizons
+from reassess.sample.offices.comparison import compare_offices
+from reassess.sample.people import describe_people
+from reassess.sample.programmes import compare_participants
+from reassess_schema.parts import Part
+
+STAGES = (
+    Stage("delay", "allow for late recording", None, describe_delay, each_outcome),
+    Stage("sample", "count who is at risk", None, describe_sample),
+    Stage("people", "describe the sample", Part.COMBINED, describe_people, once),
+    Stage("horizons", "follow to fixed horizons", Part.COMBINED, follow_to_horizons, each_outcome),
+    Stage("offices", "compare offices", Part.COMBINED, compare_offices, once),
+    Stage("programmes", "compare participants", Part.COMBINED, compare_participants, each_scale),
+)

@@ -1,0 +1,169 @@
+"""What each scale and circumstance adds, and whether risk is linear in the score."""
+
+from dataclasses import replace
+
+from reassess_reports import wording
+from reassess_reports.conclusions import conclusions
+from reassess_reports.document import Blocks, Figure, Finding, Note, Table, fold, table
+from reassess_reports.render.charts import estimates
+from reassess_reports.view import Row, View
+from reassess_schema.outputs.conclusions import Rate, Sign
+from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
+from reassess_schema.outputs.cox.questions import Addition, CoxQuestion
+from reassess_schema.outputs.reasons import Topic
+from reassess_schema.outputs.spec import known
+
+_ADDS: dict[str, str] = {
+    Addition.YES: "{scales} add{s} to what is known",
+    Addition.A_LITTLE: "{scales} add{s} a little",
+    Addition.WRONG_WAY: "{scales} run{s} the wrong way",
+    Addition.NO_CLEAR_SIGN: "{scales} add{s} nothing clear",
+    Addition.CANNOT_TELL: "these data cannot tell what {scales} add{s}",
+}
+_WHEN = {"during": "time in “{}”", "after": "time after “{}”"}
+_RATES = {
+    Rate.HIGHER: "went with more reoffending",
+    Rate.LOWER: "went with less reoffending",
+    Rate.NO_CLEAR_DIFFERENCE: "went with no clear difference in reoffending",
+}
+_TESTED = (
+    "That tests each scale's link with reoffending, beyond the terms above it in the table. One "
+    "can pass and still not clearly improve how new people are ranked."
+)
+_CURVES: dict[str, str] = {
+    Sign.YES: "A point means more at some scores than at others",
+    Sign.NO_CLEAR_SIGN: "There is no clear sign that a point means more at one end of the scale",
+}
+
+
+def what_each_adds(view: View) -> Blocks:
+    if not (steps := view.rows("model_steps")):
+        return
+    scales = dict.fromkeys(
+        r["of_scale"] for r in steps if r["model"] == DEFAULT_MODEL and r["of_scale"]
+    )
+    by_answer: dict[str, list[str]] = {}
+    for scale in scales:
+        for found in conclusions(replace(view, scale=scale), CoxQuestion.SCALE_ADDS):
+            by_answer.setdefault(found.answer, []).append(scale)
+    said = [
+        _ADDS[answer].format(scales=wording.quoted(names), s="s" * (len(names) == 1))
+        for answer, names in by_answer.items()
+    ]
+    yield Finding(
+        wording.sentence("; ".join(said)) if said else wording.no_answer(view),
+        wording.joined(
+            wording.only_if({*by_answer} - {Addition.CANNOT_TELL}, _TESTED), _periods(view)
+        ),
+    )
+    yield _steps(view, DEFAULT_MODEL)
+    yield fold(
+        "Tests of each step, and every term given the others",
+        *map(Note, view.notes(Topic.COMBINED)),
+        *_details(view, DEFAULT_MODEL),
+    )
+    for name in dict.fromkeys(row["model"] for row in steps if row["model"] != DEFAULT_MODEL):
+        yield fold(f"Model “{name}”", _steps(view, name), *_details(view, name))
+
+
+def _periods(view: View) -> str:
+    terms: dict[Rate, list[str]] = {}
+    for found in conclusions(view, CoxQuestion.RATE_WITH_PERIOD):
+        period = view.row("model_steps", model=DEFAULT_MODEL, term=found.subject)["of_period"]
+        when = _WHEN.get(str(found.subject).partition("(")[0])
+        name = when.format(period) if when and period else str(found.subject)
+        terms.setdefault(Rate(found.answer), []).append(name)
+    untold = wording.listed(terms.pop(Rate.CANNOT_TELL, []), "or")
+    said = "; ".join(f"{wording.listed(names)} {_RATES[rate]}" for rate, names in terms.items())
+    return wording.joined(
+        wording.only_if(
+            said,
+            f"Among people with the same scores, {said}. People are selected into programmes, and "
+            "any effect that works through the scores is not counted here.",
+        ),
+        wording.only_if(untold, f"There is no estimate for {untold}."),
+    )
+
+
+def _steps(view: View, model: str) -> Table | None:
+    rows = view.rows("model_steps", model=model)
+    if not rows:
+        return None
+    among = ""
+    if rows[0].has("people", "reoffended"):
+        people, reoffended = rows[0]["people"], wording.about(view, rows[0]["reoffended"])
+        among = f", in {wording.people(view, people)}, of whom {reoffended} reoffended"
+    return table(
+        f"Each line adds a term to those above it{among}. C is how often the person who "
+        "reoffended was ranked above another at risk that day; 0.5 is chance.",
+        rows,
+        {
+            "Term": lambda r: _name(view, r),
+            "Hazard ratio": _ratio,
+            "C": lambda r: wording.number(r["concordance"], 3),
+            "Gain in C": lambda r: wording.interval(r, "gain", 3),
+        },
+    )
+
+
+def _name(view: View, step: Row) -> str:
+    """A column of two categories has one ratio, which means nothing without them."""
+    terms = view.rows("model_terms", model=step["model"], term=step["term"])
+    if len(terms) == 1:
+        return wording.term(terms[0])
+    unnamed = not terms and step.has("hr") and not step.has("hr_per_sd")
+    return str(step["term"]) + wording.only_if(unnamed, " (two values, not named here)")
+
+
+def _ratio(step: Row) -> str:
+    several = known(step["p"]) and not known(step["hr"])
+    return step["reason"] or ("several" if several else wording.interval(step, "hr"))
+
+
+def _details(view: View, model: str) -> list[Table | None]:
+    tests = table(
+        "The likelihood-ratio test includes any indicator of missing values. The Wald test is of "
+        "the term alone, with robust errors.",
+        [row for row in view.rows("model_steps", model=model) if known(row["concordance"])],
+        {
+            "Term": lambda r: r["term"],
+            "Hazard ratio for one SD": lambda r: wording.interval(r, "hr_per_sd"),
+            "C": lambda r: wording.interval(r, "concordance", 3),
+            "χ²": lambda r: wording.number(r["lr_chisq"], 1),
+            "df": lambda r: wording.number(r["lr_df"], 0),
+            "p": lambda r: wording.p_value(r["lr_p"]),
+            "Wald p": lambda r: wording.p_value(r["p"]),
+            "AIC": lambda r: wording.number(r["aic"], 1),
+            "BIC": lambda r: wording.number(r["bic"], 1),
+        },
+    )
+    terms = table(
+        "The last step.",
+        view.rows("model_terms", model=model),
+        {
+            "Term": wording.term,
+            "Hazard ratio": lambda r: wording.interval(r, "hr"),
+            "p": lambda r: wording.p_value(r["p"]),
+        },
+    )
+    return [tests, terms]
+
+
+def linearity(view: View) -> Blocks:
+    for found in conclusions(view, CoxQuestion.RISK_CURVES):
+        if found.answer in _CURVES:
+            yield Finding(f"{_CURVES[found.answer]}{wording.tested(found.p)}.")
+    points = [r for r in view.rows("score_curve") if r.with_bounds("hr") and r.has("linear_hr")]
+    if len(points) > 2:
+        yield Figure(
+            estimates.line(
+                [row["score"] for row in points],
+                [(row["hr"], row["hr_low"], row["hr_high"]) for row in points],
+                ("Latest score", "Hazard ratio"),
+                ratio=True,
+                beside=[row["linear_hr"] for row in points],
+            ),
+            "Against a middling score, given the covariates. The solid line and its 95% band are "
+            "free to curve. The dashed line is straight.",
+            "; ".join(f"{wording.score(r['score'])}: {wording.number(r['hr'])}" for r in points),
+        )

@@ -1,0 +1,104 @@
+"""Checks on the winning rule, and how a score's link with reoffending changes as it ages."""
+
+from reassess_reports import wording
+from reassess_reports.conclusions import conclusion
+from reassess_reports.document import Blocks, Figure, Text, table
+from reassess_reports.render.charts import estimates
+from reassess_reports.view import Row, View
+from reassess_reports.wording import only_if
+from reassess_schema.outputs.conclusions import Sign
+from reassess_schema.outputs.cox.questions import Ageing, CoxQuestion, Strength
+
+_OVER_FOLLOW_UP = {
+    Sign.YES: "changes over follow-up, so read it as an average",
+    Sign.NO_CLEAR_SIGN: "shows no clear change over follow-up",
+    Sign.CANNOT_TELL: "could not be tested for change over follow-up",
+}
+_WITH_AGE: dict[str, str] = {
+    Ageing.FADES: "fades",
+    Ageing.GROWS: "grows",
+    Ageing.NO_CLEAR_CHANGE: "does not clearly change",
+}
+
+
+def model_checks(view: View) -> Blocks:
+    if not view.row("verdicts")["all_tied"]:
+        yield from _bootstrap_and_lag(view)
+    yield from _proportional_hazards(view)
+
+
+def _bootstrap_and_lag(view: View) -> Blocks:
+    rows = [row for row in view.rows("bootstrap") if row.has("win_share")]
+    if rows:
+        skipped = not all(row["contender"] for row in rows)
+        far = only_if(skipped, " Rules over eight standard errors behind were not refitted.")
+        yield table(
+            f"How often each rule had the lowest BIC in {rows[0]['samples']:,} resamples of "
+            f"people. Rules that never won are left out.{far}",
+            sorted((row for row in rows if row["win_share"]), key=lambda row: -row["win_share"]),
+            {"Rule": lambda r: r["rule"], "Won": lambda r: f"{r['win_share']:.1%}"},
+        )
+    if lag := view.row("lag"):
+        why = (
+            "A score made just before an offence may already reflect it. With every score used "
+            f"{lag['extra_lag_days']} days later,"
+        )
+        if lag["verdict"] == Strength.NOT_ESTIMABLE:
+            yield Text(f"{why} nothing could be estimated.")
+        elif lag["verdict"] != Strength.ONLY_ONE_RULE and lag.has("verdict", "best", "margin"):
+            clear = lag["verdict"] != Strength.NO_CLEAR_WINNER
+            evidence = lag["verdict"] + only_if(clear, " evidence")
+            yield Text(
+                f"{why} {lag['best']} leads by {wording.number(lag['margin'], 1)} BIC points: "
+                f"{evidence}."
+            )
+
+
+def _proportional_hazards(view: View) -> Blocks:
+    if not (test := conclusion(view, CoxQuestion.HAZARD_RATIO_CHANGES)) or not test.rule:
+        return
+    found = _OVER_FOLLOW_UP[Sign(test.answer)]
+    rule = "every rule" if view.row("verdicts")["all_tied"] else test.rule
+    yield Text(f"Under {rule}, the score's hazard ratio {found}{wording.tested(test.p)}.")
+    periods = {
+        row["mean_day"]: ends
+        for row in view.rows("hazard_by_period")
+        if row.has("mean_day") and (ends := row.with_bounds("hr"))
+    }
+    if len(periods) > 1:
+        titles = ("Days since start", "Hazard ratio a point")
+        yield Figure(
+            estimates.line(list(periods), list(periods.values()), titles, ratio=True),
+            "Scaled Schoenfeld residuals, averaged over periods with as many events. "
+            f"{wording.base_rate(view)}",
+            "Hazard ratio by period: " + ", ".join(wording.number(r[0]) for r in periods.values()),
+        )
+    yield table(
+        "Proportional hazards: the test of R's cox.zph.",
+        view.rows("proportional"),
+        {
+            "Term": lambda r: r["term"],
+            "χ²": lambda r: wording.number(r["chisq"]),
+            "df": lambda r: wording.count(r, "df"),
+            "p": lambda r: wording.p_value(r["p"]),
+        },
+    )
+
+
+def score_ageing(view: View) -> Blocks:
+    ageing = conclusion(view, CoxQuestion.SCORE_AGEING)
+    if not (ageing and (found := _WITH_AGE.get(ageing.answer))):
+        return
+    yield Text(
+        f"The latest score's link with reoffending {found} as the score ages"
+        f"{wording.tested(ageing.p)}. People with old scores may differ in other ways too."
+    )
+    yield table(
+        wording.joined("With 95% intervals.", wording.base_rate(view)),
+        [row for row in view.rows("fading") if row["hr"]],
+        {"Days old": _age, "Hazard ratio a point": lambda r: wording.interval(r, "hr")},
+    )
+
+
+def _age(row: Row) -> str:
+    return f"{row['from_days']}–{row['to_days']}" if row["to_days"] else f"over {row['from_days']}"

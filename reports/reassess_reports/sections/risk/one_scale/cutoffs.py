@@ -1,0 +1,76 @@
+"""What a cut-off would do."""
+
+from reassess_reports import wording
+from reassess_reports.conclusions import conclusion
+from reassess_reports.document import Blocks, Finding, Table, fold, table
+from reassess_reports.view import View
+from reassess_schema.outputs.risk.questions import Restrict, RiskQuestion
+
+
+def cutoffs(view: View) -> Blocks:
+    needed = ("share_above", "rate_above", "sensitivity", "base_rate")
+    rows = [row for row in view.rows("cutoffs") if row.has(*needed)]
+    if not (rows and (days := view.row("norms")["horizon_days"])):
+        return
+    own = (row for row in rows if row["cutoff"] == view.definition.cutoff)
+    chosen = next(own, min(rows, key=lambda row: abs(row["share_above"] - 0.25)))
+    side = "or more" if view.definition.higher_is_riskier else "or less"
+    within, above = (
+        wording.span(days),
+        round(100 * chosen["rate_above"]),
+    )
+    yield Finding(
+        f"Restricting everyone who scores {wording.score(chosen['cutoff'])} {side} would take in "
+        f"{wording.in_100(chosen['share_above'])} people.",
+        f"Of 100 of them, about {above} reoffended "
+        f"within {within} and {100 - above} did not. Of 100 who reoffended, about "
+        f"{wording.per_100(1 - chosen['sensitivity'])} would have been missed. Overall, "
+        f"{wording.in_100(chosen['base_rate'])} reoffended. These figures describe a policy. They "
+        "are not the scale's accuracy, and never a prediction about a person.",
+    )
+    yield fold(
+        "Other cut-offs, base rates and costs",
+        table(
+            f"All figures are in 100, for reoffending within {within} of becoming at risk.",
+            rows,
+            {
+                "Cut-off": lambda r: f"{wording.score(r['cutoff'])} {side}",
+                "Restricted": lambda r: wording.per_100(r["share_above"]),
+                "Of those, reoffended": lambda r: wording.per_100(r["rate_above"]),
+                "Of those, did not": lambda r: wording.per_100(1 - r["rate_above"]),
+                "Of reoffenders, missed": lambda r: wording.per_100(1 - r["sensitivity"]),
+            },
+        ),
+        table(
+            f"The cut-off of {wording.score(chosen['cutoff'])}, where reoffending is rarer or "
+            "commoner.",
+            view.rows("cutoffs_by_base_rate", cutoff=chosen["cutoff"]),
+            {
+                "Base rate, in 100": lambda r: wording.per_100(r["base_rate"]),
+                "Of 100 restricted, would reoffend": lambda r: wording.per_100(r["rate_above"]),
+            },
+        ),
+        _net_benefit(view, chosen["cutoff"]),
+    )
+
+
+def _best_policy(view: View, cost: float) -> str:
+    if not (best := conclusion(view, RiskQuestion.WHOM_TO_RESTRICT, at=cost)):
+        return wording.NONE
+    by_cutoff = best.answer == Restrict.BY_CUTOFF
+    return f"cut-off {wording.score(best.threshold)}" if by_cutoff else best.answer
+
+
+def _net_benefit(view: View, cutoff: float) -> Table | None:
+    return table(
+        "Net benefit for 100 people: reoffenders reached, less needless restrictions at their "
+        "cost. Restricting nobody scores 0. The cost is a judgement of values, which no data can "
+        "supply.",
+        view.rows("net_benefit", cutoff=cutoff),
+        {
+            "A miss costs as much as": lambda r: f"{r['cost_of_a_miss']} needless",
+            f"Cut-off {wording.score(cutoff)}": lambda r: wording.per_100(r["net_benefit"], 1),
+            "Restricting everyone": lambda r: wording.per_100(r["restrict_everyone"], 1),
+            "Highest net benefit": lambda r: _best_policy(view, r["cost_of_a_miss"]),
+        },
+    )

@@ -1,0 +1,158 @@
+"""How accurate are the risks, and for whom?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reassess_reports import wording
+from reassess_reports.conclusions import answer_to, conclusion, conclusions
+from reassess_reports.document import Answer, Figure
+from reassess_reports.render.charts import estimates
+from reassess_reports.view import View
+from reassess_schema.model_file import Role
+from reassess_schema.outputs.conclusions import Calibration, Question
+from reassess_schema.outputs.cox.questions import Addition
+from reassess_schema.outputs.risk.model import COVARIATES_ALONE, FULL_MODEL
+from reassess_schema.outputs.risk.questions import Discrimination, RiskQuestion, Spread
+
+RANKS: dict[str, str] = {
+    Discrimination.WELL: "The risks rank people well",
+    Discrimination.MODERATELY_WELL: "The risks rank people moderately well",
+    Discrimination.WEAKLY: "The risks rank people weakly",
+    Discrimination.SLIGHTLY: "The risks rank people only slightly better than chance",
+    Discrimination.BETTER_THAN_CHANCE: "The risks rank people better than chance",
+    Discrimination.NO_BETTER_THAN_CHANCE: "The risks rank people no clearly better than chance",
+    Discrimination.WRONG_WAY: "The risks rank people the wrong way",
+    Discrimination.TOO_IMPRECISE: "Too few people reoffended to tell how well the risks rank them",
+    Discrimination.CANNOT_TELL: "The rounded figures do not settle how well the risks rank people",
+}
+_NO_CREDIT_TO_SHARE = (
+    Discrimination.NO_BETTER_THAN_CHANCE,
+    Discrimination.WRONG_WAY,
+    Discrimination.TOO_IMPRECISE,
+    Discrimination.CANNOT_TELL,
+)
+_FAINT_PRAISE = (Discrimination.WEAKLY, Discrimination.SLIGHTLY)
+_ADDS: dict[str, str] = {
+    Addition.A_LITTLE: "only a little",
+    Addition.NO_CLEAR_SIGN: "nothing clear",
+    Addition.WRONG_WAY: "nothing",
+}
+_OFF: dict[str, str] = {
+    Calibration.TOO_HIGH: "Overall, the risks were too high.",
+    Calibration.TOO_LOW: "Overall, the risks were too low.",
+    Spread.TOO_WIDE: "High risks were too high, and low ones too low.",
+    Spread.TOO_NARROW: "High risks were too low, and low ones too high.",
+}
+_TOO_WIDE = "That is too wide to say how much better."
+_MISCALIBRATED = (Calibration.TOO_HIGH, Calibration.TOO_LOW, Calibration.OFF)
+_MOST_BARS, _MOST_NAMED = 5, 3
+
+
+def how_accurate(view: View) -> Answer:
+    """From the outcome's one risk model, which gives each person their risk and level."""
+    view = view.of_outcome
+    auc, model = conclusion(view, RiskQuestion.RISK_RANKS), view.row("risk_summary")
+    if not (auc and auc.value is not None and model):
+        return Answer(wording.no_answer(view, auc.cause if auc else None))
+    detail = (
+        f"Of two people, one who reoffended within {wording.span(model['horizon_days'])} and one "
+        f"who did not, the first had the higher risk {wording.per_100(auc.value)} times in 100 "
+        "(chance is 50)."
+    )
+    likely = f"The likely range is {wording.per_100(auc.low)} to {wording.per_100(auc.high)}."
+    sureness = wording.joined(
+        wording.only_if(None not in (auc.low, auc.high), likely),
+        wording.only_if(auc.answer == Discrimination.BETTER_THAN_CHANCE, _TOO_WIDE),
+        _OFF.get(answer_to(view, RiskQuestion.RISK_CALIBRATION), ""),
+        _OFF.get(answer_to(view, RiskQuestion.RISK_SPREAD), ""),
+        group_verdict(view, RiskQuestion.RISK_GROUP_CALIBRATION),
+    )
+    headline = RANKS[auc.answer]
+    if auc.answer not in _NO_CREDIT_TO_SHARE:
+        headline += _credit(view, "and" if auc.answer in _FAINT_PRAISE else "but")
+    detail = wording.joined(detail, _without_scores(view), _backwards(view))
+    return Answer(f"{headline}.", detail, sureness, _figure(view))
+
+
+def _backwards(view: View) -> str:
+    """A fitted model turns a backwards score round, so its own accuracy would not show that."""
+    scales = [
+        name
+        for name in view.study.dynamic_scales
+        if answer_to(replace(view, scale=name), RiskQuestion.RANKS_PEOPLE)
+        == Discrimination.WRONG_WAY
+    ]
+    said = f"The risks may read {wording.quoted(scales)} the opposite way to the study file."
+    return wording.only_if(scales, said)
+
+
+def _credit(view: View, joint: str) -> str:
+    """A scale is credited only with what it adds to the covariates."""
+    if not (adds := _ADDS.get(answer_to(view, RiskQuestion.RISK_ADDS, subject=COVARIATES_ALONE))):
+        return ""
+    scales = [name for name in view.study.scales if name not in view.study.analysis.covariates]
+    scores = f"{wording.quoted(scales)} {'adds' if len(scales) == 1 else 'add'}"
+    scores = scores if 0 < len(scales) <= 2 else "the scales add"
+    return f", {joint} {scores} {adds} to the other factors"
+
+
+def _without_scores(view: View) -> str:
+    alone = view.row("risk_accuracy", model=COVARIATES_ALONE, metric="auc")
+    history = view.rows("risk_terms", role=Role.HISTORY)
+    uses = wording.only_if(history, "The risks also use earlier events.")
+    if not alone.has("value"):
+        return uses
+    factors = wording.covariates(view) or wording.OTHER_FACTORS
+    return wording.joined(
+        f"From {factors} alone it would be {wording.per_100(alone['value'])}.", uses
+    )
+
+
+def model_name(model: str) -> str:
+    named = {FULL_MODEL: "everything together", COVARIATES_ALONE: "other factors alone"}
+    return named.get(model, f"{model} alone")
+
+
+def _figure(view: View) -> Figure | None:
+    """Bars start from chance, so that the longest is the best."""
+    rows = [row for row in view.rows("risk_accuracy", metric="auc") if row.has("value")]
+    rows = [row for row in rows if row["model"] not in view.study.analysis.covariates][:_MOST_BARS]
+    if not any(row["value"] > 0.5 for row in rows) or len({row["value"] for row in rows}) < 2:
+        return None
+    names = [model_name(row["model"]) for row in rows]
+    texts = [wording.per_100(row["value"]) for row in rows]
+    axis = "Pairs ranked rightly, in 100 (bars start at 50)"
+    beyond_chance = [max(row["value"] - 0.5, 0) for row in rows]
+    strong = [row["model"] == FULL_MODEL for row in rows]
+    return Figure(
+        estimates.bars(names, beyond_chance, texts, axis, strong),
+        "",
+        f"{axis}: " + ", ".join(map(" ".join, zip(names, texts, strict=True))),
+    )
+
+
+def group_verdict(view: View, question: Question) -> str:
+    if not view.study.analysis.groups:
+        return "No groups were named, so none was checked."
+    return " ".join(_group_findings(view, question))
+
+
+def _group_findings(view: View, question: Question) -> Iterator[str]:
+    groups = conclusions(view, question)
+    judged = [group for group in groups if group.answer != Calibration.CANNOT_TELL]
+    off = [
+        f"{group.answer} for {group.subject} “{group.group!s:.30}”"
+        for group in judged
+        if group.answer in _MISCALIBRATED
+    ]
+    if off:
+        few = len(off) <= _MOST_NAMED
+        yield f"Risks were {wording.listed(off) if few else f'clearly off for {len(off)} groups'}."
+    elif judged:
+        which = "any group" if len(judged) > 1 else "the one group"
+        yield f"Risks were not clearly off in {which} {'checked' if view.exact else 'shown'}."
+    if len(judged) < len(groups):
+        many = "Most" if len(judged) < len(groups) / 2 else "Some"
+        yield f"{many if judged else 'The'} groups had too few reoffences to tell."
+    if not view.exact and {*view.study.analysis.groups} - {group.subject for group in groups}:
+        yield f"{'Other groups' if groups else 'Results by group'} are in the staff report only."

@@ -1,0 +1,113 @@
+"""Who was analysed, and what became of every row."""
+
+from reassess_reports import wording
+from reassess_reports.document import Blocks, Finding, Note, Table, fold, table
+from reassess_reports.view import Row, View
+from reassess_schema.outputs.reasons import Topic
+from reassess_schema.outputs.sample.groups import SampleGroup
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
+
+_LEFT_OUT: dict[str, str] = {
+    SampleGroup.FAULTY_RECORD: "with a faulty record",
+    SampleGroup.NO_ORDER: "with no order on record",
+    SampleGroup.NOT_ASSESSED: "with no usable score on the scale",
+    SampleGroup.NO_TIME_AT_RISK: "with no offence-free day in the community after an assessment",
+}
+_EARLIER = " An event whose type is in no outcome may still enter a risk, as an earlier event."
+
+
+def who_was_analysed(whole: View) -> Blocks:
+    yield _finding(whole.lead)
+    yield from map(Note, whole.notes(Topic.DATA, Topic.WORKLISTS))
+    yield table(
+        "Within a line, every rule is fitted to the same people, days and events.",
+        whole.rows("analysed"),
+        {
+            "Scale, outcome": _pair,
+            "People": lambda r: wording.count(r, "people"),
+            "Who reoffended": lambda r: wording.count(r, "reoffended"),
+            "Years at risk": lambda r: wording.count(r, "years_at_risk"),
+        },
+    )
+    yield fold("Who is left out, and what became of each row", *_accounts(whole))
+
+
+def _pair(row: Row) -> str:
+    return f"{row['scale']}, {row['outcome']}"
+
+
+def _finding(lead: View) -> Finding:
+    sizes = lead.row("analysed") or lead.row("scores")
+    if not sizes.has("people"):
+        return Finding(wording.no_answer(lead))
+    said = f"{wording.people(lead, sizes['people'])}, on the scale “{lead.scale}”"
+    return Finding(wording.sentence(said), those_left_out(lead) if lead.outcome else "")
+
+
+def those_left_out(view: View) -> str:
+    """Leaving people out is never neutral, so this says how many of them reoffended."""
+    said = []
+    for row in view.rows("left_out"):
+        if row["group"] in _LEFT_OUT and row["people"]:
+            group = f"{wording.people(view, row['people'])} {_LEFT_OUT[row['group']]}"
+            if row.has("reoffended"):
+                group += f" ({wording.about(view, row['reoffended'])} reoffended)"
+            said.append(group)
+    return wording.only_if(said, f"Not counted: {wording.listed(said)}.")
+
+
+def _accounts(whole: View) -> list[Table | None]:
+    return [
+        table(
+            "Here an event counts even if it fell on no day at risk, as in custody.",
+            whole.rows("left_out"),
+            {
+                "Scale, outcome: group": lambda r: f"{_pair(r)}: {r['group']}",
+                "People": lambda r: wording.count(r, "people"),
+                "Who reoffended": lambda r: wording.count(r, "reoffended"),
+                "Their events": lambda r: wording.count(r, "events"),
+            },
+        ),
+        table(
+            "An episode is one period of supervision, and has at most one first event.",
+            whole.rows("analysed"),
+            {
+                "Scale, outcome": _pair,
+                "Episodes": lambda r: wording.count(r, "episodes"),
+                "First events": lambda r: wording.count(r, "events"),
+                "Median days at risk": lambda r: wording.count(r, "median_days"),
+            },
+        ),
+        table(
+            "The scores. An assessment counts once for each episode that it is used in.",
+            whole.rows("scores"),
+            {
+                "Scale": lambda r: r["scale"],
+                "People assessed": lambda r: wording.count(r, "people"),
+                "Assessments": lambda r: wording.count(r, "assessments"),
+                "Mean": lambda r: wording.number(r["mean"], 1),
+                "SD": lambda r: wording.number(r["sd"], 1),
+            },
+        ),
+        table(
+            "The ledger. Faulty and unused rows are listed in restricted/set_aside.csv."
+            + wording.only_if(whole.rows("ledger", code=LedgerCode.TYPE_IN_NO_OUTCOME), _EARLIER)
+            + wording.only_if(not whole.exact, " Lines about very few people are left out."),
+            whole.rows("ledger"),
+            {"Table": _source, "What became of them": _fate, "Rows": _rows},
+        ),
+    ]
+
+
+def _source(line: Row) -> str:
+    which = line["scale"] or line["file"]
+    return f"{line['table']} ({which})" if which else str(line["table"])
+
+
+def _fate(line: Row) -> str:
+    used = line["status"] == LedgerStatus.USED
+    return str(line["reason"] if used else f"{line['status']}: {line['reason']}")
+
+
+def _rows(line: Row) -> str:
+    return wording.count(line, "rows")
