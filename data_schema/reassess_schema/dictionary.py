@@ -90,6 +90,8 @@ def _columns(spec: TableSpec) -> list[str]:
     about = "A row for each " + ", ".join(f"`{key}`" for key in spec.keys) + "."
     if spec.always_written:
         about += " It is written whenever its part is run, if only as a header."
+    if spec.details:
+        about += " It is made only with `details = true`."
     if spec.parquet:
         about += " It is a Parquet file."
     lines = ["", f"### {spec.name}", "", about, ""]

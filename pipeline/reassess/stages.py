@@ -32,8 +32,6 @@ STAGES = (*sample.STAGES, *cox.STAGES, *risk.STAGES, *change.STAGES)
 """Change comes last, so that its tables of people are not held through the other topics' fits."""
 JUDGES = (*cox.JUDGES, *change.JUDGES, *risk.JUDGES)
 Runner = Callable[[Stage, list[Job]], list[JobResult]]
-Found = dict[tuple[str, str], JobResult]
-"""What one stage gave, by scale and outcome."""
 _ASSESSMENTS_AT_ONCE = 5_000_000
 
 
@@ -79,15 +77,15 @@ def run_stages(
 
     It is called for several stages at once, from several threads.
     """
-    cohort, started = intake.cohort, dict[str, Future[Found]]()
+    cohort, started = intake.cohort, dict[str, Future[JobResult]]()
 
-    def run(stage: Stage) -> Found:
-        earlier = started[stage.builds_on].result() if stage.builds_on in started else {}
+    def run(stage: Stage) -> JobResult:
+        earlier = started[stage.builds_on].result() if stage.builds_on in started else JobResult()
         jobs = list(_jobs(stage, intake, measurements, delays, earlier))
         results = runner(stage, jobs) if jobs else []
         if is_large(cohort):
             release_free_memory()
-        return {(job.scale, job.outcome): own for job, own in zip(jobs, results, strict=True)}
+        return JobResult.joined(results)
 
     pool = ThreadPoolExecutor(_stages_at_once(cohort))
     try:
@@ -100,7 +98,7 @@ def run_stages(
                 future.result()  # the first failure stops the run
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-    return JobResult.joined(own for future in started.values() for own in future.result().values())
+    return JobResult.joined(future.result() for future in started.values())
 
 
 def is_large(cohort: Cohort) -> bool:
@@ -118,7 +116,7 @@ def _jobs(
     intake: Intake,
     measurements: Mapping[str, Measurement],
     delays: Mapping[str, RecordingDelay],
-    earlier: Found,
+    earlier: JobResult,
 ) -> Iterator[Job]:
     drift = {name: measurement.drift for name, measurement in measurements.items()}
     for scale, outcome in stage.scope(intake.cohort.study):
@@ -129,7 +127,7 @@ def _jobs(
             outcome,
             measurement,
             intake.norms,
-            earlier.get((scale, outcome), JobResult()),
+            earlier,
             drift,
             delays.get(outcome, RecordingDelay()),
         )

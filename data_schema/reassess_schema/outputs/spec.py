@@ -118,7 +118,8 @@ class TableSpec:
     `part` is None for a table that every run makes. A `restricted` table is about people or named
     raters, and is never shared; any other holds aggregates. With `always_written`, the file exists
     whenever its part is run, if only as a header. With `parquet`, it is stored as Parquet: it may
-    have millions of rows, from which one person's must be found in a moment.
+    have millions of rows, from which one person's must be found in a moment. With `details`,
+    it is made only where the study sets `details = true`.
 
     The rest is for disclosure control. A row's figures rest on the counts in `rests_on`: by
     default, all. A row is left out where its very presence would tell: if a count in `listed_if`
@@ -136,12 +137,13 @@ class TableSpec:
         restricted: bool = False,
         always_written: bool = False,
         parquet: bool = False,
+        details: bool = False,
         rests_on: tuple[str, ...] = (),
         listed_if: tuple[str, ...] = (),
         private_if: str = "",
         within: str = "",
     ) -> None:
-        self.name, self.part, self.holds = name, part, holds
+        self.name, self.part, self.holds, self.details = name, part, holds, details
         self.restricted, self.always_written, self.parquet = restricted, always_written, parquet
         flat = [c for group in columns for c in ([group] if isinstance(group, Column) else group)]
         # Any table may be asked whether a row is hidden. Listing HIDDEN only sets its place.

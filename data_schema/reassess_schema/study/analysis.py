@@ -116,6 +116,8 @@ class Analysis(Settings):
     overdue_days: Span | None = None
     """The overdue limit of scales with no `overdue_days` or `expires_days`. Default: 365, or twice
     the median gap between assessments where that gap is under 135 days."""
+    details: bool = False
+    """Whether to make the specialist [tables](outputs.md) too."""
     seed: int = Field(default=1, ge=0)
     """Seeds the folds, the bootstrap and any sampling."""
     levels: Levels = Levels()

@@ -90,7 +90,7 @@ def _spells(cohort: Cohort) -> Iterator[pd.DataFrame]:
 
 def score_today(job: Job) -> JobResult:
     cohort, scores = job.cohort, job.cohort.scores[job.scale]
-    rule = next(iter(job.earlier.table("advice")["rule"]), "latest")
+    rule = job.advised(job.scale)
     last = run_ends(scores.episode)
     episode = scores.episode[last]
     # The study's lag keeps a model from seeing ahead. An officer uses every score there is.

@@ -76,7 +76,7 @@ class Job:
     norms: tuple[pd.Series, ...] = ()
     """The tables for `Study.norms`, in order."""
     earlier: JobResult = field(default_factory=JobResult)
-    """What the stage that this one builds on found, for the same scale and outcome."""
+    """What the stage that this one builds on found, for every scale and outcome."""
     drift: Mapping[str, Drift | None] = field(default_factory=dict)
     """Every scale's drift model, for terms that filter another scale."""
     delay: RecordingDelay = field(default_factory=RecordingDelay)
@@ -85,6 +85,19 @@ class Job:
     def well_recorded(self) -> "Job":
         """Without the last stretch of follow-up, whose events may not be on record yet."""
         return replace(self, cohort=well_recorded(self.cohort, self.delay))
+
+    def found(self, name: str) -> pd.DataFrame:
+        """This scale's and outcome's rows of a table that the earlier stage made."""
+        table = self.earlier.table(name)
+        return table[(table["scale"] == self.scale) & (table["outcome"] == self.outcome)]
+
+    def advised(self, scale: str) -> str:
+        """The rule that gives a scale's score to use. The stage must build on the advice.
+
+        A static scale, or a study with no outcome, has no advice, and uses the latest score.
+        """
+        advice = self.earlier.table("advice")
+        return str(next(iter(advice.loc[advice["scale"] == scale, "rule"]), "latest"))
 
     @property
     def definition(self) -> Scale:
@@ -131,6 +144,8 @@ class Job:
             spec = spec_of(name)
             if spec.restricted != restricted:
                 raise UndeclaredError(f"The table {name} is declared restricted={spec.restricted}.")
+            if spec.details and not self.cohort.study.analysis.details:
+                continue
             # An empty worklist is an answer, so it is kept.
             if len(table) or "person_id" in table:
                 labelled[name] = table.copy(deep=False)

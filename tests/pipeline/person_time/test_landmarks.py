@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.pipeline.accuracy.helpers import NO_WARNINGS, marks
 
 from reassess.engine.job import Job
 from reassess.models.measurement.sem import Measurement
 from reassess.person_time.landmarks import observe, reachable_horizon
 from reassess.person_time.time_at_risk import CENSORED, COMPETING, EVENT
 from support import intake_of, tiny
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, marks
 
 pytestmark = NO_WARNINGS
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.pipeline.accuracy.helpers import NO_WARNINGS
 
 from reassess.models.terms import Histories
 from reassess.risk.caseload import caseload_table
@@ -13,6 +12,7 @@ from reassess.simulate.output import EXTRACT_DATE
 from reassess_schema.outputs.risk.forecast import NoRisk
 from reassess_schema.study.analysis import Levels
 from support import intake_of, tiny
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS
 from tests.pipeline.risk.helpers import export, first_events, messy, messy_stage
 
 pytestmark = NO_WARNINGS

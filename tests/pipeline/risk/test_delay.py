@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tests.pipeline.accuracy.helpers import NO_WARNINGS
 
 from reassess.arrays import NEVER
 from reassess.models.recording_delay import days_to_reach, estimate_delay, with_recorded_days
@@ -12,6 +11,7 @@ from reassess.risk.caseload import today
 from reassess.risk.model.risk_model import RiskModel
 from reassess_schema.model_file import DelaySource, RecordingDelay
 from support import intake_of
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS
 from tests.pipeline.risk.helpers import first_events, messy, messy_stage, risk_of
 from validation import risk
 from validation.first_events import SCENARIOS, draw

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tests.pipeline.accuracy.helpers import NO_WARNINGS, agency
 
 from reassess.models.terms import Histories
 from reassess.risk.forecast import Forecast
 from reassess.risk.model.risk_model import with_time
 from support import intake_of
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, agency
 from tests.pipeline.risk.helpers import messy_stage, risk_of, risk_stage
 
 pytestmark = NO_WARNINGS

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import integrate
-from tests.pipeline.accuracy.helpers import NO_WARNINGS, agency
 
 from reassess.models.terms import Histories
 from reassess.risk import evaluation as accuracy
@@ -20,6 +19,7 @@ from reassess.risk.model.selection import risk_terms, scales_of
 from reassess.stats.errors import NotEstimableError
 from reassess_schema.model_file import OutcomeModel, RecordingDelay, TimeShape
 from support import intake_of
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, agency
 from tests.pipeline.risk.helpers import first_events, messy, messy_stage, risk_of
 from validation.batches import episodes_of, part_of
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tests.pipeline.accuracy.helpers import NO_WARNINGS
 
 import reassess
 from reassess.models.terms import Histories
 from reassess.risk.caseload import today
 from support import intake_of
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS
 from tests.pipeline.risk.helpers import first_events, risk_of
 from validation.first_events import SCENARIOS, draw
 from validation.risk import trained

@@ -6,10 +6,10 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
-from tests.pipeline.accuracy.helpers import NO_WARNINGS
 
 from reassess.stats.poisson import fit_poisson
 from reassess.stats.reporting_delay import fit_sag, truncated_distribution
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS
 
 pytestmark = NO_WARNINGS
 

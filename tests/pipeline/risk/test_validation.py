@@ -1,12 +1,12 @@
 """A small run of validation/risk.py, and studies that are real or tiny."""
 
 import pytest
-from tests.pipeline.accuracy.helpers import NO_WARNINGS
 
 from reassess.ingest.load import load
 from reassess.simulate import ExportWorld, simulate_export
 from reassess_schema.study import load_study
 from support import case
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS
 from tests.pipeline.risk.helpers import risk_of, risk_stage
 from validation import risk
 

@@ -29,7 +29,7 @@ LAG_DAYS = 30
 
 
 def check_models(job: Job) -> JobResult:
-    models = job.earlier.table("models").dropna(subset="bic")
+    models = job.found("models").dropna(subset="bic")
     if models.empty:
         return job.result()
     estimates = {
@@ -40,7 +40,7 @@ def check_models(job: Job) -> JobResult:
     tables = _proportional(
         with_rule(frame, job.scale, best), Score(best, job.scale), estimates[best]
     )
-    output, advised = Output(tables), job.earlier.table("advice")["rule"].iloc[0]
+    output, advised = Output(tables), job.found("advice")["rule"].iloc[0]
     with output.attempt(Topic.REASSESSMENT, "Old scores could not be compared with new ones"):
         tables["fading"] = by_score_age(frame, job.scale)
     with output.attempt(Topic.REASSESSMENT, "Longer gaps between assessments could not be tried"):

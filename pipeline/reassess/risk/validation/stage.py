@@ -48,7 +48,7 @@ def _judge(job: Job, out: Output) -> None:
     data = LandmarkSample.of(frame, job.scale, horizon)
     if not data.marks.number.any():
         data = _reaching_reassessments(data, out)
-    models = job.earlier.table("models")
+    models = job.found("models")
     performance = assess(data, job.rules, {*models["rule"][models["delta_bic"] >= STRONG]})
     _overall(data, performance, entry, out)
     _in_parts(data, performance, leveller, out)

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tests.pipeline.accuracy.helpers import NO_WARNINGS, marks
 
 from reassess.person_time.landmarks import observe
 from reassess.risk.norms import levels
 from reassess.stats import accuracy
 from support import REFERENCE
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, marks
 
 HORIZON = 360
 pytestmark = [

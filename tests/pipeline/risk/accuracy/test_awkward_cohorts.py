@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tests.pipeline.accuracy.helpers import NO_WARNINGS, agency, figure, judged, notes
+
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, agency, figure, judged, notes
 
 pytestmark = NO_WARNINGS
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from tests.pipeline.accuracy.helpers import NO_WARNINGS, figure, judged, notes
 
 from reassess.stats.inference import Z95
 from support import tiny
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, figure, judged, notes
 
 pytestmark = NO_WARNINGS
 # The rates are 0.1, 0.25, 0.5, 0.75 and 0.9, exactly on a logistic curve.

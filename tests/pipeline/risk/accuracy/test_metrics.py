@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special
-from tests.pipeline.accuracy.helpers import NO_WARNINGS, marks, statsmodels_fit
 
 from reassess.person_time.landmarks import observe
 from reassess.stats import accuracy
@@ -13,6 +12,7 @@ from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Z95
 from reassess.stats.logistic import fit_logistic, with_constant
 from reassess.stats.newton import Label
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, marks, statsmodels_fit
 
 pytestmark = NO_WARNINGS
 SCORE = {"score": Label("score")}

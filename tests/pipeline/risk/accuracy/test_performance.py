@@ -6,14 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from tests.pipeline.accuracy.helpers import (
-    NO_WARNINGS,
-    agency,
-    figure,
-    judged,
-    landmarked,
-    statsmodels_fit,
-)
 
 import reassess
 from reassess.models.terms import Histories
@@ -22,6 +14,14 @@ from reassess.person_time.time_at_risk import CENSORED, EVENT
 from reassess.risk.validation.cross_validation import assess
 from reassess_schema.study import load_study
 from support import case
+from tests.pipeline.risk.accuracy.helpers import (
+    NO_WARNINGS,
+    agency,
+    figure,
+    judged,
+    landmarked,
+    statsmodels_fit,
+)
 
 pytestmark = NO_WARNINGS
 

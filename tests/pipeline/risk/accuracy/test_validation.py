@@ -2,8 +2,8 @@
 
 import pytest
 from scipy import stats
-from tests.pipeline.accuracy.helpers import NO_WARNINGS
 
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS
 from validation import accuracy
 
 COHORTS = 12
