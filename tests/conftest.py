@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
-from reassess_flows import workers
-from reassess_flows.environment import QUIET
+from reassess_flows.orchestration.environment import QUIET
+from reassess_flows.runs import workers
 
 # Before anything can import Prefect.
 os.environ.update(QUIET)

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 
 from starlette.testclient import TestClient
 
-from reassess_flows import journal
-from reassess_flows.front.app import front_page
-from reassess_flows.front.queue import Service
-from reassess_flows.home import credential
-from reassess_flows.request import ServedStudy
+from reassess_flows.runs import journal
+from reassess_flows.runs.home import credential
+from reassess_flows.runs.request import ServedStudy
+from reassess_flows.web.app import front_page
+from reassess_flows.web.queue import Service
 from reassess_schema.run_kinds import RunKind
 
 

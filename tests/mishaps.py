@@ -10,7 +10,7 @@ from pathlib import Path
 
 from reassess import stages
 from reassess_flows.cli import exit_code
-from reassess_flows.running import Steps
+from reassess_flows.runs.running import Steps
 
 
 def _die(*_):

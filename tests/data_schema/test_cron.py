@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from reassess_flows.environment import base_environment
+from reassess_flows.orchestration.environment import base_environment
 from reassess_schema.errors import InputError
 from reassess_schema.study import load_study, parse_study
 from reassess_schema.study.cron import next_times

@@ -11,7 +11,7 @@ import pytest
 
 from marked import MARKER, contents, edit, folders, holds_marker, marked_study, spoil, tables
 from processes import reassess
-from reassess_flows.failures import RunError, guarded
+from reassess_flows.runs.failures import RunError, guarded
 from reassess_reports import run_folder
 from support import command
 

@@ -8,8 +8,8 @@ import pytest
 from front import Analyst, words
 from marked import MARKER, edit, marked_study
 from reassess.simulate import simulate_export
-from reassess_flows.front.offer import offer_of
-from reassess_flows.front.queue import Service
+from reassess_flows.web.offer import offer_of
+from reassess_flows.web.queue import Service
 from reassess_schema.run_kinds import RunKind
 from support import case
 

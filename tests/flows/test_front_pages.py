@@ -10,14 +10,14 @@ import pytest
 
 from front import Analyst, words
 from marked import MARKER, edit, marked_study, pointed_at, spoil, with_marker
-from reassess_flows import analysing, journal
-from reassess_flows.failures import DataMovedError, RunError
-from reassess_flows.front import access, results
-from reassess_flows.front.app import PAGES
-from reassess_flows.front.queue import Service
-from reassess_flows.home import credential, home
-from reassess_flows.request import Request
-from reassess_flows.running import Steps, execute
+from reassess_flows.runs import analysing, journal
+from reassess_flows.runs.failures import DataMovedError, RunError
+from reassess_flows.runs.home import credential, home
+from reassess_flows.runs.request import Request
+from reassess_flows.runs.running import Steps, execute
+from reassess_flows.web import access, results
+from reassess_flows.web.app import PAGES
+from reassess_flows.web.queue import Service
 from reassess_schema.run_kinds import RunKind
 from support import command
 

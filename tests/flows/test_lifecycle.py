@@ -29,9 +29,9 @@ from processes import (
 )
 from reassess.simulate import ExportWorld, simulate_export
 from reassess.stages import STAGES
-from reassess_flows import journal
-from reassess_flows.cluster import check_cluster
-from reassess_flows.failures import RunError
+from reassess_flows.orchestration.cluster import check_cluster
+from reassess_flows.runs import journal
+from reassess_flows.runs.failures import RunError
 from support import command
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("lifecycle")]
@@ -160,7 +160,7 @@ def test_a_new_database_is_the_one_that_prefect_would_make(tmp_path):
     script = (
         "import asyncio, os, pathlib\n"
         "from prefect.server.database import provide_database_interface\n"
-        "from reassess_flows.quick_start import create_database\n"
+        "from reassess_flows.orchestration.quick_start import create_database\n"
         "create_database(pathlib.Path('ours.db'))\n"
         "asyncio.run(provide_database_interface().create_db()); os._exit(0)"
     )

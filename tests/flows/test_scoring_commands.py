@@ -14,9 +14,9 @@ import reassess
 from marked import MARKER, contents, edit, holds_marker, marked_study
 from processes import REASSESS, Api, Program, address
 from processes import reassess as in_a_process
-from reassess_flows import journal
-from reassess_flows.request import Request
-from reassess_flows.running import Steps, execute
+from reassess_flows.runs import journal
+from reassess_flows.runs.request import Request
+from reassess_flows.runs.running import Steps, execute
 from reassess_schema.run_kinds import RunKind
 from reassess_schema.study import load_study
 from support import command

@@ -8,12 +8,12 @@ import pytest
 
 from marked import MARKER, contents, edit, folders, marked_study, pointed_at
 from reassess import stages
-from reassess_flows import guards
-from reassess_flows.cautions import warnings_of
-from reassess_flows.failures import DataMovedError
-from reassess_flows.home import home
-from reassess_flows.request import Request
-from reassess_flows.running import Steps, execute
+from reassess_flows.runs import guards
+from reassess_flows.runs.cautions import warnings_of
+from reassess_flows.runs.failures import DataMovedError
+from reassess_flows.runs.home import home
+from reassess_flows.runs.request import Request
+from reassess_flows.runs.running import Steps, execute
 from reassess_reports.store.reading import StoredRun
 from reassess_schema.errors import InputError, SourceUnavailableError
 from reassess_schema.parts import Part

@@ -8,10 +8,10 @@ import pytest
 from prefect.client.schemas.objects import FlowRun
 from prefect.states import Cancelled, Crashed, Pending, Running, Scheduled
 
-from reassess_flows import journal
-from reassess_flows.journal import RunState
-from reassess_flows.request import Request, ServedStudy
-from reassess_flows.upkeep import Deployed, Keeper, missed_a_time, spare_ticks
+from reassess_flows.orchestration.upkeep import Deployed, Keeper, missed_a_time, spare_ticks
+from reassess_flows.runs import journal
+from reassess_flows.runs.journal import RunState
+from reassess_flows.runs.request import Request, ServedStudy
 from reassess_schema.run_kinds import RunKind
 from reassess_schema.study.schedule import Schedule
 

@@ -16,8 +16,8 @@ from processes import Program, until
 from reassess.ingest.load import load
 from reassess.simulate import simulate_export
 from reassess.stages import measure_scales, run_stages
-from reassess_flows.failures import RunError
-from reassess_flows.workers import Workers
+from reassess_flows.runs.failures import RunError
+from reassess_flows.runs.workers import Workers
 from reassess_schema.parts import Part
 from reassess_schema.study import load_study
 
@@ -65,7 +65,7 @@ def test_a_failure_quotes_nothing_and_a_lost_worker_is_named():
 
 
 def test_no_worker_outlives_a_run_that_is_killed(tmp_path):
-    script = "from reassess_flows.workers import Workers; import time; Workers(1); time.sleep(600)"
+    script = "from reassess_flows.runs.workers import *; import time; Workers(1); time.sleep(600)"
     with Program([sys.executable, "-c", script], tmp_path / "home") as run:
         until(lambda: len(run.family()) == 2, "the worker")
         assert run.stop(signal.SIGKILL) == -signal.SIGKILL

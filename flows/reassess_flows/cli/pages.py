@@ -1,0 +1,66 @@
+"""Commands that write restricted pages about people, from a run that has been made."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reassess_schema.errors import InputError
+
+if TYPE_CHECKING:
+    from reassess_reports.pages import Pages
+
+
+def person(study: Path, person_id: str, /, *, run: Path | None = None) -> None:
+    """Write a restricted one-page summary of one person, from the latest run.
+
+    Args:
+        study: The study file.
+        person_id: Their id, as in the people table.
+        run: Use this run folder instead of the latest.
+    """
+    from reassess_reports.pages.folder import write_person
+
+    print(f"Summary: {write_person(_pages(study, run), person_id)}")
+
+
+def caseload(
+    study: Path,
+    /,
+    *,
+    officer: list[str] | None = None,
+    office: list[str] | None = None,
+    run: Path | None = None,
+    out: Path | None = None,
+) -> None:
+    """Write restricted pages of each officer's and each office's people, from the latest run.
+
+    Args:
+        study: The study file.
+        officer: Only this officer's. Repeat it for several.
+        office: Only this office's. Repeat it for several.
+        run: Use this run folder instead of the latest.
+        out: A folder, such as one on a shared drive. This study's earlier pages there are
+            replaced. Default: restricted/caseloads in the run folder.
+    """
+    from reassess_reports.pages import Group
+    from reassess_reports.pages.folder import write_caseloads
+
+    pages, names = _pages(study, run), {Group.OFFICER: officer, Group.OFFICE: office}
+    chosen = [pages.caseload(group, name) for group, own in names.items() for name in own or ()]
+    for path in write_caseloads(pages, chosen, out):
+        print(f"Open: {path}")
+    print("The pages are about individual people: keep them restricted.")
+
+
+def _pages(study: Path, run: Path | None) -> "Pages":
+    from reassess_flows.runs.journal import latest
+    from reassess_reports.pages import Pages
+    from reassess_reports.render.logo import read_logo
+    from reassess_schema.study import load_study
+
+    logo = read_logo(load_study(study))
+    if (folder := run or latest(study)) is None:
+        raise InputError(
+            f"{study} has no complete run yet. Make one with `reassess run`, or name one with "
+            "--run."
+        )
+    return Pages.open(folder, logo)

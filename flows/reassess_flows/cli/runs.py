@@ -1,0 +1,196 @@
+"""Commands that start, serve and list runs."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter, validators
+
+from reassess_flows.cli.options import Choices, DaskAddress, ServerUrl
+from reassess_schema.errors import InputError
+from reassess_schema.run_kinds import RunKind, report_in
+
+if TYPE_CHECKING:
+    from reassess_flows.runs.request import Request
+
+_DEMO_PEOPLE = 4_000
+
+
+def run(
+    study: Path,
+    /,
+    *,
+    out: Path | None = None,
+    choices: Choices | None = None,
+    no_prefect: bool = False,
+    server: ServerUrl = None,
+    dask: DaskAddress = None,
+) -> None:
+    """Analyse a study and write its reports.
+
+    Args:
+        study: The study file.
+        out: A new folder for the run. Default: runs/TIME beside the study.
+        no_prefect: Do the same stages directly, which starts sooner.
+    """
+    from reassess_flows.orchestration import launch
+
+    request = (choices or Choices()).request(study, out)
+    if no_prefect and dask:
+        raise InputError("Dask is reached through Prefect. Leave out --no-prefect.")
+    launch.use_dask(dask)
+    _start(request, no_prefect, server)
+
+
+def score(
+    study: Path,
+    /,
+    *,
+    model: Path | None = None,
+    out: Path | None = None,
+    no_prefect: bool = False,
+    server: ServerUrl = None,
+) -> None:
+    """Give the current caseload its risks and levels from a saved model, with no fitting.
+
+    Args:
+        study: The study file.
+        model: A model.json. Default: the model that the study's schedule names.
+        out: A new folder for the caseload. Default: scorings/TIME beside the study.
+        no_prefect: Do the same steps directly, which starts sooner.
+    """
+    _start(_with_model(RunKind.SCORE, study, model, out), no_prefect, server)
+
+
+def validate(
+    study: Path,
+    /,
+    *,
+    model: Path | None = None,
+    out: Path | None = None,
+    new_people: bool = False,
+    no_prefect: bool = False,
+    server: ServerUrl = None,
+) -> None:
+    """Judge a saved model on follow-up that it was not fitted to.
+
+    Args:
+        study: The study file.
+        model: A model.json. Default: the model that the study's schedule names.
+        out: A new folder for the report. Default: validations/TIME beside the study.
+        new_people: The model was fitted to none of these people, so use all their follow-up.
+        no_prefect: Do the same steps directly, which starts sooner.
+    """
+    request = replace(_with_model(RunKind.VALIDATE, study, model, out), new_people=new_people)
+    _start(request, no_prefect, server)
+
+
+def _with_model(kind: RunKind, study: Path, model: Path | None, out: Path | None) -> "Request":
+    return replace(Choices().request(study, out), kind=kind, model=model and model.absolute())
+
+
+def _start(request: "Request", no_prefect: bool, server: str | None) -> None:
+    from reassess_flows.orchestration import launch
+
+    if not request.path.is_file():
+        raise InputError(
+            f"{request.path} is not a file. Name a study file; `reassess init` drafts one."
+        )
+    outcome = launch.run_directly(request) if no_prefect else launch.run_as_flow(request, server)
+    for question, answer in outcome.document.answers.items() if outcome.document else ():
+        print(f"{question}\n  {answer.headline}")
+    for note in outcome.notes:
+        print(f"Note: {note}")
+    for caution in outcome.cautions:
+        print(f"Warning: {caution.message} {caution.seen}".strip())
+    print(f"Report: {report_in(outcome.folder)}")
+
+
+def demo(*, out: Path = Path("reassess-demo"), no_prefect: bool = False) -> None:
+    """Simulate an agency's raw export, analyse it, and say where the report is.
+
+    Args:
+        out: The folder for the synthetic data and its runs.
+        no_prefect: Do the same stages directly, which starts sooner.
+    """
+    from reassess.simulate import ExportWorld, simulate_export
+
+    world = ExportWorld(double_share=0.03, office_bias=1.5, programme_change=-2)
+    export = simulate_export(_DEMO_PEOPLE, world)
+    study = out / "study.toml"
+    if not (
+        study.is_file()
+        and study.read_bytes().splitlines() == export.study_text.encode().splitlines()
+    ):
+        export.save(out)
+    run(study, no_prefect=no_prefect)
+
+
+def serve(
+    studies: list[Path],
+    /,
+    *,
+    port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 4200,
+    limit: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 1,
+    server: ServerUrl = None,
+    dask: DaskAddress = None,
+) -> None:
+    """Run studies on their schedules, and from a page in the browser, until stopped.
+
+    Args:
+        studies: The study files.
+        port: The loopback port for the front page and Prefect's server. 0 takes any free one.
+        limit: How many studies may run at once.
+    """
+    from reassess_flows.orchestration.launch import use_dask
+    from reassess_flows.orchestration.serving import serve_studies
+
+    use_dask(dask)
+    serve_studies(studies, server, port, limit)
+
+
+def trigger(
+    name: str, /, *, choices: Choices | None = None, no_wait: bool = False, server: ServerUrl = None
+) -> None:
+    """Start a run of a study that is being served.
+
+    Args:
+        name: The study's name, as `reassess serve` printed it. Add -score for a scoring, or
+            -validate for a validation.
+        no_wait: Queue the run and return at once.
+    """
+    from reassess_flows.orchestration.triggering import find_deployment, queue_run
+    from reassess_schema.study.settings import header_key
+
+    deployment = find_deployment(name, server)
+    from reassess_flows.orchestration.deployments import kind_of
+
+    request = (choices or Choices()).request(Path(deployment.parameters["study"]))
+    request = replace(request, kind=kind_of(deployment))
+    if request.kind is not RunKind.RUN and not request.whole:
+        raise InputError(f"{name} takes no choices. Leave them out.")
+    # A bad request is refused before Prefect stores it, as far as this machine can tell.
+    if request.path.is_file() and not request.whole:
+        request.study()
+    elif "personid" in map(header_key, request.subset or {}):
+        raise InputError("A subset cannot be the person's id.")
+    print(queue_run(deployment, request, wait=not no_wait))
+
+
+def runs(study: Path | None = None, /, *, last: int = 20) -> None:
+    """List runs, their state and their reports.
+
+    Args:
+        study: Only this study file's runs.
+        last: How many to list.
+    """
+    from reassess_flows.runs import journal
+
+    entries = journal.entries(study)[-max(last, 1) :]
+    for entry in entries:
+        result = str(report_in(Path(entry.folder))) if entry.folder else entry.message
+        name = entry.kind.suffixed(entry.name)
+        when = f"{entry.started[:10]} {entry.started[11:19]} UTC"
+        print(f"{when}  {name}  {entry.how:<9}  {entry.state:<9}  {result}".replace("\n", "\n    "))
+    if not entries:
+        print("No runs yet.")

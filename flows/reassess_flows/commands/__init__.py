@@ -1,1 +1,0 @@
-"""The commands. Their docstrings are the help text."""

@@ -1,0 +1,196 @@
+"""The Prefect flows: one behind the commands, and those that deployments serve."""
+
+import datetime as dt
+import logging
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from prefect import Flow, flow
+from prefect.artifacts import create_markdown_artifact
+from prefect.client.schemas.objects import State
+from prefect.exceptions import FailedRun
+from prefect.logging import get_logger
+from prefect.states import Completed, Failed
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+
+from reassess.threads import THREADS
+from reassess_flows.orchestration.cluster import dask_runner
+from reassess_flows.orchestration.deployments import FLOW_NAME
+from reassess_flows.orchestration.notify import notify_of_failure, notify_of_warnings
+from reassess_flows.orchestration.serve_lock import end_with_serve
+from reassess_flows.orchestration.summary import summary
+from reassess_flows.orchestration.tasks import Failure, TaskSteps
+from reassess_flows.runs import journal
+from reassess_flows.runs.cautions import warnings_of
+from reassess_flows.runs.failures import RunError, guarded, state_name
+from reassess_flows.runs.request import Request
+from reassess_flows.runs.running import Outcome, execute
+from reassess_schema.errors import InputError
+from reassess_schema.parts import Part
+from reassess_schema.rules import Rule
+from reassess_schema.run_kinds import RunKind, report_in
+
+
+@dataclass
+class Attempt:
+    """One attempt to run a request, and its outcome or error."""
+
+    request: Request
+    outcome: Outcome | None = None
+    failure: Failure = field(default_factory=Failure)
+
+    def state(self) -> State[Any]:
+        known = _standing_warnings(self.request)
+        try:
+            outcome = guarded(
+                partial(execute, self.request, TaskSteps(self.failure)), self.failure.keep
+            )
+        except (InputError, RunError) as error:
+            return Failed(name=state_name(error), message=str(error))
+        self.outcome = outcome
+        report = report_in(outcome.folder)
+        warnings = "".join(f"\nWarning: {warning}" for warning in outcome.warnings)
+        if outcome.document is None:
+            return Completed(
+                name="Unchanged", message=f"Nothing has changed since {report}{warnings}"
+            )
+        if self.request.kind is not RunKind.SCORE:  # whose page is restricted
+            with suppress(Exception):  # the run folder is whole, whatever becomes of its summary
+                create_markdown_artifact(
+                    summary(outcome.document, outcome.warnings), description="The report's answers"
+                )
+        if self.request.unattended and self.request.whole and {*outcome.warnings} - {*known}:
+            notify_of_warnings(self.request)
+        return Completed(message=f"Report: {report}{warnings}")
+
+
+def _standing_warnings(request: Request) -> tuple[str, ...]:
+    """Those of the last good run. To send them each week would teach people to ignore them."""
+    with suppress(OSError, ValueError):
+        if folder := journal.pointed_at(request.path, request.kind):
+            return warnings_of(folder)
+    return ()
+
+
+def task_runner() -> TaskRunner[Any]:
+    if address := os.environ.get("REASSESS_DASK"):
+        return dask_runner(address)
+    return ThreadPoolTaskRunner(max_workers=THREADS)
+
+
+def run_here(attempt: Attempt, name: str) -> State[Any]:
+    """Runs a request in this process, as a Prefect flow.
+
+    Prefect is given the parameters only to record them. The request itself is never sent to it.
+    """
+
+    @flow(
+        name=attempt.request.kind.suffixed(FLOW_NAME),
+        task_runner=task_runner(),
+        persist_result=False,
+        validate_parameters=False,
+    )
+    def by_hand(request: dict[str, object]) -> State[Any]:
+        return attempt.state()
+
+    named = by_hand.with_options(flow_run_name=lambda: name)
+    state: State[Any] = named(attempt.request.parameters(), return_state=True)
+    return state
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Prefect logs a failed state again, as an unexpected exception with a traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], FailedRun))
+
+
+get_logger("prefect.flow_runs").addFilter(_is_news)
+
+
+def _served_flow(kind: RunKind) -> Callable[[Callable[..., State[Any]]], Flow[..., State[Any]]]:
+    return flow(
+        name=kind.suffixed(FLOW_NAME),
+        task_runner=task_runner(),
+        persist_result=False,
+        on_failure=[notify_of_failure],
+        on_crashed=[notify_of_failure],
+    )
+
+
+@_served_flow(RunKind.RUN)
+def served(
+    study: str,
+    outcomes: list[str] | None = None,
+    rules: list[Rule] | None = None,
+    subset: dict[str, list[str]] | None = None,
+    as_of: dt.date | None = None,
+    as_of_day: int | None = None,
+    only: list[Part] | None = None,
+    scheduled: bool = False,
+    hold: bool = False,
+) -> State[Any]:
+    """Analyse a study and write its reports. Parameters are stored, so never type an id here.
+
+    Args:
+        study: The study file. Leave this as it is.
+        outcomes: Only these of the study's outcomes.
+        rules: Only these rules.
+        subset: Only people with these values, such as {"region": ["North"]}.
+        as_of: Use only what was dated by this day.
+        as_of_day: The same, for a study whose times are day numbers.
+        only: Only these parts of the run.
+        scheduled: Skip the work if nothing has changed, and stop if the data has moved.
+        hold: Stop if the data has moved since the last good run.
+    """
+    end_with_serve()
+    request = Request(
+        Path(study),
+        outcomes=outcomes,
+        rules=list(rules or ()),
+        subset=subset,
+        as_of=as_of if as_of_day is None else as_of_day,
+        only=list(only or ()),
+        scheduled=scheduled,
+        hold=hold,
+        unattended=True,
+    )
+    return Attempt(request).state()
+
+
+@_served_flow(RunKind.SCORE)
+def scoring(study: str, scheduled: bool = False, hold: bool = False) -> State[Any]:
+    """Score the caseload with the study's approved model.
+
+    Args:
+        study: The study file. Leave this as it is.
+        scheduled: Skip the work if nothing has changed, and stop if the data has moved.
+        hold: Stop if the data has moved since the last good run.
+    """
+    end_with_serve()
+    request = Request(
+        Path(study), scheduled=scheduled, hold=hold, unattended=True, kind=RunKind.SCORE
+    )
+    return Attempt(request).state()
+
+
+@_served_flow(RunKind.VALIDATE)
+def validation(study: str, scheduled: bool = False, hold: bool = False) -> State[Any]:
+    """Judge the study's approved model on new follow-up.
+
+    Args:
+        study: The study file. Leave this as it is.
+        scheduled: Skip the work if nothing has changed, and stop if the data has moved.
+        hold: Stop if the data has moved since the last good run.
+    """
+    end_with_serve()
+    request = Request(
+        Path(study), scheduled=scheduled, hold=hold, unattended=True, kind=RunKind.VALIDATE
+    )
+    return Attempt(request).state()
+
+
+SERVED = {RunKind.RUN: served, RunKind.SCORE: scoring, RunKind.VALIDATE: validation}

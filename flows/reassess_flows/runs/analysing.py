@@ -1,0 +1,67 @@
+"""The work of `reassess run`."""
+
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+
+from reassess import stages
+from reassess.engine.memory import reuse_free_memory
+from reassess.ingest.load import load
+from reassess.results import Results
+from reassess_flows.runs import guards, journal
+from reassess_flows.runs.request import Request
+from reassess_flows.runs.running import Outcome, Steps
+from reassess_reports.render.logo import read_logo
+from reassess_reports.run_folder import write_run
+from reassess_reports.store.reading import StoredRun
+from reassess_schema.errors import InputError
+from reassess_schema.study import Study
+
+
+def work(request: Request, study: Study, folder: Path, steps: Steps) -> Outcome:
+    read_logo(study)  # so that a bad one stops the run now, not after the analysis
+    steps.prepare()
+    earlier = _earlier(request, study, steps)
+    patience = study.schedule if request.unattended else None
+    data = steps.call("read the data", partial(_read, request, study, earlier), patience)
+    if isinstance(data, StoredRun):
+        return Outcome.unchanged(data.folder)
+    intake = data.intake
+    if not stages.is_large(intake.cohort):
+        reuse_free_memory()
+    errors = steps.call(
+        "estimate rater noise", partial(stages.measure_scales, intake, request.parts)
+    )
+    with steps.sharing(intake.cohort.assessments):
+        found = stages.run_stages(intake, errors, request.parts, steps.run)
+    results = Results.of(intake, request.parts, found)
+    if earlier and not guards.same_settings(study, earlier, "scales", "outcomes", "analysis"):
+        earlier = None  # its numbers answer other questions
+    write = partial(write_run, results, folder, earlier, add=data.write)
+    return Outcome(folder, steps.call("write the reports", write), cautions=data.cautions)
+
+
+def _earlier(request: Request, study: Study, steps: Steps) -> StoredRun | None:
+    """The earlier run to compare this one with, if there is one.
+
+    A scheduled run must keep the pointer file's run current, so it compares with that one, and not
+    with a later run written elsewhere with --out.
+    """
+    find = journal.pointed_at if request.scheduled else journal.latest
+    if not (request.whole and (folder := find(request.path))):
+        return None
+    try:
+        run = StoredRun.open(folder)
+        run.exact(study)
+        return run if run.input else None
+    except (InputError, OSError, ValueError):  # a damaged run must not block new ones
+        steps.say(f"{folder} cannot be read, so nothing is compared with it")
+        return None
+
+
+def _read(request: Request, study: Study, earlier: StoredRun | None) -> guards.Reviewed | StoredRun:
+    with guards.settled(study) if request.unattended else nullcontext():
+        if request.scheduled and earlier and guards.unchanged(study, earlier):
+            return earlier
+        intake = load(study)
+    return guards.review(request, intake).warning(*intake.notes)

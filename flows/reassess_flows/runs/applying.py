@@ -1,0 +1,81 @@
+"""The work of `reassess score` and `reassess validate`."""
+
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from functools import partial
+from pathlib import Path
+
+from reassess.ingest.load import Intake
+from reassess.risk.monitoring.validation import validate_model
+from reassess.risk.scoring.reading import read_model
+from reassess.risk.scoring.records import load_caseload, load_follow_up
+from reassess.risk.scoring.scoring import EarlierCaseload, score_caseload
+from reassess_flows.runs import guards, journal
+from reassess_flows.runs.request import Request
+from reassess_flows.runs.running import Outcome, Steps
+from reassess_reports.saved_models.folders import write_scoring, write_validation
+from reassess_reports.store.reading import StoredRun
+from reassess_schema.errors import InputError
+from reassess_schema.model_file import ModelFile
+from reassess_schema.outputs.risk.monitoring import Status
+from reassess_schema.run_kinds import RunKind
+from reassess_schema.study import Study
+
+_NOTES = "There are notes on the records to check, in restricted/report.html."
+"""The notes themselves may quote the records."""
+
+
+def work(request: Request, study: Study, folder: Path, steps: Steps) -> Outcome:
+    file, scoring = read_model(request.model_path(study)), request.kind is RunKind.SCORE
+    load = partial(load_caseload if scoring else load_follow_up, study, file)
+    patience = study.schedule if request.unattended else None
+    data = steps.call("read the data", partial(_read, request, study, file, load), patience)
+    if isinstance(data, StoredRun):
+        return Outcome.unchanged(data.folder)
+    intake = data.intake
+    if not scoring:
+        judge = partial(validate_model, study, intake, file, request.new_people)
+        judged = steps.call("judge the model", judge)
+        data = data.warning(_NOTES) if intake.notes else data
+        if (judged.monitoring["status"] == Status.DRIFTED).any():
+            data = data.warning("The model has drifted on at least one check.")
+        page = steps.call("write the report", partial(write_validation, judged, folder, data.write))
+        return Outcome(folder, page, cautions=data.cautions)
+    earlier, name = _last_caseload(request, study, intake, steps)
+    scored = steps.call("score the caseload", partial(score_caseload, study, intake, file, earlier))
+    data = data.warning(_NOTES) if {*scored.notes} - {*intake.faults} else data
+    page = steps.call(
+        "write the caseload", partial(write_scoring, scored, folder, name, data.write)
+    )
+    return Outcome(folder, page, scored.notes, data.cautions)
+
+
+def _read(
+    request: Request, study: Study, file: ModelFile, load: Callable[[], Intake]
+) -> guards.Reviewed | StoredRun:
+    earlier = guards.last_good(request) if request.scheduled else None
+    with guards.settled(study) if request.unattended else nullcontext():
+        if earlier and _model_of(earlier.folder) == file and guards.unchanged(study, earlier):
+            return earlier
+        intake = load()
+    return guards.review(request, intake)
+
+
+def _model_of(folder: Path) -> ModelFile | None:
+    with suppress(InputError):
+        return read_model(folder / "restricted" / "model.json")
+    return None
+
+
+def _last_caseload(
+    request: Request, study: Study, intake: Intake, steps: Steps
+) -> tuple[EarlierCaseload | None, str | None]:
+    """From the last scoring, whose levels staff are working to; or else from the last run."""
+    for kind in (RunKind.SCORE, RunKind.RUN):
+        if folder := journal.latest(request.path, kind):
+            try:
+                caseload = StoredRun.open(folder).caseload(intake.cohort.study)
+                return EarlierCaseload(caseload, _model_of(folder)), folder.name
+            except (InputError, OSError, ValueError, LookupError):
+                steps.say(f"{folder} has no caseload that can be read, so it is not compared with")
+    return None, None

@@ -1,0 +1,121 @@
+"""Checks that stand in for an analyst's eye when nobody is watching."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from reassess.ingest.extracts.comparison import Comparison, compare
+from reassess.ingest.extracts.snapshot import Snapshot
+from reassess.ingest.load import Intake
+from reassess.ingest.sources.library import input_files, input_hashes
+from reassess_flows.runs import journal
+from reassess_flows.runs.cautions import write_warnings
+from reassess_flows.runs.failures import DataMovedError
+from reassess_flows.runs.request import Request
+from reassess_reports.store.reading import StoredRun
+from reassess_reports.store.snapshots import read_snapshot, write_snapshot
+from reassess_schema.errors import InputError, Problem, SourceUnavailableError
+from reassess_schema.run_kinds import RunKind
+from reassess_schema.study import Study
+
+_REMEDY = (
+    "The last good report stands. Check the export: `reassess check` gives the figures. If the "
+    "change is real, accept it on the study's page, or with `reassess {kind}` once by hand."
+)
+_NOT_COMPARED = "The last run has no readable record of its data, so this data was not checked."
+_FAULTS = "Some rows were faulty and were set aside. `reassess check` lists them."
+
+
+@contextmanager
+def settled(study: Study) -> Iterator[None]:
+    """Guards against reading an export that is still being written.
+
+    A file that stops at the end of a row looks whole, so the only sign is that it changed recently.
+    """
+    before = _stamps(study)
+    for name, (changed, _) in before.items():
+        if 0 <= time.time() - changed < study.schedule.settle_seconds:
+            raise SourceUnavailableError(
+                f"{name} changed a moment ago and may still be being written."
+            )
+    try:
+        yield
+    finally:  # also after an error, which half a file would explain
+        for name, stamp in _stamps(study).items():
+            if before.get(name) != stamp:
+                raise SourceUnavailableError(f"{name} changed while the data was being read.")
+
+
+def _stamps(study: Study) -> dict[str, tuple[float, int]]:
+    stamps = {}
+    for name in input_files(study):
+        with suppress(OSError):  # the reader says what is wrong with a file
+            status = study.locate(name).stat()
+            stamps[name] = status.st_mtime, status.st_size
+    return stamps
+
+
+def same_settings(study: Study, earlier: StoredRun, *sections: str) -> bool:
+    # The overdue limit bears on no result that two runs are compared by.
+    ignored = {"analysis": {"overdue_days"}} if sections else None
+    now, then = (each.model_dump(mode="json", exclude=ignored) for each in (study, earlier.study))
+    return all(now[key] == then.get(key) for key in sections or now if key != "schedule")
+
+
+def unchanged(study: Study, earlier: StoredRun) -> bool:
+    versions = {name: v for name, v in earlier.manifest["versions"].items() if name != "python"}
+    return (
+        all(version(name) == then for name, then in versions.items())
+        and same_settings(study, earlier)
+        and input_hashes(study) == earlier.manifest["inputs"]
+    )
+
+
+def last_good(request: Request) -> StoredRun | None:
+    """The run in the pointer file, which a run of the study as written is to replace."""
+    with suppress(InputError, OSError, ValueError, KeyError):  # damage must not block new runs
+        folder = journal.pointed_at(request.path, request.kind) if request.whole else None
+        if folder and (run := StoredRun.open(folder)).input["rows"]:
+            return run
+    return None
+
+
+def compare_with(earlier: StoredRun | None, intake: Intake, kind: RunKind) -> Comparison:
+    if earlier is None:
+        return compare(intake, None, {})
+    snapshot, rows = read_snapshot(earlier.folder), earlier.input["rows"]
+    return compare(intake, snapshot, rows, caseload=kind is RunKind.SCORE)
+
+
+@dataclass(frozen=True, repr=False)
+class Reviewed:
+    """Data that may be analysed, with what should be said about it."""
+
+    intake: Intake
+    snapshot: Snapshot | None = None
+    cautions: tuple[Problem, ...] = ()
+
+    def warning(self, *messages: str) -> "Reviewed":
+        return replace(self, cautions=(*self.cautions, *map(Problem, messages)))
+
+    def write(self, folder: Path) -> None:
+        write_warnings([caution.message for caution in self.cautions], folder)
+        if self.snapshot:
+            write_snapshot(self.snapshot, folder)
+
+
+def review(request: Request, intake: Intake) -> Reviewed:
+    """Stops a run that must hold, if its data has moved. Any other is warned."""
+    reviewed = Reviewed(intake)
+    if request.whole:
+        earlier = last_good(request)
+        found = compare_with(earlier, intake, request.kind)
+        if found.moved and (request.hold or request.scheduled):
+            raise DataMovedError(*found.moved, _REMEDY.format(kind=request.kind))
+        reviewed = Reviewed(intake, found.snapshot, (*found.moved, *found.remarks))
+        if not found.in_full and journal.pointer(request.path, request.kind).exists():
+            reviewed = reviewed.warning(_NOT_COMPARED)
+    return reviewed.warning(_FAULTS) if intake.faults else reviewed

@@ -1,0 +1,185 @@
+"""How a served study stands: its runs, its next times, and anything wrong."""
+
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+from reassess_flows.runs import journal
+from reassess_flows.runs.cautions import warnings_of
+from reassess_flows.runs.failures import DATA_MOVED, RunError
+from reassess_flows.runs.journal import Entry, RunState
+from reassess_flows.runs.request import ServedStudy, local_time
+from reassess_flows.web import wording
+from reassess_flows.web.queue import Queue, Service
+from reassess_schema.errors import InputError
+from reassess_schema.run_kinds import RunKind
+from reassess_schema.study import Study, load_study
+from reassess_schema.study.cron import next_times
+from reassess_schema.study.schedule import CRON_SETTINGS
+
+
+@dataclass(frozen=True)
+class Trouble:
+    text: str
+    entry: Entry | None = None
+    """The run whose page says more."""
+
+
+class History:
+    def __init__(self, served: ServedStudy, queue: Queue) -> None:
+        self.served, self._queue = served, queue
+        self.study: Study | None = None
+        self._unreadable: list[Trouble] = []
+        try:
+            self.study = load_study(served.path)
+        except InputError as error:
+            self._unreadable = [Trouble(line) for line in error.loggable.splitlines()]
+
+    @property
+    def title(self) -> str:
+        titled = self.study and "title" in self.study.model_fields_set
+        return self.study.title if self.study and titled else self.served.name
+
+    def time(self, moment: str | datetime) -> str:
+        moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+        return local_time(moment, self.study.schedule.timezone if self.study else None)
+
+    @cached_property
+    def begun(self) -> list[Entry]:
+        """Newest first. A folder that stands is among them, even if another account wrote it."""
+        entries = list(self._entries)
+        folders = {e.folder: e.kind for e in entries if e.state is RunState.UNCHANGED}
+        folders |= {str(folder): kind for kind, folder in self._latest.items() if folder}
+        known = {entry.folder for entry in entries if entry.state is RunState.COMPLETE}
+        for folder in folders.keys() - known:
+            with suppress(OSError):
+                entries.append(self._from_folder(Path(folder), folders[folder]))
+        return sorted(entries, key=lambda entry: entry.started, reverse=True)
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        entries = journal.entries(self.served.path)
+        for entry in entries:  # one folder has many spellings
+            entry.folder = entry.folder and str(Path(entry.folder).resolve())
+        return entries
+
+    @cached_property
+    def _latest(self) -> dict[RunKind, Path | None]:
+        found = {kind: journal.latest(self.served.path, kind, self._entries) for kind in RunKind}
+        return {kind: folder and folder.resolve() for kind, folder in found.items()}
+
+    def _from_folder(self, folder: Path, kind: RunKind) -> Entry:
+        written = datetime.fromtimestamp((folder / "manifest.json").stat().st_mtime, UTC)
+        return Entry(
+            study=str(self.served.path),
+            name=self.served.name,
+            started=journal.stamp(written),
+            how="elsewhere",
+            state=RunState.COMPLETE,
+            folder=str(folder),
+            whole=True,
+            kind=kind,
+            id=str(uuid.uuid5(uuid.NAMESPACE_URL, folder.absolute().as_uri())),
+        )
+
+    @cached_property
+    def _from_prefect(self) -> tuple[dict[RunKind, Service], list[Entry], list[Trouble]]:
+        """Finished runs can still be opened while Prefect is out of reach."""
+        try:
+            return self._queue.services(self.served), self._queue.waiting(self.served), []
+        except RunError as error:
+            return {}, [], [Trouble(str(error))]
+
+    @property
+    def services(self) -> dict[RunKind, Service]:
+        return self._from_prefect[0]
+
+    @cached_property
+    def runs(self) -> list[Entry]:
+        """Newest first, with those that are queued."""
+        waiting = self._from_prefect[1]  # first, or one that began meanwhile would be in neither
+        begun = {entry.id for entry in self.begun}
+        return [*(entry for entry in waiting if entry.id not in begun), *self.begun]
+
+    @property
+    def under_way(self) -> list[Entry]:
+        return [entry for entry in self.runs if not entry.state.ended]
+
+    @property
+    def kinds(self) -> list[RunKind]:
+        """Those that the study is set up for, or has had."""
+        if self.study and self.study.schedule.model:
+            return list(RunKind)
+        return [kind for kind in RunKind if kind is RunKind.RUN or self._latest[kind]]
+
+    def find(self, run_id: str) -> Entry | None:
+        if entry := next((entry for entry in self.begun if entry.id == run_id), None):
+            return entry
+        try:
+            key = uuid.UUID(run_id)
+        except ValueError:
+            return None
+        queued = self._queue.find(self.served, key)
+        return queued and (journal.find(key) or queued)  # it may have begun meanwhile
+
+    def writer_of(self, folder: str | Path | None) -> Entry | None:
+        complete = (entry for entry in self.begun if entry.state is RunState.COMPLETE)
+        return next((entry for entry in complete if entry.folder == str(folder)), None)
+
+    def last_good(self, kind: RunKind) -> Entry | None:
+        return self.writer_of(self._latest[kind])
+
+    def last_tried(self, kind: RunKind) -> Entry | None:
+        """Cancelling a run settles nothing, so it does not hide a failure before it."""
+        tried = [e for e in self.begun if e.kind is kind and e.whole and e.state.ended]
+        return next((e for e in tried if e.state is not RunState.CANCELLED), None)
+
+    def may_accept(self, entry: Entry) -> bool:
+        return entry.failure == DATA_MOVED and entry == self.last_tried(entry.kind)
+
+    def next_time(self, kind: RunKind) -> datetime | None:
+        service = self.services.get(kind)
+        if service and service.cron and not service.paused:
+            with suppress(ValueError):  # Prefect's pages accept lines that a study file may not
+                return next_times(service.cron, service.timezone or "UTC", 1)[0]
+        return None
+
+    def why_not(self, kind: RunKind) -> str | None:
+        """What stands in the way of starting this kind of run."""
+        if self._from_prefect[2] or not self.study:
+            return " ".join(trouble.text for trouble in self._unreadable + self._from_prefect[2])
+        if kind is not RunKind.RUN and not self.study.schedule.model:
+            return wording.NO_MODEL
+        if kind not in self.services:
+            return f"The {wording.NOUN[kind]} is not being served. Restart `reassess serve`."
+        if self.services[kind].paused:
+            return f"The {wording.NOUN[kind]} is paused. Resume it in Prefect, under Deployments."
+        return None
+
+    @cached_property
+    def troubles(self) -> list[Trouble]:
+        found = [*self._unreadable, *self._from_prefect[2]]
+        for kind in self.kinds:
+            noun, tried, good = wording.NOUN[kind], self.last_tried(kind), self.last_good(kind)
+            if tried and tried.state in (RunState.FAILED, RunState.CRASHED):
+                found.append(Trouble(f"The last {noun} {wording.what_befell(tried)}.", tried))
+            if good and (count := len(warnings_of(Path(good.folder)))):
+                has = "a warning" if count == 1 else f"{count} warnings"
+                found.append(Trouble(f"The last good {noun} has {has}.", good))
+            if self.study and not self._from_prefect[2]:
+                found += map(Trouble, self._not_as_written(self.study, kind))
+        return found
+
+    def _not_as_written(self, study: Study, kind: RunKind) -> list[str]:
+        if hindrance := self.why_not(kind):
+            return [] if hindrance == wording.NO_MODEL else [hindrance]
+        cron, service = getattr(study.schedule, CRON_SETTINGS[kind]), self.services[kind]
+        if cron != service.cron or (cron and study.schedule.timezone != service.timezone):
+            return [
+                f"The {wording.NOUN[kind]} is not on the schedule that the study file gives. "
+                "Restart `reassess serve`."
+            ]
+        return []

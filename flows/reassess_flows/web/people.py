@@ -1,0 +1,99 @@
+"""A run's caseload and person pages. Every one is restricted."""
+
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from starlette.responses import HTMLResponse, Response
+
+from reassess_flows.web.sealing import Seal
+from reassess_flows.web.visit import NotFoundError, Visit, go_to, link
+from reassess_schema.errors import InputError
+
+if TYPE_CHECKING:
+    from reassess_reports.pages import Caseload, Pages
+
+
+def caseloads_page(visit: Visit, mistake: str = "") -> Response:
+    pages, seal = _open(visit)
+    caseloads, lacking = [], ""
+    try:
+        caseloads = [(own, _address(visit, seal, own)) for own in pages.caseloads()]
+    except InputError as error:  # people can still be looked up
+        lacking = error.loggable
+    visit.log_view("a search that found nobody" if mistake else "the list of caseloads")
+    status = 422 if mistake else 200
+    return visit.page("caseloads", status, caseloads=caseloads, lacking=lacking, mistake=mistake)
+
+
+def caseload_page(visit: Visit) -> Response:
+    pages, seal = _open(visit)
+    caseload = _caseload(visit, pages, seal)
+    here = _address(visit, seal, caseload)
+    page = pages.caseload_html(
+        caseload, lambda person_id: f"{here}/{seal.close(person_id)}", _list_address(visit)
+    )
+    visit.log_view("a caseload")
+    return HTMLResponse(page)
+
+
+def find_person(visit: Visit) -> Response:
+    """The id comes in a form's body, since an address would be kept."""
+    pages, seal = _open(visit)
+    person_id = pages.registered(str(visit.form.get("person", "")))
+    try:
+        pages.person_html(person_id)
+    except InputError as error:
+        return caseloads_page(visit, error.loggable)
+    return go_to(link(visit.study, visit.entry, "people", seal.close(person_id)))
+
+
+def person_page(visit: Visit) -> Response:
+    pages, seal = _open(visit)
+    back = _list_address(visit)
+    if "caseload" in visit.parts:
+        back = _address(visit, seal, _caseload(visit, pages, seal))
+    (person_id,) = _opened(seal, visit.parts["person"], 1)
+    page = pages.person_html(person_id, back)
+    visit.log_view("a person")
+    return HTMLResponse(page)
+
+
+def _caseload(visit: Visit, pages: "Pages", seal: Seal) -> "Caseload":
+    from reassess_reports.pages import Group
+
+    group, name = _opened(seal, visit.parts["caseload"], 2)
+    return pages.caseload(Group(group), name)
+
+
+def _opened(seal: Seal, token: str, size: int) -> list[str]:
+    if len(texts := seal.open(token) or []) != size:
+        raise NotFoundError
+    return texts
+
+
+def _list_address(visit: Visit) -> str:
+    return link(visit.study, visit.entry, "caseloads")
+
+
+def _address(visit: Visit, seal: Seal, caseload: "Caseload") -> str:
+    return f"{_list_address(visit)}/{seal.close(caseload.group, caseload.name)}"
+
+
+def _open(visit: Visit) -> tuple["Pages", Seal]:
+    from reassess_reports.render.logo import read_logo
+
+    if not visit.folder.is_dir():  # what was read of a deleted run must go with it
+        raise NotFoundError
+    logo = None
+    with suppress(InputError):  # a run says what is wrong with it
+        logo = read_logo(visit.history.study) if visit.history.study else None
+    return _pages(visit.folder, logo), Seal(visit.folder)
+
+
+@lru_cache(maxsize=2)
+def _pages(folder: Path, logo: bytes | None) -> "Pages":
+    from reassess_reports.pages import Pages  # slow to import, and the server must not wait
+
+    return Pages.open(folder, logo)

@@ -1,0 +1,63 @@
+"""The pages that show studies, runs and their files."""
+
+from pathlib import Path
+
+from starlette.responses import FileResponse, Response
+
+from reassess_flows.runs.cautions import warnings_of
+from reassess_flows.runs.failures import INPUT_STATES
+from reassess_flows.runs.journal import RunState
+from reassess_flows.web.files import files_of, find_file
+from reassess_flows.web.history import History
+from reassess_flows.web.starting import can_cancel, new_form_id
+from reassess_flows.web.visit import NotFoundError, Visit
+from reassess_schema.parts import Part
+from reassess_schema.run_kinds import RunKind
+
+_TYPES = {
+    ".html": "text/html",
+    ".csv": "text/csv",
+    ".json": "application/json",
+    ".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+
+def studies_page(visit: Visit) -> Response:
+    histories = [History(study, visit.queue) for study in visit.studies.values()]
+    return visit.page("studies", histories=histories)
+
+
+def study_page(visit: Visit) -> Response:
+    return visit.page("study", history=visit.history)
+
+
+def run_page(visit: Visit) -> Response:
+    entry = visit.entry
+    parts = entry.choices.get("only", Part)
+    return visit.page(
+        "run",
+        entry=entry,
+        history=visit.history,
+        files=files_of(visit.folder) if entry.state is RunState.COMPLETE else [],
+        warnings=warnings_of(Path(entry.folder)) if entry.folder else (),
+        has_people=entry.kind is RunKind.RUN and Part.CHANGE in list(parts),
+        bad_input=entry.failure in INPUT_STATES,
+        can_cancel=can_cancel(visit),
+        form_id=new_form_id(),
+    )
+
+
+def fetch(visit: Visit) -> Response:
+    if (file := find_file(visit.folder, visit.parts["name"])) is None:
+        raise NotFoundError
+    if file.restricted:
+        visit.log_view(file.name)
+    # Once downloaded, only its name tells an exact table from the one that may be shared.
+    saved_as = [visit.study.name, visit.folder.name, *["RESTRICTED"] * file.restricted]
+    path = visit.folder / file.name
+    return FileResponse(
+        path,
+        media_type=_TYPES[path.suffix],
+        filename=None if file.is_page else "-".join([*saved_as, file.basename]),
+    )

@@ -1,0 +1,92 @@
+"""One request from a browser, and the ways to answer it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from starlette.datastructures import FormData
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from reassess_flows.runs.journal import Entry, RunState
+from reassess_flows.runs.request import ServedStudy
+from reassess_flows.web import wording
+from reassess_flows.web.access import Session, log_view
+from reassess_flows.web.history import History
+from reassess_flows.web.queue import Queue
+from reassess_schema.run_kinds import RunKind
+
+
+class NotFoundError(Exception):
+    """The address leads nowhere."""
+
+
+def link(study: ServedStudy, entry: Entry | None = None, *below: str) -> str:
+    parts = ["studies", study.name, *(["runs", entry.id] if entry else []), *below]
+    return "/" + quote("/".join(parts))
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("reassess_flows.web"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"link": link, "say": wording, "State": RunState, "Kind": RunKind}
+    return environment
+
+
+def render(template: str, status: int = 200, **given: Any) -> Response:
+    page = _templates().get_template(f"{template}.html").render({"visit": None} | given)
+    return HTMLResponse(page.encode(errors="replace"), status)
+
+
+def go_to(address: str) -> Response:
+    return RedirectResponse(address, 303)
+
+
+@dataclass(frozen=True)
+class Visit:
+    """By somebody who is signed in."""
+
+    studies: Mapping[str, ServedStudy]
+    queue: Queue
+    session: Session
+    address: str
+    parts: Mapping[str, str]
+    """Of the address, by their names in its route."""
+    form: FormData
+
+    def page(self, template: str, status: int = 200, **given: Any) -> Response:
+        return render(template, status, visit=self, **given)
+
+    @property
+    def study(self) -> ServedStudy:
+        if self.parts["study"] not in self.studies:
+            raise NotFoundError
+        return self.studies[self.parts["study"]]
+
+    @cached_property
+    def history(self) -> History:
+        return History(self.study, self.queue)
+
+    @cached_property
+    def entry(self) -> Entry:
+        if (entry := self.history.find(self.parts["run"])) is None:
+            raise NotFoundError
+        return entry
+
+    @property
+    def folder(self) -> Path:
+        if self.entry.state is not RunState.COMPLETE:
+            raise NotFoundError
+        return Path(self.entry.folder)
+
+    def log_view(self, what: str) -> None:
+        log_view(self.session.who, what, self.entry.folder, self.address)
