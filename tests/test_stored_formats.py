@@ -7,12 +7,19 @@ import pandas as pd
 import pytest
 
 from marked import contents, folders
-from reassess_reports.store.reading import FORMAT, StoredRun
+from reassess_reports.store.reading import StoredRun
+from reassess_schema.migrations.run_folders import (
+    RELEASED_TABLES,
+    RUN_FORMAT,
+    Upgrade,
+    upgraded_table,
+)
 from reassess_schema.model_file import MODEL_FORMAT
+from reassess_schema.outputs.registry import declared_tables
 from support import REFERENCE, command
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=sorted(int(path.stem[7:]) for path in REFERENCE.glob("format-*.zip")))
 def study(request, tmp_path):
     with zipfile.ZipFile(REFERENCE / f"format-{request.param}.zip") as archive:
         archive.extractall(tmp_path)
@@ -25,8 +32,31 @@ def test_every_table_opens_whole(study):
     for place in ("tables", "restricted/tables"):
         stored = {path.stem: len(pd.read_csv(path)) for path in (folder / place).glob("*.csv")}
         opened = (run.shared if place == "tables" else run.exact)(run.study).tables
-        assert {name: len(table) for name, table in opened.items()} == stored
-        assert {"models", "change_summary", "accuracy"} <= {*stored}
+        assert {*stored} <= {*declared_tables(), *RELEASED_TABLES}
+        kept = stored.keys() & declared_tables().keys()
+        assert {"models", "analysed", "forecast"} <= kept
+        assert all(len(opened[name]) >= stored[name] for name in kept)
+
+
+def test_a_table_or_a_column_that_is_no_longer_declared_does_not_stop_it(study, monkeypatch):
+    (folder,) = folders(study)
+    path = folder / "restricted/tables/models.csv"
+    (models := pd.read_csv(path)).assign(gone=1).to_csv(path, index=False)
+    monkeypatch.delitem(declared_tables(), "analysed")
+    run = StoredRun.open(folder)
+    tables = run.exact(run.study).tables
+    assert "analysed" not in tables
+    assert list(tables["models"]["hr"]) == pytest.approx(list(models["hr"]))
+
+
+@pytest.mark.parametrize(("version", "expected"), [(1, [10, 2]), (2, [1, 2]), (RUN_FORMAT, [3])])
+def test_upgrades_follow_one_another(version, expected):
+    stored = {name: pd.DataFrame({"x": [x]}) for x, name in enumerate("abc", 1)}
+    upgrades = (
+        Upgrade(2, "a", ("a",), lambda table: table * 10),
+        Upgrade(3, "c", ("a", "absent", "b"), lambda *tables: pd.concat(tables)),
+    )
+    assert list(upgraded_table("c", version, stored.get, upgrades)["x"]) == expected
 
 
 def test_a_person_is_summarised_from_it(study):

@@ -99,7 +99,7 @@ def _columns(spec: TableSpec) -> list[str]:
     return lines + [
         f"| `{column.name}` | {column.type} | {column.kind} | {column.meaning}{_remarks(column)} |"
         for column in spec.columns
-        if column is not HIDDEN and not column.former
+        if column is not HIDDEN
     ]
 
 

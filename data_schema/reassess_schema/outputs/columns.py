@@ -15,7 +15,6 @@ class Options(TypedDict, total=False):
     optional: bool
     exact_only: bool
     shared_only: bool
-    former: bool
     pattern: str
     rests_on: tuple[str, ...]
     of: tuple[str, ...]

@@ -81,8 +81,6 @@ class Column:
     """It is never shared."""
     shared_only: bool = False
     """Only the shared table has it."""
-    former: bool = False
-    """No run writes it now. It is read from the run folders of earlier formats that have it."""
     pattern: str = ""
     """For a family of columns, a regular expression for their names. `name` is for the docs."""
     rests_on: tuple[str, ...] = ()
@@ -156,8 +154,7 @@ class TableSpec:
         self.private_if, self.within = private_if, within
         named = [*rests_on, *listed_if]
         for column in () if restricted else self.columns:
-            is_rate = column.kind is Kind.RATE and not column.former
-            named += [*column.rests_on, *(column.of if is_rate else ())]
+            named += [*column.rests_on, *(column.of if column.kind is Kind.RATE else ())]
         if stray := {*named} - {*counts}:
             raise ValueError(f"The table {name} has no count of people called {min(stray)!r}.")
 
@@ -188,14 +185,14 @@ class TableSpec:
     def layout(self, present: Iterable[str] = (), *, shared: bool = False) -> list[str]:
         """The exact or the shared table's column names, in order.
 
-        Members of a family, former columns and `hidden` appear only if they are `present`.
+        Members of a family and `hidden` appear only if they are `present`.
         """
         found = {name: self[name] for name in present}
         names = []
         for column in self.columns:
             if column.exact_only if shared else column.shared_only:
                 continue
-            if column.pattern or column.former or column is HIDDEN:
+            if column.pattern or column is HIDDEN:
                 names += [name for name in found if found[name] is column]
             else:
                 names.append(column.name)

@@ -150,6 +150,6 @@ class Job:
             if len(table) or "person_id" in table:
                 labelled[name] = table.copy(deep=False)
                 for key, value in (("scale", self.scale), ("outcome", self.outcome)):
-                    if key in spec and not spec[key].former and key not in table:
+                    if key in spec and key not in table:
                         labelled[name][key] = value
         return ExactTables(labelled)

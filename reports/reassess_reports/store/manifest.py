@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from reassess.ingest.sources.files import digest
 from reassess_reports.store import files
-from reassess_reports.store.reading import FORMAT
+from reassess_schema.migrations.run_folders import RUN_FORMAT
 from reassess_schema.run_kinds import RunKind
 from reassess_schema.study import Study
 
@@ -34,7 +34,7 @@ def write_manifest(made: Made, folder: Path, kind: RunKind, parts: Sequence[str]
     with files.open_private(folder / "restricted" / "input.json") as stream:
         json.dump({"rows": made.rows, "settings": settings}, stream, indent=1)
     manifest = {
-        "format_version": FORMAT,
+        "format_version": RUN_FORMAT,
         "kind": kind,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "parts": parts,

@@ -21,7 +21,6 @@ from reassess_schema.outputs.columns import (
     mean,
     number_label,
     people,
-    rate,
     record_label,
 )
 from reassess_schema.outputs.spec import Absent, Column, TableSpec, Type
@@ -73,9 +72,6 @@ CHANGE_SUMMARY = TableSpec(
             rests_on=("distinct_crossed_cutoff",),
         ),
         _distinct("crossed_cutoff", optional=True),
-        flag(
-            "most", "whether it holds over half of those reassessed", shared_only=True, former=True
-        ),
     ],
 )
 REAL_CHANGE = TableSpec(
@@ -146,7 +142,6 @@ CHANGE_BY_LOOK = TableSpec(
         ),
         _distinct("ever_flagged"),
         estimate("chance_ever_flagged", "the share that noise alone would have flagged by now"),
-        rate("share_ever_flagged", "the share flagged by now", shared_only=True, former=True),
         people("episodes", "episodes with this reassessment"),
     ],
     rests_on=("distinct_unchanged",),
@@ -195,7 +190,6 @@ GROWTH = TableSpec(
         label("reason", "why there is no estimate, or why it is doubtful"),
         FIT[2:],
         people("people", "episodes fitted"),
-        flag("sampled", "whether they are a seeded sample", former=True),
         CAUSE,
     ],
 )

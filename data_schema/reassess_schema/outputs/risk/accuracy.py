@@ -129,12 +129,6 @@ GROUPS = TableSpec(
         REASON,
         flag("of_raters", "whether the groups are raters", exact_only=True),
         HIDDEN,
-        flag(
-            "miscalibrated",
-            "whether the group's risks were clearly off",
-            shared_only=True,
-            former=True,
-        ),
         CAUSE,
     ],
     listed_if=("people",),

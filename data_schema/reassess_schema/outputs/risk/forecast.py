@@ -7,8 +7,6 @@ from reassess_schema.outputs.columns import (
     HORIZON,
     OUTCOME,
     PERSON_ID,
-    RULE,
-    SCALE,
     STAFF,
     count,
     day,
@@ -35,8 +33,6 @@ class NoRisk(StrEnum):
 
 
 _MADE_ON = day("made_on", "the last day of the records used")
-_BY_SCALE = each(SCALE, RULE, former=True, key=False)
-"""In format 1, each scale had a risk and a forecast of its own."""
 _COUNT = [
     people("caseload", "people supervised in the community, with no event so far"),
     people("expected", "how many are expected to reoffend", type=Type.NUMBER),
@@ -48,7 +44,7 @@ FORECAST = TableSpec(
     "forecast",
     Part.ACCURACY,
     "the caseload forecast",
-    [OUTCOME, _MADE_ON, HORIZON, _COUNT, _BY_SCALE],
+    [OUTCOME, _MADE_ON, HORIZON, _COUNT],
     within="risk_summary",
 )
 BACK_TESTS = TableSpec(
@@ -71,7 +67,6 @@ BACK_TESTS = TableSpec(
             type=Type.FLAG,
             compares=("low", "observed", "high"),
         ),
-        _BY_SCALE,
     ],
 )
 CASELOAD = TableSpec(
@@ -98,8 +93,6 @@ CASELOAD = TableSpec(
         count("days_offence_free", "days since that, or else since the episode's start"),
         EPISODE_START,
         _MADE_ON,
-        _BY_SCALE,
-        estimate("score", "the latest score", former=True),
         estimate(
             "risk:DAYS",
             "the risk within one of `other_horizons`; blank where follow-up does not support it",

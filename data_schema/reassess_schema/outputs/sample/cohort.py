@@ -102,12 +102,6 @@ ANALYSED = TableSpec(
         ),
         person_time("years_at_risk", "years at risk in all", rests_on=("people",)),
         person_time("median_days", "an episode's median days at risk", rests_on=("people",)),
-        flag(
-            "one_type_each",
-            "whether no episode has events of two types",
-            exact_only=True,
-            former=True,
-        ),
         count("base_days", "the horizon of the base rate"),
         rate(
             "base_rate",
@@ -116,9 +110,6 @@ ANALYSED = TableSpec(
         ),
         people("base_events", "people who did", exact_only=True),
         people("base_non_events", "people who did not", exact_only=True),
-        flag(
-            "nearly_all", "whether all but a few people had an event", shared_only=True, former=True
-        ),
         people("episodes", "the episodes of the people analysed", rests_on=("people",)),
         people("reoffended", "people with a first event in any episode", rests_on=("non_events",)),
         people("non_events", "people with none", exact_only=True),
