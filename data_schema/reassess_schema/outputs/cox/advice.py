@@ -6,13 +6,11 @@ from reassess_schema.outputs.columns import (
     PAIR,
     PEOPLE,
     RULE,
-    SCALE,
     count,
     each,
     estimate,
     interval,
     label,
-    people,
 )
 from reassess_schema.outputs.spec import Absent, TableSpec
 from reassess_schema.parts import Part
@@ -72,16 +70,5 @@ REASSESSMENT_INTERVALS = TableSpec(
         _CONCORDANCE,
         interval(estimate("loss", "the concordance now less this one, paired")),
         _SIZES,
-    ],
-)
-RHYTHM = TableSpec(
-    "rhythm",
-    Part.CHANGE,
-    "how often each scale is scored, and when it is overdue",
-    [
-        SCALE,
-        estimate("usual_gap_days", "the median gap; blank unless reassessment is routine"),
-        count("overdue_days", "the age past which an assessment is overdue"),
-        people("people", "people who were reassessed", exact_only=True),
     ],
 )

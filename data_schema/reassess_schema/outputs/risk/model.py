@@ -18,11 +18,10 @@ from reassess_schema.outputs.columns import (
     mean,
     p_value,
     people,
-    person_time,
     rate,
     record_label,
 )
-from reassess_schema.outputs.spec import Absent, TableSpec, Type
+from reassess_schema.outputs.spec import Absent, TableSpec
 from reassess_schema.parts import Part
 
 FULL_MODEL, COVARIATES_ALONE = "all inputs", "covariates alone"
@@ -40,24 +39,6 @@ _CALIBRATION = each(
     optional=True,
 )
 
-RECORDING_DELAY = TableSpec(
-    "recording_delay",
-    None,
-    "how late events reach the records, and what was done about it",
-    [
-        OUTCOME,
-        label("source", "`recorded dates`, `sag in events`, `setting` or `none found`"),
-        person_time(
-            "median_days", "the days by which half of events are on record", type=Type.INTEGER
-        ),
-        person_time(
-            "complete_days",
-            "the days by which nine in ten are; observed rates leave these out",
-            type=Type.INTEGER,
-        ),
-        each(EVENTS, exact_only=True),
-    ],
-)
 RISK_SUMMARY = TableSpec(
     "risk_summary",
     Part.ACCURACY,

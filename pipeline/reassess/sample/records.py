@@ -1,0 +1,47 @@
+"""What was read: the ledger, the span of the records and each scale's scores."""
+
+import numpy as np
+import pandas as pd
+
+from reassess.cohort import Cohort
+from reassess.ingest.load import Intake
+from reassess_schema.outputs.reasons import Topic
+from reassess_schema.outputs.sample.ledger_codes import LedgerStatus
+
+
+def describe_input(intake: Intake) -> dict[str, pd.DataFrame]:
+    notes = {"scale": "", "outcome": "", "topic": Topic.DATA, "note": list(intake.notes)}
+    return {
+        "ledger": intake.ledger,
+        "faults": _faults(intake.set_aside),
+        "scores": _score_summary(intake.cohort),
+        "period": _period(intake.cohort),
+        "notes": pd.DataFrame(notes),
+    }
+
+
+def _faults(set_aside: pd.DataFrame) -> pd.DataFrame:
+    """The ledger has a row's fault once for each scale and table that the row serves."""
+    faulty = set_aside[set_aside["status"] == LedgerStatus.FAULT]
+    return faulty.groupby("file")["row"].nunique().rename("rows").reset_index()
+
+
+def _period(cohort: Cohort) -> pd.DataFrame:
+    ends = np.array([cohort.start.min(), (cohort.start + cohort.length).max()], "datetime64[D]")
+    dated = cohort.study.data.time == "dates"
+    first, last = pd.DatetimeIndex(ends).year if dated else (None, None)
+    day = None if cohort.last_day is None else cohort.last_date
+    return pd.DataFrame([{"first_year": first, "last_year": last, "last_day": day}])
+
+
+def _score_summary(cohort: Cohort) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "scale": name,
+            "people": cohort.count_people(scores.episode),
+            "assessments": len(scores),
+            "several_episodes": bool(cohort.person[-1] + 1 < len(cohort)),
+            **pd.Series(scores.value).agg(["mean", "std"]).rename({"std": "sd"}),
+        }
+        for name, scores in cohort.scores.items()
+    )
