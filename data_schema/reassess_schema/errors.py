@@ -1,4 +1,4 @@
-"""Failures that are the input's doing."""
+"""Failures whose messages are written for the analyst."""
 
 from dataclasses import dataclass
 
@@ -30,6 +30,10 @@ class InputError(Exception):
     def loggable(self) -> str:
         """The problems, with nothing that came from a cell."""
         return "\n".join(p.message for p in self.problems)
+
+
+class CrossCheckError(Exception):
+    """A library's fit differs from ours. It is never the input's fault, and is safe to log."""
 
 
 class SourceUnavailableError(InputError):

@@ -17,7 +17,7 @@ from reassess.results import Results
 from reassess.stages import measure_scales, run_stages
 from reassess.stats.errors import NotEstimableError
 from reassess_schema.errors import InputError
-from reassess_schema.parts import Part, chosen_parts
+from reassess_schema.parts import chosen_parts
 
 
 def analyse(study: StudyLike, *, only: Sequence[str] | str | None = None, **frames: Any) -> Results:
@@ -27,7 +27,7 @@ def analyse(study: StudyLike, *, only: Sequence[str] | str | None = None, **fram
     those sources. Several sources take a list, and `periods` takes a dict by name.
     """
     parts, intake = chosen_parts(only), _load(study, frames)
-    return Results.of(intake, parts, run_stages(intake, measure_scales(intake, parts), parts))
+    return Results.of(intake, parts, run_stages(intake, measure_scales(intake), parts))
 
 
 def intervals(
@@ -47,7 +47,7 @@ def intervals(
     intake = _load(study, frames)
     cohort, named = intake.cohort, intake.cohort.study.models.get(model or "")
     outcome = _chosen("outcome", outcome, (named and named.outcomes) or list(cohort.study.outcomes))
-    measured = measure_scales(intake, [Part.COMBINED if model else Part.MODELS])
+    measured = measure_scales(intake)
     drift = {name: measurement.drift for name, measurement in measured.items()}
     if model is None:
         scale = _chosen("scale", scale, cohort.study.dynamic_scales)

@@ -23,8 +23,6 @@ from reassess.sample import stages as sample
 from reassess.threads import THREADS
 from reassess_schema.errors import InputError
 from reassess_schema.model_file import RecordingDelay
-from reassess_schema.parts import Part
-from reassess_schema.rules import RULES
 from reassess_schema.study import Study
 from reassess_schema.study.terms import filtered_scales
 
@@ -44,17 +42,14 @@ def one_blas_thread() -> threadpool_limits:
     return threadpool_limits(1, "blas")
 
 
-def measure_scales(intake: Intake, parts: Sequence[str]) -> dict[str, Measurement]:
+def measure_scales(intake: Intake) -> dict[str, Measurement]:
+    """The same whichever parts are run, so that choosing parts changes no figure."""
     cohort, study = intake.cohort, intake.cohort.study
-    compared = any(RULES[rule].needs_drift_model for rule in study.analysis.rules or RULES)
-    needed = (
-        {*study.dynamic_scales}
-        if Part.CHANGE in parts or (Part.MODELS in parts and compared)
-        else set()
-    )
-    needed |= filtered_scales(cohort.terms.values())
     with one_blas_thread():
-        found = {name: measure(cohort, name, from_data=name in needed) for name in study.scales}
+        found = {
+            name: measure(cohort, name, from_data=not scale.static)
+            for name, scale in study.scales.items()
+        }
     for name in sorted(filtered_scales(cohort.covariates)):
         if found[name].drift is None:
             raise InputError(
@@ -80,7 +75,7 @@ def run_stages(
     cohort, started = intake.cohort, dict[str, Future[JobResult]]()
 
     def run(stage: Stage) -> JobResult:
-        earlier = started[stage.builds_on].result() if stage.builds_on in started else JobResult()
+        earlier = started[stage.builds_on].result() if stage.builds_on else JobResult()
         jobs = list(_jobs(stage, intake, measurements, delays, earlier))
         results = runner(stage, jobs) if jobs else []
         if is_large(cohort):

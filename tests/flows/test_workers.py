@@ -39,7 +39,7 @@ def elsewhere():
 def test_a_worker_gives_the_same_tables_to_the_last_digit(tmp_path):
     simulate_export(400).save(tmp_path)
     intake, parts = load(load_study(tmp_path / "study.toml")), list(Part)
-    run = partial(run_stages, intake, measure_scales(intake, parts), parts)
+    run = partial(run_stages, intake, measure_scales(intake), parts)
     with elsewhere() as workers:
         there = run(lambda stage, jobs: [workers.do(partial(stage.work, job)) for job in jobs])
     here = run()

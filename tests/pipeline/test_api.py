@@ -28,7 +28,8 @@ def test_models_are_lifelines_fitters_that_hold_no_ids(agency, capsys):
 def test_only_limits_the_parts(agency):
     results = reassess.analyse(one_outcome(agency), only=["change"], **agency.frames)
     assert "change_effects" in results.tables
-    assert not {"models", "accuracy"} & {*results.tables}
+    assert results.parts == ("models", "change")
+    assert not {"bootstrap", "model_steps"} & {*results.tables}
 
 
 def test_mistakes_are_named(agency):

@@ -29,9 +29,7 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> Outcome:
     intake = data.intake
     if not stages.is_large(intake.cohort):
         reuse_free_memory()
-    errors = steps.call(
-        "estimate rater noise", partial(stages.measure_scales, intake, request.parts)
-    )
+    errors = steps.call("estimate rater noise", partial(stages.measure_scales, intake))
     with steps.sharing(intake.cohort.assessments):
         found = stages.run_stages(intake, errors, request.parts, steps.run)
     results = Results.of(intake, request.parts, found)

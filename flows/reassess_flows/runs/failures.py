@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from reassess_schema.errors import InputError
+from reassess_schema.errors import CrossCheckError, InputError
 
 T = TypeVar("T")
 BAD_INPUT = "BadInput"
@@ -38,7 +38,7 @@ def sanitised(error: BaseException) -> InputError | RunError:
     """
     if isinstance(error, InputError):
         return type(error)(error.loggable)
-    if isinstance(error, RunError):
+    if isinstance(error, RunError | CrossCheckError):
         return RunError(*error.args)
     if not isinstance(error, Exception):  # Ctrl-C, or the signal that Prefect stops a run with
         return RunError("Interrupted.")

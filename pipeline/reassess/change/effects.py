@@ -104,7 +104,7 @@ def _mean_and_shift(scores: Scores) -> tuple[Floats, Floats]:
     This shift is a contrast of late scores against early ones. It uses them all, so it is less
     noisy than the latest less the first.
     """
-    history = rules.History(scores)
+    history = rules.ScoreHistory(scores)
     mean = rules.cumulative(history).value
     # Rounding error must not pass for change.
     return mean, (rules.weighted(history).value - mean).round(9)

@@ -129,8 +129,8 @@ class Histories:
         entry = np.maximum(reduce(np.minimum, firsts), 0) if firsts else 0
         return np.where(self.cohort.outcome_unknown, NEVER, entry)
 
-    def history(self, scale: str) -> rules.History:
-        return rules.History(self.cohort.scores[scale], self.drift.get(scale))
+    def history(self, scale: str) -> rules.ScoreHistory:
+        return rules.ScoreHistory(self.cohort.scores[scale], self.drift.get(scale))
 
     def score(self, score: Score, limits: tuple[float, float]) -> StepFunction:
         readings, rule = self.readings(score.scale), self._imputed(score)
@@ -182,4 +182,4 @@ class Histories:
         values = self.cohort.item_values(score.scale, score.part)
         known = ~np.isnan(values)
         scores = replace(self.cohort.scores[score.scale], value=values).where(known)
-        return rule(rules.History(scores)).spread(known)
+        return rule(rules.ScoreHistory(scores)).spread(known)

@@ -20,7 +20,7 @@ HALF_LIFE_DAYS = 180
 
 
 @dataclass(frozen=True)
-class History:
+class ScoreHistory:
     """One scale's assessments, and its drift model where one could be fitted."""
 
     scores: Scores
@@ -61,7 +61,7 @@ class Imputation:
         return Imputation(value, None if self.slope is None else slope)
 
 
-RuleFunction = Callable[[History], Imputation]
+RuleFunction = Callable[[ScoreHistory], Imputation]
 FUNCTIONS: dict[str, RuleFunction] = {}
 
 
@@ -72,38 +72,38 @@ def rule(function: RuleFunction) -> RuleFunction:
 
 
 @rule
-def first(history: History) -> Imputation:
+def first(history: ScoreHistory) -> Imputation:
     return Imputation(history.scores.value[history.heads])
 
 
 @rule
-def latest(history: History) -> Imputation:
+def latest(history: ScoreHistory) -> Imputation:
     return Imputation(history.scores.value)
 
 
 @rule
-def mean2(history: History) -> Imputation:
+def mean2(history: ScoreHistory) -> Imputation:
     return _moving_mean(2, history)
 
 
 @rule
-def mean3(history: History) -> Imputation:
+def mean3(history: ScoreHistory) -> Imputation:
     return _moving_mean(3, history)
 
 
-def _moving_mean(window: int, history: History) -> Imputation:
+def _moving_mean(window: int, history: ScoreHistory) -> Imputation:
     value, number = history.scores.value, history.number
     total = sum(np.roll(value, back) * (number > back) for back in range(window))
     return Imputation(total / np.minimum(number, window))
 
 
 @rule
-def cumulative(history: History) -> Imputation:
+def cumulative(history: ScoreHistory) -> Imputation:
     return Imputation(history.running_sum(history.scores.value) / history.number)
 
 
 @rule
-def weighted(history: History) -> Imputation:
+def weighted(history: ScoreHistory) -> Imputation:
     """An exponentially weighted mean, in which weights fall with a score's age in days."""
     scores, recursion = history.scores, history.recursion
     gap = np.diff(scores.day, prepend=0) * ~run_starts(scores.episode)
@@ -115,17 +115,17 @@ def weighted(history: History) -> Imputation:
 
 
 @rule
-def highest(history: History) -> Imputation:
+def highest(history: ScoreHistory) -> Imputation:
     return Imputation(history.recursion(np.maximum, history.scores.value, history.scores.value))
 
 
 @rule
-def lowest(history: History) -> Imputation:
+def lowest(history: ScoreHistory) -> Imputation:
     return Imputation(history.recursion(np.minimum, history.scores.value, history.scores.value))
 
 
 @rule
-def linear(history: History) -> Imputation:
+def linear(history: ScoreHistory) -> Imputation:
     """The least-squares line through the scores so far."""
     scores, n = history.scores, history.number
     # Measured from the first assessment, so that a level line has a slope of exactly zero.
@@ -139,7 +139,7 @@ def linear(history: History) -> Imputation:
 
 
 @rule
-def filtered(history: History) -> Imputation:
+def filtered(history: ScoreHistory) -> Imputation:
     if history.drift is None:
         raise NotEstimableError(
             Cause.UNKNOWN_ERROR, "rater noise could not be estimated from these assessments"
@@ -148,6 +148,6 @@ def filtered(history: History) -> Imputation:
 
 
 @rule
-def filtered_departure(history: History) -> Imputation:
+def filtered_departure(history: ScoreHistory) -> Imputation:
     estimate = filtered(history).value
     return Imputation(estimate, second=history.scores.value - estimate)

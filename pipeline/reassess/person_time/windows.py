@@ -4,11 +4,11 @@ import numpy as np
 
 from reassess.arrays import NEVER, day_key
 from reassess.person_time.readings import Readings
-from reassess.person_time.rules import History
+from reassess.person_time.rules import ScoreHistory
 from reassess.person_time.steps import Breaks, StepFunction
 
 
-def window_mean(history: History, readings: Readings, days: int) -> StepFunction:
+def window_mean(history: ScoreHistory, readings: Readings, days: int) -> StepFunction:
     """Each score counts on the `days` days after its date. With none, there is no value."""
     used, life = readings.assessments, min(readings.expires_days or NEVER, days)
     key = day_key(used.episode, used.day)

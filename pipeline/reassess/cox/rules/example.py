@@ -6,7 +6,7 @@ import pandas as pd
 from reassess.cohort import Scores
 from reassess.engine.job import Job
 from reassess.person_time.readings import Readings
-from reassess.person_time.rules import FUNCTIONS, History
+from reassess.person_time.rules import FUNCTIONS, ScoreHistory
 from reassess.person_time.steps import Breaks, Days
 
 _DAYS = np.array([0, 180, 360, 540, 720])
@@ -20,7 +20,7 @@ def example_table(job: Job) -> pd.DataFrame:
         value = value.round()
     zeros = np.zeros(len(_DAYS), dtype=int)
     scores = Scores(zeros, _DAYS, value, zeros + 1, zeros - 1, value * np.nan, np.empty((5, 0)))
-    history, moments = History(scores, job.measurement.drift), Days(np.zeros_like(days), days)
+    history, moments = ScoreHistory(scores, job.measurement.drift), Days(np.zeros_like(days), days)
     readings = Readings.of(Breaks(zeros, _DAYS))
     table = pd.DataFrame({"day": days, "assessed": pd.Series(value, _DAYS).reindex(days).array})
     for name in job.computable_rules:

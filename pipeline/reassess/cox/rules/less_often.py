@@ -10,7 +10,7 @@ from reassess.models.cox import CoxFit
 from reassess.models.model_frame import ModelFrame
 from reassess.models.terms import AnyTerm, Derived
 from reassess.person_time.gaps import usual_gap
-from reassess.person_time.rules import FUNCTIONS, History
+from reassess.person_time.rules import FUNCTIONS, ScoreHistory
 from reassess.stats.accuracy import Metric
 from reassess.stats.cox_estimate import Estimate
 from reassess.stats.errors import NotEstimableError
@@ -57,7 +57,7 @@ def thinned(scores: Scores, least_gap: float) -> Mask:
 
 def _refit(frame: ModelFrame, scale: str, rule: str, kept: Mask) -> tuple[Metric, Estimate]:
     history = frame.histories.history(scale)
-    imputed = FUNCTIONS[rule](History(history.scores.where(kept), history.drift))
+    imputed = FUNCTIONS[rule](ScoreHistory(history.scores.where(kept), history.drift))
     standing = np.cumsum(kept) - 1
     terms: dict[AnyTerm, str] = {Derived("score", scale, imputed.value[standing]): "score"}
     # With first scores alone, a second term is a multiple of the first.
