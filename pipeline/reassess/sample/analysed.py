@@ -6,17 +6,14 @@ import pandas as pd
 from reassess.arrays import NEVER, YEAR
 from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult
-from reassess.person_time.landmarks import (
-    observe,
-    reachable_horizon,
-)
 from reassess.person_time.time_at_risk import TimeAtRisk
+from reassess.sample.reoffending import cumulative_reoffending
 from reassess_schema.outputs.sample.groups import SampleGroup
 
 
 def describe_sample(job: Job) -> JobResult:
     frame = job.frame()
-    line = _sizes(job.cohort, frame.time) | _base_rate(job.well_recorded())
+    line = _sizes(job.cohort, frame.time) | _base_rate(job)
     return job.result({"analysed": pd.DataFrame([line]), "left_out": _left_out(job, frame.time)})
 
 
@@ -44,8 +41,8 @@ def _sizes(cohort: Cohort, time: TimeAtRisk) -> dict[str, float]:
 def _left_out(job: Job, time: TimeAtRisk) -> pd.DataFrame:
     """Each person is in one group. Events count whether or not they fell on a day at risk."""
     cohort, events = job.cohort, job.cohort.events
-    own = events.of_types(cohort.study.outcomes[job.outcome])
-    count = np.bincount(cohort.person[events.episode[own]], minlength=cohort.person[-1] + 1)
+    of_outcome = events.of_types(cohort.study.outcomes[job.outcome])
+    count = np.bincount(cohort.person[events.episode[of_outcome]], minlength=cohort.person[-1] + 1)
     analysed, assessed, known = (
         np.bincount(cohort.person, episodes) > 0
         for episodes in (time.analysed, time.entry < NEVER, ~cohort.outcome_unknown)
@@ -65,15 +62,8 @@ def _left_out(job: Job, time: TimeAtRisk) -> pd.DataFrame:
 
 
 def _base_rate(job: Job) -> dict[str, float]:
-    """The share who reoffended within the horizon of becoming at risk.
-
-    Events ÷ years at risk would be far from the first year's rate where risk falls with time.
-    """
-    entry = job.frame().landmarker(job.scale).on_entry().pooled()
-    line = {"base_days": 0, "base_rate": np.nan, "base_events": 0, "base_non_events": 0}
-    if not len(entry):
-        return line
-    days = reachable_horizon(entry, job.cohort.study.analysis.horizon_days)
-    seen = observe(entry, days)
-    counts = seen.counts()
-    return dict(zip(line, (days, seen.rate, counts["events"], counts["non_events"]), strict=True))
+    """The row of `cumulative_reoffending` that hazard ratios are read against."""
+    days, rows = cumulative_reoffending(job)
+    row = rows.get(days, {})
+    counts = {f"base_{key}": row.get(key, 0) for key in ("events", "non_events")}
+    return {"base_days": days, "base_rate": row.get("reoffended", np.nan), **counts}

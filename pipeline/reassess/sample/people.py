@@ -12,7 +12,7 @@ from reassess.engine.job import Job, JobResult
 from reassess.models.terms import Histories
 from reassess.person_time.time_at_risk import until_first_event
 from reassess.sample.case_mix import first_scores
-from reassess_schema.outputs.sample.description import Characteristic, Subsample
+from reassess_schema.outputs.sample.people import Characteristic, Subsample
 
 Columns = dict[tuple[Characteristic, str], pd.Series]
 """By what it is and its name, a value for each person."""
@@ -30,7 +30,7 @@ def describe_people(job: Job) -> JobResult:
     return job.result({"sample": pd.DataFrame(lines)})
 
 
-def reoffenders(cohort: Cohort, outcome: str) -> Mask:
+def _reoffenders(cohort: Cohort, outcome: str) -> Mask:
     """For each person, whether an event counted in any episode, assessed or not."""
     rows = until_first_event(cohort, outcome, Histories(cohort).entry([])).rows
     return sum_by(cohort.person[rows.episode], rows.event, cohort.person[-1] + 1) > 0
@@ -40,7 +40,7 @@ def _subsamples(cohort: Cohort) -> Iterator[tuple[str, Subsample, Mask]]:
     known = sum_by(cohort.person, cohort.outcome_unknown) == 0
     yield "", Subsample.EVERYONE, known
     for outcome in cohort.study.modelled:
-        reoffended = reoffenders(cohort, outcome)
+        reoffended = _reoffenders(cohort, outcome)
         yield outcome, Subsample.REOFFENDED, reoffended
         yield outcome, Subsample.DID_NOT, known & ~reoffended
 

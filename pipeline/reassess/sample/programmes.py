@@ -26,7 +26,7 @@ from reassess.engine.job import Job, JobResult
 from reassess.sample.case_mix import case_mix, fixed_traits, scores_from_entry
 from reassess.stats.inference import Interval
 from reassess.stats.least_squares import indicators, least_squares, standardised
-from reassess_schema.outputs.sample.description import Standing
+from reassess_schema.outputs.sample.standing import Standing
 
 LEAST_PEOPLE = 20
 _BAND_DAYS = 91
@@ -110,10 +110,10 @@ def _comparisons(scores: Scores, began: Ints, days: int) -> Comparisons:
         np.searchsorted(day_key(episode, day), day_key(episode, limit))
         for limit in (due, due + _LONGEST_DAYS)
     )
-    found = (day <= start) & (after < end)
+    usable = (day <= start) & (after < end)
     band = np.maximum(day, 0) // _BAND_DAYS
-    shared_bands = np.intersect1d(band[found & participant], band[found & ~participant])
-    before = np.flatnonzero(found & np.isin(band, shared_bands))
+    shared_bands = np.intersect1d(band[usable & participant], band[usable & ~participant])
+    before = np.flatnonzero(usable & np.isin(band, shared_bands))
     return Comparisons(before, after[before], end[before], participant[before], band[before])
 
 

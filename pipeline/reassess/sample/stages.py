@@ -3,10 +3,10 @@
 from reassess.engine.stage import Stage, each_outcome, each_scale, once
 from reassess.sample.analysed import describe_sample
 from reassess.sample.delay import describe_delay
-from reassess.sample.horizons import follow_to_horizons
 from reassess.sample.offices.comparison import compare_offices
 from reassess.sample.people import describe_people
 from reassess.sample.programmes import compare_participants
+from reassess.sample.reoffending import follow_to_horizons
 from reassess_schema.parts import Part
 
 STAGES = (

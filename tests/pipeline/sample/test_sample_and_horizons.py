@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reassess.sample.analysed import describe_sample
-from reassess.sample.horizons import follow_to_horizons
 from reassess.sample.offices.comparison import compare_offices
 from reassess.sample.people import describe_people
+from reassess.sample.reoffending import follow_to_horizons
 from reassess.stats import kaplan_meier
 from support import REFERENCE, tables_of, tiny
 
@@ -23,6 +23,7 @@ def reference_study(column="score", **scale):
         scale=scale,
         covariates=["age"],
         competing=["death"],
+        details=True,
     )
 
 
@@ -78,10 +79,29 @@ def test_people_and_episodes_are_counted_apart():
     assert sample.loc[("did not", "assessments"), "mean"] == 1
 
 
-def test_the_unscored_count_in_the_rate_and_are_shown_beside_the_auc():
-    found = tables_of(follow_to_horizons, *FOUR, outcome="any")
-    rates = found["cumulative_reoffending"][["horizon_days", "people", "reoffended", "at_risk"]]
+def test_the_unscored_count_in_the_rate_and_the_base_rate_is_that_rate():
+    tables = tables_of(follow_to_horizons, *FOUR, outcome="any")
+    rates = tables["cumulative_reoffending"][["horizon_days", "people", "reoffended", "at_risk"]]
     assert rates.to_numpy().tolist() == [[365, 4, 0.5, 2]]
-    assert found["unscored"][["people", "events"]].to_numpy().tolist() == [[2, 1]]
-    assert found["first_score_auc"]["people"].tolist() == [2]
-    assert found["first_score_auc"]["auc"].isna().all()
+    assert "first_score_auc" not in tables
+    sizes = tables_of(describe_sample, *FOUR, scale="stable", outcome="any")["analysed"].iloc[0]
+    assert sizes[["base_days", "base_rate"]].tolist() == [365, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("end", "horizon", "reoffending", "expected"),
+    [(2000, 180, 10, (180, 0.25)), (200, 365, 10, (180, 0.25)), (2000, 365, 40, (365, 1))],
+)
+def test_the_base_rate_is_always_a_row_of_cumulative_reoffending(
+    end, horizon, reoffending, expected
+):
+    study = tiny(
+        [(i, 0, end) for i in range(40)],
+        [(i, 0, i % 20) for i in range(40)],
+        [(i, 50 + i, "general") for i in range(reoffending)],
+        horizon_days=horizon,
+    )
+    sizes = tables_of(describe_sample, *study, scale="stable", outcome="any")["analysed"].iloc[0]
+    assert sizes[["base_days", "base_rate"]].tolist() == pytest.approx(expected)
+    rates = tables_of(follow_to_horizons, *study, outcome="any")["cumulative_reoffending"]
+    assert rates.set_index("horizon_days")["reoffended"][sizes["base_days"]] == sizes["base_rate"]

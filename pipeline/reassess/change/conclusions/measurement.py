@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from reassess.engine.evidence import Evidence, Line, estimate, known
 from reassess_schema.outputs.change.questions import ChangeQuestion
 from reassess_schema.outputs.conclusions import Calibration, Conclusion, Sign
-from reassess_schema.outputs.sample.description import OfficeMeasure, Standing
+from reassess_schema.outputs.sample.offices import OfficeMeasure
+from reassess_schema.outputs.sample.standing import Standing
 
 COPIED_SHARE = 0.02
 """Scores are being copied when this share of reassessments, beyond chance, repeat the last."""

@@ -15,7 +15,8 @@ from reassess.stats.inference import Z95
 from reassess.stats.least_squares import indicators, least_squares, standardised
 from reassess.stats.shrinkage import shrink
 from reassess_schema.outputs.reasons import Topic
-from reassess_schema.outputs.sample.description import OfficeMeasure, Standing
+from reassess_schema.outputs.sample.offices import OfficeMeasure
+from reassess_schema.outputs.sample.standing import Standing
 
 LEAST_PEOPLE = 20
 """A smaller office counts towards the average, and is not judged."""
@@ -41,8 +42,8 @@ def compare_offices(job: Job) -> JobResult:
             tables.append(
                 _on_reoffending(cohort, outcome, traits).assign(scale="", outcome=outcome)
             )
-    found = {"offices": pd.concat(tables, ignore_index=True)} if tables else {}
-    return job.result(found, notes=output.notes)
+    offices = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    return job.result({"offices": offices}, notes=output.notes)
 
 
 def _describes_caseload(cohort: Cohort, name: str) -> bool:

@@ -11,7 +11,7 @@ from reassess.change.worklists import days_waiting
 from reassess.cohort import Cohort
 from reassess.person_time.rhythm import overdue_days
 from reassess.sample.case_mix import first_scores, scores_from_entry
-from reassess_schema.outputs.sample.description import WAIT_DAYS, OfficeMeasure
+from reassess_schema.outputs.sample.offices import WAIT_DAYS, OfficeMeasure
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ from reassess_reports.document import (
 from reassess_reports.render.charts import estimates
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.reasons import Topic
-from reassess_schema.outputs.sample.description import WAIT_DAYS, OfficeMeasure, Standing
+from reassess_schema.outputs.sample.offices import WAIT_DAYS, OfficeMeasure
+from reassess_schema.outputs.sample.standing import Standing
 
 _TITLES = {
     OfficeMeasure.FIRST_SCORE: "First “{}” score",

@@ -3,7 +3,7 @@
 from reassess_reports import wording
 from reassess_reports.document import Blocks, Finding, fold, table
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.sample.description import Standing
+from reassess_schema.outputs.sample.standing import Standing
 
 
 def in_programmes(shared: View) -> Blocks:

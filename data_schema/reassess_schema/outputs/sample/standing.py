@@ -1,0 +1,21 @@
+"""How a group stands beside those that it is compared with."""
+
+from enum import StrEnum
+
+from reassess_schema.outputs.columns import verdict
+from reassess_schema.outputs.spec import Column
+
+
+class Standing(StrEnum):
+    HIGHER = "higher"
+    LOWER = "lower"
+    NO_CLEAR_DIFFERENCE = "no clear difference"
+    CANNOT_TELL = "cannot tell"
+
+
+def one_of(choices: type[StrEnum]) -> str:
+    return "one of " + ", ".join(f"`{choice}`" for choice in choices)
+
+
+def standing_of(figure: str) -> Column:
+    return verdict("standing", one_of(Standing), compares=(f"{figure}_low", f"{figure}_high", 0, 1))

@@ -1,0 +1,129 @@
+"""How many reoffend within fixed horizons, and how well each scale's first score ranks them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from reassess.arrays import Floats, Ints, run_starts
+from reassess.cohort import Cohort
+from reassess.engine.job import Job, JobResult
+from reassess.models.model_frame import ModelSpec
+from reassess.models.terms import Histories
+from reassess.person_time.landmarks import LEAST_FOLLOWED, Landmarker, Landmarks, observe
+from reassess.person_time.time_at_risk import CENSORED, EVENT, until_first_event
+from reassess.stats import accuracy, kaplan_meier
+from reassess.stats.errors import MIN_EVENTS
+from reassess.stats.inference import Interval
+from reassess.stats.ipcw import censoring_survival
+
+HORIZONS = (365, 730, 1095, 1825)
+_FOLLOWED_FOR_BASE_RATE = 0.25
+"""The base rate's horizon is shortened until this share could be followed to it."""
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """Each person once, from their first day at liberty, assessed or not. Shapes are (people,)."""
+
+    days: Ints
+    status: Ints
+
+    @classmethod
+    def of(cls, cohort: Cohort, outcome: str) -> "FollowUp":
+        time = until_first_event(cohort, outcome, Histories(cohort).entry([]))
+        first = run_starts(cohort.person[time.rows.episode])
+        episode = time.rows.episode[first]
+        return cls(time.exit[episode] - time.rows.start[first], time.status[episode])
+
+    def _followed(self, horizon: int) -> Floats:
+        """The share who could be followed to each day from 0 to `horizon`."""
+        pooled, censored = np.zeros_like(self.days), self.status == CENSORED
+        return np.asarray(censoring_survival(self.days, censored, pooled, pooled, horizon)[0, 0])
+
+    def reaches(self, horizon: int) -> bool:
+        return bool(
+            (self.days >= horizon).any() and self._followed(horizon)[horizon] >= LEAST_FOLLOWED
+        )
+
+    def base_horizon(self, wanted: int) -> int:
+        """The wanted horizon, or the longest that follow-up supports, in steps of 30 days."""
+        followed = self._followed(wanted) >= _FOLLOWED_FOR_BASE_RATE
+        longest = int(followed.sum()) - 1
+        return longest if longest == wanted or longest < 30 else longest // 30 * 30
+
+    def incidence(self, horizon: int) -> dict[str, float]:
+        """The Aalen–Johansen share who reoffended, with a 95% interval on the logit scale."""
+        days, status = self.days, self.status
+        # Once everyone has had an event or a competing one, the estimate is final.
+        last = min(horizon, int(days.max()))
+        leaving, events, endings = (
+            np.bincount(np.minimum(days[who], horizon + 1), minlength=horizon + 2)
+            for who in (slice(None), status == EVENT, status != CENSORED)
+        )
+        present = kaplan_meier.at_risk(leaving)
+        counts = events[: last + 1], endings[: last + 1], present[: last + 1]
+        share = kaplan_meier.cumulative_incidence(*counts)[-1]
+        estimate = Interval(share)
+        if 0 < share < 1:
+            se = np.sqrt(kaplan_meier.incidence_variance(*counts)) / (share * (1 - share))
+            estimate = Interval.normal(special.logit(share), se).through(special.expit)
+        lost = ((status == CENSORED) & (days < horizon)).sum()
+        return {
+            "horizon_days": horizon,
+            "people": len(days),
+            "events": counts[0].sum(),
+            "non_events": len(days) - counts[0].sum() - lost,
+            "at_risk": present[horizon],
+            **estimate.named("reoffended"),
+        }
+
+
+def cumulative_reoffending(job: Job) -> tuple[int, dict[int, dict[str, float]]]:
+    """The base rate's horizon, and the table's rows by horizon. With nobody at risk, 0 and none."""
+    follow_up = FollowUp.of(job.well_recorded().cohort, job.outcome)
+    if not len(follow_up.days):
+        return 0, {}
+    base = follow_up.base_horizon(job.cohort.study.analysis.horizon_days)
+    horizons = sorted({base, *filter(follow_up.reaches, HORIZONS)} - {0})
+    return base, {horizon: follow_up.incidence(horizon) for horizon in horizons}
+
+
+def follow_to_horizons(job: Job) -> JobResult:
+    _, rows = cumulative_reoffending(job)
+    tables = {"cumulative_reoffending": pd.DataFrame(rows.values())}
+    if job.cohort.study.analysis.details:
+        histories = Histories(job.well_recorded().cohort)
+        tables["first_score_auc"] = pd.DataFrame(
+            {"scale": scale} | line
+            for scale in job.cohort.study.scales
+            for line in _aucs(
+                histories.cohort, scale, _on_first_score(histories, scale, job.outcome)
+            )
+        )
+    return job.result(tables)
+
+
+def _on_first_score(histories: Histories, scale: str, outcome: str) -> Landmarks:
+    """The clock starts at the score: days before it are ones that the person had to get through."""
+    cohort = histories.cohort
+    time = replace(ModelSpec.for_scale(cohort, scale, outcome), terms=()).time_at_risk(histories)
+    return Landmarker(cohort, scale, histories.readings(scale), time).on_entry()
+
+
+def _aucs(cohort: Cohort, scale: str, marks: Landmarks) -> Iterator[dict[str, float]]:
+    definition = cohort.study.scales[scale]
+    share = (cohort.scores[scale].value[marks.assessment] - definition.min) / (
+        definition.max - definition.min
+    )
+    risk = np.clip(share if definition.higher_is_riskier else 1 - share, 0, 1)
+    for horizon in HORIZONS if len(marks) else ():
+        seen = observe(marks, horizon)
+        if not seen.usable.any():
+            return
+        counts = seen.counts()
+        enough = min(counts.values()) >= MIN_EVENTS
+        auc = accuracy.auc(risk, seen).share_interval() if enough else accuracy.UNKNOWN
+        yield {"horizon_days": horizon, **counts, **auc.named("auc")}
