@@ -45,6 +45,7 @@ UPGRADES = (
     Upgrade(2, "forecast", ("forecast",), _first_scale),
     Upgrade(2, "back_tests", ("back_tests",), _first_scale),
     Upgrade(2, "caseload", ("caseload",), _one_risk_each),
+    Upgrade(3, "records", ("period",)),
 )
 """In the order in which they were made."""
 

@@ -65,5 +65,5 @@ def _base_rate(job: Job) -> dict[str, float]:
     """The row of `cumulative_reoffending` that hazard ratios are read against."""
     days, rows = cumulative_reoffending(job)
     row = rows.get(days, {})
-    counts = {f"base_{key}": row.get(key, 0) for key in ("events", "non_events")}
+    counts = {f"base_{key}": row.get(key, 0) for key in ("people", "events", "non_events")}
     return {"base_days": days, "base_rate": row.get("reoffended", np.nan), **counts}

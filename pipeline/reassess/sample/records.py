@@ -13,25 +13,22 @@ def describe_input(intake: Intake) -> dict[str, pd.DataFrame]:
     notes = {"scale": "", "outcome": "", "topic": Topic.DATA, "note": list(intake.notes)}
     return {
         "ledger": intake.ledger,
-        "faults": _faults(intake.set_aside),
         "scores": _score_summary(intake.cohort),
-        "period": _period(intake.cohort),
+        "records": _records(intake),
         "notes": pd.DataFrame(notes),
     }
 
 
-def _faults(set_aside: pd.DataFrame) -> pd.DataFrame:
-    """The ledger has a row's fault once for each scale and table that the row serves."""
-    faulty = set_aside[set_aside["status"] == LedgerStatus.FAULT]
-    return faulty.groupby("file")["row"].nunique().rename("rows").reset_index()
-
-
-def _period(cohort: Cohort) -> pd.DataFrame:
+def _records(intake: Intake) -> pd.DataFrame:
+    cohort = intake.cohort
+    # The ledger has a row's fault once for each scale and table that the row serves.
+    faulty = intake.set_aside[intake.set_aside["status"] == LedgerStatus.FAULT]
     ends = np.array([cohort.start.min(), (cohort.start + cohort.length).max()], "datetime64[D]")
     dated = cohort.study.data.time == "dates"
     first, last = pd.DatetimeIndex(ends).year if dated else (None, None)
     day = None if cohort.last_day is None else cohort.last_date
-    return pd.DataFrame([{"first_year": first, "last_year": last, "last_day": day}])
+    span = {"first_year": first, "last_year": last, "last_day": day}
+    return pd.DataFrame([span | {"faulty_rows": len(faulty.drop_duplicates(["file", "row"]))}])
 
 
 def _score_summary(cohort: Cohort) -> pd.DataFrame:

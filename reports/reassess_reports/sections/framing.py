@@ -44,14 +44,14 @@ def scope(whole: View, made_on: date) -> str:
 def _period(whole: View) -> str:
     if whole.study.data.time != "dates":
         return ", from records that have day numbers and no dates"
-    if not (period := whole.row("period")).has("first_year", "last_year"):
+    if not (period := whole.row("records")).has("first_year", "last_year"):
         return ""
     end = wording.day(period["last_day"]) if period["last_day"] else f"{period['last_year']:.0f}"
     return f", from records of {period['first_year']:.0f} to {end}"
 
 
 def warnings(whole: View) -> list[str]:
-    faulty = sum(row["rows"] or 0 for row in whole.rows("faults"))
+    faulty = whole.row("records")["faulty_rows"] or 0
     rows = f"{wording.about(whole, faulty)} faulty {'row was' if faulty == 1 else 'rows were'}"
     set_aside = wording.sentence(f"{rows} set aside: see restricted/set_aside.csv")
     return [*whole.notes(Topic.DATA), *([set_aside] if faulty else [])]

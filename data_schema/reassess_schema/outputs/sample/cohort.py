@@ -5,6 +5,7 @@ from reassess_schema.outputs.columns import (
     PAIR,
     SCALE,
     count,
+    day,
     estimate,
     flag,
     label,
@@ -14,7 +15,7 @@ from reassess_schema.outputs.columns import (
     rate,
     record_label,
 )
-from reassess_schema.outputs.spec import HIDDEN, TableSpec, Type
+from reassess_schema.outputs.spec import HIDDEN, Absent, TableSpec, Type
 
 _FILE = label("file", "the input file", key=True)
 _TABLE = label("table", "the input table", key=True)
@@ -38,12 +39,18 @@ LEDGER = TableSpec(
     ],
     listed_if=("rows", "people"),
 )
-FAULTS = TableSpec(
-    "faults",
+RECORDS = TableSpec(
+    "records",
     None,
-    "the faulty rows of each file, each counted once",
-    [_FILE, people("rows", "faulty rows")],
-    listed_if=("rows",),
+    "the years that the records cover, and their faults; not the first day, which is one person's",
+    [
+        count(
+            "first_year", "the year of the earliest start", key=True, blank=Absent.NOT_APPLICABLE
+        ),
+        count("last_year", "the year in which follow-up ends", blank=Absent.NOT_APPLICABLE),
+        day("last_day", "the day on which the records end, where that is known"),
+        people("faulty_rows", "the faulty rows of all files, each counted once", optional=True),
+    ],
 )
 SET_ASIDE = TableSpec(
     "set_aside",
@@ -105,9 +112,11 @@ ANALYSED = TableSpec(
         count("base_days", "the horizon of the base rate"),
         rate(
             "base_rate",
-            "the share who reoffended within `base_days` of becoming at risk",
+            "the share of everyone who reoffended by then, from `cumulative_reoffending`",
+            of=("base_people",),
             rests_on=("base_events", "base_non_events"),
         ),
+        people("base_people", "the people behind it", exact_only=True, optional=True),
         people("base_events", "people who did", exact_only=True),
         people("base_non_events", "people who did not", exact_only=True),
         people("episodes", "the episodes of the people analysed", rests_on=("people",)),

@@ -14,7 +14,7 @@ _EVIDENCE: dict[str, str] = {
 
 
 def delay(view: View) -> Blocks:
-    if not (row := view.row("recording_delay")) or not view.row("period")["last_day"]:
+    if not (row := view.row("recording_delay")) or not view.row("records")["last_day"]:
         return
     if row["source"] == DelaySource.NONE:
         yield Finding(
