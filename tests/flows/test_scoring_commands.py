@@ -14,7 +14,7 @@ import reassess
 from marked import MARKER, contents, edit, holds_marker, marked_study
 from processes import REASSESS, Api, Program, address
 from processes import reassess as in_a_process
-from reassess_flows.runs import journal
+from reassess_flows.runs.folders import standing
 from reassess_flows.runs.request import Request
 from reassess_flows.runs.running import Steps, execute
 from reassess_schema.run_kinds import RunKind
@@ -44,11 +44,12 @@ def test_scoring_follows_a_run_and_then_itself_and_is_never_the_latest_run(study
     for table in ("people", "assessments", "events", "custody"):
         edit(study, table, lambda t: t.assign(person_id="=" + t["person_id"]))
     assert command("run", study, "--no-prefect").code == 0
-    run = journal.latest(study)
+    run = standing(study)
     assert "Limits" in (run / "restricted/model-card.html").read_text()
+    study.write_text(study.read_text().replace("model = 'model.json'\n", ""))
     score = ("score", study, "--no-prefect", "--model", run / "restricted/model.json")
     assert command(*score).code == 0
-    first = journal.pointed_at(study, RunKind.SCORE)
+    first = standing(study, RunKind.SCORE)
     assert list(caseload(first))[:8] == list(caseload(run))[:8]
     pd.testing.assert_series_equal(
         caseload(first)["risk"], caseload(run)["risk"], atol=1e-9, rtol=0
@@ -62,11 +63,11 @@ def test_scoring_follows_a_run_and_then_itself_and_is_never_the_latest_run(study
         lambda t: t.assign(total=t["total"].mask(t["person_id"] == person, "26")),
     )
     assert "1 moved up" in command(*score).out
-    second = journal.pointed_at(study, RunKind.SCORE)
+    second = standing(study, RunKind.SCORE)
     (moved,) = pd.read_csv(second / "restricted/level_changes.csv").itertuples()
     assert (moved.person_id, moved.moved_by) == (f"'{person}", "stable")
     assert first.name in (second / "restricted/report.html").read_text()
-    assert journal.latest(study) == journal.pointed_at(study) == run
+    assert standing(study) == run
     assert "agency-score" in command("runs").out
 
 
@@ -80,7 +81,7 @@ def test_people_stay_in_an_owner_only_folder_that_is_never_overwritten(study, ve
     assert not [p for p in (out / "restricted").rglob("*") if stat.S_IMODE(p.stat().st_mode) & 0o77]
     assert command(verb, study, "--no-prefect", "--out", out).code == 2
     assert contents(out) == before
-    assert journal.latest(study) is None
+    assert standing(study) is None
 
 
 def test_the_shared_monitoring_table_has_no_counts(study, tmp_path):

@@ -54,7 +54,8 @@ def test_boundaries_match_day_by_day(tmp_path):
 
 
 def test_john_reliably_improved(tmp_path):
-    command("run", case("boundaries") / "study.toml", "--no-prefect", "--out", tmp_path / "run")
+    copy = shutil.copytree(case("boundaries"), tmp_path / "case")
+    command("run", copy / "study.toml", "--no-prefect", "--out", tmp_path / "run")
     change = pd.read_csv(tmp_path / "run/restricted/change.csv", index_col="person_id")
     assert list(change.columns[:5]) == ["scale", "first", "last", "index", "category"]
     assert change.loc["john", "index"] == pytest.approx(-5 / np.sqrt(5))

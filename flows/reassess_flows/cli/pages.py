@@ -52,15 +52,15 @@ def caseload(
 
 
 def _pages(study: Path, run: Path | None) -> "Pages":
-    from reassess_flows.runs.journal import latest
+    from reassess_flows.runs.folders import standing
     from reassess_reports.pages import Pages
     from reassess_reports.render.logo import read_logo
     from reassess_schema.study import load_study
 
     logo = read_logo(load_study(study))
-    if (folder := run or latest(study)) is None:
+    if (folder := run or standing(study)) is None:
         raise InputError(
-            f"{study} has no complete run yet. Make one with `reassess run`, or name one with "
-            "--run."
+            f"{study} has no complete run yet. Make one with `reassess run`, with no --out or "
+            "choices, or name one with --run."
         )
     return Pages.open(folder, logo)

@@ -11,6 +11,7 @@ from reassess_schema.errors import InputError
 from reassess_schema.run_kinds import RunKind, report_in
 
 if TYPE_CHECKING:
+    from reassess_flows.runs.journal import Entry
     from reassess_flows.runs.request import Request
 
 _DEMO_PEOPLE = 4_000
@@ -30,7 +31,8 @@ def run(
 
     Args:
         study: The study file.
-        out: A new folder for the run. Default: runs/TIME beside the study.
+        out: A new folder for a trial run, which never becomes the latest.
+            Default: runs/TIME beside the study.
         no_prefect: Do the same stages directly, which starts sooner.
     """
     from reassess_flows.orchestration import launch
@@ -56,7 +58,8 @@ def score(
     Args:
         study: The study file.
         model: A model.json. Default: the model that the study's schedule names.
-        out: A new folder for the caseload. Default: scorings/TIME beside the study.
+        out: A new folder for a trial scoring, which never becomes the latest.
+            Default: scorings/TIME beside the study.
         no_prefect: Do the same steps directly, which starts sooner.
     """
     _start(_with_model(RunKind.SCORE, study, model, out), no_prefect, server)
@@ -186,11 +189,20 @@ def runs(study: Path | None = None, /, *, last: int = 20) -> None:
     """
     from reassess_flows.runs import journal
 
-    entries = journal.entries(study)[-max(last, 1) :]
-    for entry in entries:
-        result = str(report_in(Path(entry.folder))) if entry.folder else entry.message
+    entries = journal.history(study) if study else journal.entries()
+    for entry in entries[-max(last, 1) :]:
         name = entry.kind.suffixed(entry.name)
         when = f"{entry.started[:10]} {entry.started[11:19]} UTC"
-        print(f"{when}  {name}  {entry.how:<9}  {entry.state:<9}  {result}".replace("\n", "\n    "))
+        line = f"{when}  {name}  {entry.how:<9}  {entry.state:<9}  {_result(entry)}"
+        print(line.replace("\n", "\n    "))
     if not entries:
-        print("No runs yet.")
+        print("No runs yet." if study else "No runs yet. If a study was moved, name its file.")
+
+
+def _result(entry: "Entry") -> str:
+    from reassess_flows.runs.folders import is_run
+
+    if not entry.folder:
+        return entry.message
+    folder = Path(entry.folder)
+    return str(report_in(folder)) if is_run(folder) else f"{folder} is no longer there."

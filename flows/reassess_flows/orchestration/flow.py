@@ -25,9 +25,9 @@ from reassess_flows.orchestration.notify import notify_of_failure, notify_of_war
 from reassess_flows.orchestration.serve_lock import end_with_serve
 from reassess_flows.orchestration.summary import summary
 from reassess_flows.orchestration.tasks import Failure, TaskSteps
-from reassess_flows.runs import journal
 from reassess_flows.runs.cautions import warnings_of
 from reassess_flows.runs.failures import RunError, guarded, state_name
+from reassess_flows.runs.folders import standing
 from reassess_flows.runs.request import Request
 from reassess_flows.runs.running import Outcome, execute
 from reassess_schema.errors import InputError
@@ -72,7 +72,7 @@ class Attempt:
 def _standing_warnings(request: Request) -> tuple[str, ...]:
     """Those of the last good run. To send them each week would teach people to ignore them."""
     with suppress(OSError, ValueError):
-        if folder := journal.pointed_at(request.path, request.kind):
+        if folder := standing(request.path, request.kind):
             return warnings_of(folder)
     return ()
 

@@ -8,7 +8,8 @@ from reassess import stages
 from reassess.engine.memory import reuse_free_memory
 from reassess.ingest.load import load
 from reassess.results import Results
-from reassess_flows.runs import guards, journal
+from reassess_flows.runs import guards
+from reassess_flows.runs.folders import standing
 from reassess_flows.runs.request import Request
 from reassess_flows.runs.running import Outcome, Steps
 from reassess_reports.render.logo import read_logo
@@ -40,13 +41,8 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> Outcome:
 
 
 def _earlier(request: Request, study: Study, steps: Steps) -> StoredRun | None:
-    """The earlier run to compare this one with, if there is one.
-
-    A scheduled run must keep the pointer file's run current, so it compares with that one, and not
-    with a later run written elsewhere with --out.
-    """
-    find = journal.pointed_at if request.scheduled else journal.latest
-    if not (request.whole and (folder := find(request.path))):
+    """The standing run, which a run of the study as written is compared with."""
+    if not (request.whole and (folder := standing(request.path))):
         return None
     try:
         run = StoredRun.open(folder)

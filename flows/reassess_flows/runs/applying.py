@@ -10,7 +10,8 @@ from reassess.risk.monitoring.validation import validate_model
 from reassess.risk.scoring.reading import read_model
 from reassess.risk.scoring.records import load_caseload, load_follow_up
 from reassess.risk.scoring.scoring import EarlierCaseload, score_caseload
-from reassess_flows.runs import guards, journal
+from reassess_flows.runs import guards
+from reassess_flows.runs.folders import standing
 from reassess_flows.runs.request import Request
 from reassess_flows.runs.running import Outcome, Steps
 from reassess_reports.saved_models.folders import write_scoring, write_validation
@@ -70,9 +71,9 @@ def _model_of(folder: Path) -> ModelFile | None:
 def _last_caseload(
     request: Request, study: Study, intake: Intake, steps: Steps
 ) -> tuple[EarlierCaseload | None, str | None]:
-    """From the last scoring, whose levels staff are working to; or else from the last run."""
+    """From the standing scoring, whose levels staff are working to, or else the standing run."""
     for kind in (RunKind.SCORE, RunKind.RUN):
-        if folder := journal.latest(request.path, kind):
+        if folder := standing(request.path, kind):
             try:
                 caseload = StoredRun.open(folder).caseload(intake.cohort.study)
                 return EarlierCaseload(caseload, _model_of(folder)), folder.name

@@ -11,9 +11,9 @@ from reassess.ingest.extracts.comparison import Comparison, compare
 from reassess.ingest.extracts.snapshot import Snapshot
 from reassess.ingest.load import Intake
 from reassess.ingest.sources.library import input_files, input_hashes
-from reassess_flows.runs import journal
 from reassess_flows.runs.cautions import write_warnings
 from reassess_flows.runs.failures import DataMovedError
+from reassess_flows.runs.folders import standing
 from reassess_flows.runs.request import Request
 from reassess_reports.store.reading import StoredRun
 from reassess_reports.store.snapshots import read_snapshot, write_snapshot
@@ -75,9 +75,9 @@ def unchanged(study: Study, earlier: StoredRun) -> bool:
 
 
 def last_good(request: Request) -> StoredRun | None:
-    """The run in the pointer file, which a run of the study as written is to replace."""
+    """The standing run, which a run of the study as written is to replace."""
     with suppress(InputError, OSError, ValueError, KeyError):  # damage must not block new runs
-        folder = journal.pointed_at(request.path, request.kind) if request.whole else None
+        folder = standing(request.path, request.kind) if request.whole else None
         if folder and (run := StoredRun.open(folder)).input["rows"]:
             return run
     return None
@@ -116,6 +116,6 @@ def review(request: Request, intake: Intake) -> Reviewed:
         if found.moved and (request.hold or request.scheduled):
             raise DataMovedError(*found.moved, _REMEDY.format(kind=request.kind))
         reviewed = Reviewed(intake, found.snapshot, (*found.moved, *found.remarks))
-        if not found.in_full and journal.pointer(request.path, request.kind).exists():
+        if not found.in_full and standing(request.path, request.kind):
             reviewed = reviewed.warning(_NOT_COMPARED)
     return reviewed.warning(_FAULTS) if intake.faults else reviewed

@@ -17,11 +17,14 @@ from typing import Any
 import psutil
 from filelock import BaseFileLock, FileLock
 
+from reassess_flows.runs import folders
 from reassess_flows.runs.home import home, replace_text
 from reassess_flows.runs.request import Request, study_name
 from reassess_schema.run_kinds import RunKind
 
 KILLED = "The process was killed, or the machine stopped."
+ELSEWHERE = "elsewhere"
+"""How a run was started, where only its folder is known."""
 CALLED_OFF = "It was cancelled before it ended."
 
 
@@ -53,6 +56,7 @@ class Entry:
     state: RunState = RunState.RUNNING
     folder: str = ""
     whole: bool = False
+    """Whether it was to stand: a run of the study as written, and no trial."""
     message: str = ""
     process: tuple[int, float] = (0, 0)
     kind: RunKind = RunKind.RUN
@@ -106,7 +110,7 @@ def begin(request: Request, run_id: str | None = None) -> Entry:
         name=study_name(request.path),
         started=stamp(datetime.now(UTC)),
         how=request.how,
-        whole=request.whole,
+        whole=request.whole and not request.out,
         process=(os.getpid(), psutil.Process().create_time()),
         kind=request.kind,
         id=run_id or str(uuid.uuid4()),
@@ -141,33 +145,43 @@ def _parse(file: Path) -> Entry | None:
         return None
 
 
-def pointer(study: Path, kind: RunKind = RunKind.RUN) -> Path:
-    """The file that names the latest run. Studies that share a folder each have their own."""
-    return (
-        study.parent
-        / kind.folder
-        / ("latest.txt" if study.stem == "study" else f"latest-{study.stem}.txt")
+def history(study: Path) -> list[Entry]:
+    """The study's entries, oldest first, and one for each run folder that has none.
+
+    Such a folder was written by another account, or before the study was moved.
+    """
+    recorded = entries(study)
+    for entry in recorded:  # one folder has many spellings
+        entry.folder = entry.folder and str(Path(entry.folder).resolve())
+    known = {entry.folder for entry in recorded if entry.state is RunState.COMPLETE}
+    others = [
+        _entry_for(folder, study, kind)
+        for kind in RunKind
+        for folder in folders.recorded_beside(study, kind)
+        if str(folder) not in known
+    ]
+    return sorted(recorded + others, key=lambda entry: entry.started)
+
+
+def _entry_for(folder: Path, study: Path, kind: RunKind) -> Entry:
+    standing = folders.standing(study, kind)
+    return Entry(
+        study=str(study.resolve()),
+        name=study_name(study.absolute()),
+        started=stamp(datetime.fromtimestamp((folder / "manifest.json").stat().st_mtime, UTC)),
+        how=ELSEWHERE,
+        state=RunState.COMPLETE,
+        folder=str(folder),
+        whole=standing is not None and standing.resolve() == folder,
+        kind=kind,
+        id=str(uuid.uuid5(uuid.NAMESPACE_URL, folder.as_uri())),
     )
 
 
-def pointed_at(study: Path, kind: RunKind = RunKind.RUN) -> Path | None:
-    file = pointer(study, kind)
-    return file.parent / file.read_text(encoding="utf-8").strip() if file.exists() else None
+def earlier_folders(study: Path, kind: RunKind = RunKind.RUN) -> list[Path]:
+    """Every folder of that kind that the study has written and that still exists, oldest first.
 
-
-def latest(
-    study: Path, kind: RunKind = RunKind.RUN, read: list[Entry] | None = None
-) -> Path | None:
-    """The folder of the newest complete run that still exists, wherever it was written.
-
-    Runs narrowed by options, such as a subset, do not count. `read` is the study's entries, if the
-    caller has them.
+    Trials are among them, wherever --out put them.
     """
-    own = (entry for entry in read or entries(study) if entry.kind is kind and entry.whole)
-    folders = [Path(entry.folder) for entry in own if entry.state == RunState.COMPLETE]
-    if folder := pointed_at(study, kind):  # the study may have been moved, or run by someone else
-        folders.append(folder)
-    manifests = [
-        folder / "manifest.json" for folder in folders if (folder / "manifest.json").exists()
-    ]
-    return max(manifests, key=lambda file: file.stat().st_mtime_ns).parent if manifests else None
+    written = (Path(e.folder) for e in history(study) if e.kind is kind and e.folder)
+    return [folder for folder in dict.fromkeys(written) if folders.is_run(folder)]

@@ -36,12 +36,23 @@ class Request:
 
     @property
     def whole(self) -> bool:
-        """Whether this is the study as written. Only such a run becomes the latest."""
+        """Whether this is the study as written, with none of `choices`."""
         return (
             self.parts == tuple(Part)
             and not (self.outcomes or self.rules or self.subset)
             and self.as_of is None
         )
+
+    def is_trial(self, study: Study) -> bool:
+        """A trial never moves the study's pointer, and so is never read by default."""
+        if self.out or self.new_people or not self.whole:
+            return True
+        if self.model is None or study.schedule.model is None:
+            return False
+        try:
+            return self.model.read_bytes() != study.locate(study.schedule.model).read_bytes()
+        except OSError:  # the reader says what is wrong with a file
+            return True
 
     @property
     def how(self) -> str:

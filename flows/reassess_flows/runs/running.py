@@ -7,17 +7,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from filelock import Timeout
 
-from reassess_flows.runs import journal, workers
+from reassess_flows.runs import folders, journal, workers
 from reassess_flows.runs.cautions import warnings_of
 from reassess_flows.runs.failures import sanitised, state_name
-from reassess_flows.runs.home import replace_text
 from reassess_flows.runs.request import Request, study_name
 from reassess_flows.runs.workers import Workers
 from reassess_reports.document import Document
@@ -151,11 +149,14 @@ def _work(request: Request, steps: Steps, entry: journal.Entry) -> Outcome:
     study = request.study()
     # Choices typed at a terminal have not been checked against the data yet, and could hold an id.
     choices = request.choices() if request.unattended else {}
-    entry.save(name=study_name(request.path, study), choices=choices)
-    check_free(folder := request.out or _new_folder(request.path, request.kind))
+    trial = request.is_trial(study)
+    entry.save(name=study_name(request.path, study), choices=choices, whole=not trial)
+    check_free(folder := request.out or folders.new_folder(request.path, request.kind))
     outcome = work_of(request.kind)(request, study, folder, steps)
-    if outcome.document and request.whole and not request.out:
-        replace_text(journal.pointer(request.path, request.kind), f"{outcome.folder.name}\n", 0o644)
+    if request.out:
+        folders.remember(request.path, request.kind, folder)
+    elif outcome.document and not trial:
+        folders.make_standing(request.path, request.kind, folder)
     state = journal.RunState.COMPLETE if outcome.document else journal.RunState.UNCHANGED
     entry.save(state=state, folder=str(outcome.folder))
     return outcome
@@ -169,14 +170,3 @@ def _record_stop(entry: journal.Entry, error: BaseException, steps: Steps) -> No
         entry.save(state=journal.RunState.CANCELLED, message=journal.CALLED_OFF)
     else:
         entry.save(state=journal.RunState.CRASHED, message=journal.KILLED)
-
-
-def _new_folder(path: Path, kind: RunKind) -> Path:
-    stamp = datetime.now(UTC).strftime("%Y-%m-%dT%H%M%SZ") + (
-        "" if path.stem == "study" else f"-{path.stem}"
-    )
-    folder, copy = path.parent / kind.folder / stamp, 1
-    while folder.exists():
-        copy += 1
-        folder = folder.with_name(f"{stamp}-{copy}")
-    return folder

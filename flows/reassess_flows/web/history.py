@@ -3,13 +3,14 @@
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
 from reassess_flows.runs import journal
 from reassess_flows.runs.cautions import warnings_of
 from reassess_flows.runs.failures import DATA_MOVED, RunError
+from reassess_flows.runs.folders import is_run, standing
 from reassess_flows.runs.journal import Entry, RunState
 from reassess_flows.runs.request import ServedStudy, local_time
 from reassess_flows.web import wording
@@ -49,41 +50,8 @@ class History:
 
     @cached_property
     def begun(self) -> list[Entry]:
-        """Newest first. A folder that stands is among them, even if another account wrote it."""
-        entries = list(self._entries)
-        folders = {e.folder: e.kind for e in entries if e.state is RunState.UNCHANGED}
-        folders |= {str(folder): kind for kind, folder in self._latest.items() if folder}
-        known = {entry.folder for entry in entries if entry.state is RunState.COMPLETE}
-        for folder in folders.keys() - known:
-            with suppress(OSError):
-                entries.append(self._from_folder(Path(folder), folders[folder]))
-        return sorted(entries, key=lambda entry: entry.started, reverse=True)
-
-    @cached_property
-    def _entries(self) -> list[Entry]:
-        entries = journal.entries(self.served.path)
-        for entry in entries:  # one folder has many spellings
-            entry.folder = entry.folder and str(Path(entry.folder).resolve())
-        return entries
-
-    @cached_property
-    def _latest(self) -> dict[RunKind, Path | None]:
-        found = {kind: journal.latest(self.served.path, kind, self._entries) for kind in RunKind}
-        return {kind: folder and folder.resolve() for kind, folder in found.items()}
-
-    def _from_folder(self, folder: Path, kind: RunKind) -> Entry:
-        written = datetime.fromtimestamp((folder / "manifest.json").stat().st_mtime, UTC)
-        return Entry(
-            study=str(self.served.path),
-            name=self.served.name,
-            started=journal.stamp(written),
-            how="elsewhere",
-            state=RunState.COMPLETE,
-            folder=str(folder),
-            whole=True,
-            kind=kind,
-            id=str(uuid.uuid5(uuid.NAMESPACE_URL, folder.absolute().as_uri())),
-        )
+        """Newest first."""
+        return journal.history(self.served.path)[::-1]
 
     @cached_property
     def _from_prefect(self) -> tuple[dict[RunKind, Service], list[Entry], list[Trouble]]:
@@ -113,7 +81,7 @@ class History:
         """Those that the study is set up for, or has had."""
         if self.study and self.study.schedule.model:
             return list(RunKind)
-        return [kind for kind in RunKind if kind is RunKind.RUN or self._latest[kind]]
+        return [kind for kind in RunKind if kind is RunKind.RUN or self.last_good(kind)]
 
     def find(self, run_id: str) -> Entry | None:
         if entry := next((entry for entry in self.begun if entry.id == run_id), None):
@@ -130,7 +98,8 @@ class History:
         return next((entry for entry in complete if entry.folder == str(folder)), None)
 
     def last_good(self, kind: RunKind) -> Entry | None:
-        return self.writer_of(self._latest[kind])
+        folder = standing(self.served.path, kind)
+        return self.writer_of(folder.resolve()) if folder and is_run(folder) else None
 
     def last_tried(self, kind: RunKind) -> Entry | None:
         """Cancelling a run settles nothing, so it does not hide a failure before it."""
@@ -161,17 +130,17 @@ class History:
 
     @cached_property
     def troubles(self) -> list[Trouble]:
-        found = [*self._unreadable, *self._from_prefect[2]]
+        troubles = [*self._unreadable, *self._from_prefect[2]]
         for kind in self.kinds:
             noun, tried, good = wording.NOUN[kind], self.last_tried(kind), self.last_good(kind)
             if tried and tried.state in (RunState.FAILED, RunState.CRASHED):
-                found.append(Trouble(f"The last {noun} {wording.what_befell(tried)}.", tried))
+                troubles.append(Trouble(f"The last {noun} {wording.what_befell(tried)}.", tried))
             if good and (count := len(warnings_of(Path(good.folder)))):
                 has = "a warning" if count == 1 else f"{count} warnings"
-                found.append(Trouble(f"The last good {noun} has {has}.", good))
+                troubles.append(Trouble(f"The last good {noun} has {has}.", good))
             if self.study and not self._from_prefect[2]:
-                found += map(Trouble, self._not_as_written(self.study, kind))
-        return found
+                troubles += map(Trouble, self._not_as_written(self.study, kind))
+        return troubles
 
     def _not_as_written(self, study: Study, kind: RunKind) -> list[str]:
         if hindrance := self.why_not(kind):

@@ -5,7 +5,7 @@ import re
 from markupsafe import Markup, escape
 
 from reassess_flows.runs.failures import DATA_MOVED
-from reassess_flows.runs.journal import Entry, RunState
+from reassess_flows.runs.journal import ELSEWHERE, Entry, RunState
 from reassess_schema.parts import Part
 from reassess_schema.run_kinds import RunKind
 
@@ -46,7 +46,7 @@ def choices(entry: Entry) -> str:
     made = {word: entry.choices[key] for key, word in _CHOICES.items() if key in entry.choices}
     pairs = [*made.items(), *entry.choices.get("subset", {}).items()]
     listed = (f"{name}: {', '.join(v) if isinstance(v, list) else v}" for name, v in pairs)
-    return "; ".join(listed) or "narrowed by options"
+    return "; ".join(listed) or ("not recorded" if entry.how == ELSEWHERE else "a trial")
 
 
 def cause(entry: Entry) -> list[str]:
