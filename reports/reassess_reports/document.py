@@ -2,21 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
+from reassess_reports.render.charts.canvas import Chart
 from reassess_reports.view import Row
 from reassess_reports.wording import BLANK_CELLS
-
-
-class Picture(Protocol):
-    @property
-    def width(self) -> float:
-        """In inches, where there is room."""
-
-    @property
-    def svg(self) -> bytes: ...
-    @property
-    def png(self) -> bytes: ...
 
 
 @dataclass(frozen=True)
@@ -56,7 +45,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    chart: Picture
+    chart: Chart
     caption: str
     alt: str
 
@@ -119,7 +108,7 @@ def table(
     """Its cells come from one function for each column. A column of blanks is left out, and a
     table that has only its first column left is None."""
     cells = {header: [str(cell(row)) for row in rows] for header, cell in columns.items()}
-    kept = {header: own for header, own in cells.items() if {*own} - BLANK_CELLS}
+    kept = {header: texts for header, texts in cells.items() if {*texts} - BLANK_CELLS}
     if len(kept) < 2:
         return None
     return Table(

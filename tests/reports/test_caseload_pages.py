@@ -168,5 +168,6 @@ def test_a_supervisor_finds_a_person_on_a_phone_and_prints_one_sheet(site, brows
         page.wait_for_load_state()
         boxes = "[...document.querySelectorAll('main *')].map(e => e.getBoundingClientRect())"
         assert page.evaluate(f"{boxes}.every(box => box.left >= 0 && box.right <= 390)")
-    assert page.locator("svg text.value", has_text="24").first.is_visible()
+    (chart,) = page.locator("svg:visible").all()
+    assert "24" in chart.locator("text").all_text_contents()
     assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter"))) == 1

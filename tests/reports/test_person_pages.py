@@ -14,7 +14,10 @@ from case_files import AWKWARD, FORMS, run_of, stored, words, written_pages
 from reassess import InputError
 from reassess.simulate import simulate
 from reassess_reports.pages import Pages
+from reassess_reports.pages.chart import MARGIN, chart
+from reassess_reports.pages.records import CaseFile, Records
 from reassess_reports.pages.risk import doubts, per_100
+from reassess_reports.render.charts.canvas import BLUE, INK, ORANGE, Dot, Label
 from support import REFERENCE, tiny
 
 pytestmark = pytest.mark.xdist_group("pages")
@@ -109,21 +112,41 @@ def test_a_faulty_record_is_never_given_as_no_offence(pages):
     assert "None on record" not in words(pages.person_html("faulty"))
 
 
-def test_the_chart_places_each_mark_by_its_date(pages):
-    svg = re.search("<svg.*</svg>", pages.person_html("died"))[0]
+@pytest.mark.parametrize("width", [340, 880])
+def test_the_chart_places_each_mark_by_its_date(pages, width):
+    marks = chart(CaseFile.of(Records(pages.run, ["died"]), "died"), width).marks
     start, end = pd.Timestamp("2021-01-04"), pd.Timestamp("2023-05-06")
 
     def along(*days):
-        return pytest.approx([100 * (pd.Timestamp(d) - start) / (end - start) for d in days], 1e-2)
+        shares = [(pd.Timestamp(day) - start) / (end - start) for day in days]
+        return pytest.approx([MARGIN + share * (width - 2 * MARGIN) for share in shares])
 
-    def marks(kind):
-        return sorted({*map(float, re.findall(f'<circle cx="([^%]*)%"[^>]*{kind}/>', svg))})
+    def dots(colour):
+        solid = (mark for mark in marks if isinstance(mark, Dot) and not mark.hollow)
+        return sorted({dot.at[0] for dot in solid if dot.colour == colour})
 
-    assert marks('class="offence"') == along("2022-03-01", "2022-11-15")
-    assert marks('class="competing_event"') == [100]
-    assert marks('r="3"') == along(*FORMS["died"])
-    values = {text: float(y) for y, text in re.findall(r'y="([^"]*)" class="value">(\d+)', svg)[:3]}
-    assert values["22"] < values["14"] < values["4"]
+    assert dots(ORANGE) == along("2022-03-01", "2022-11-15")
+    assert dots(INK) == along("2023-05-06")
+    assert dots(BLUE) == along(*FORMS["died"])
+    heights = {mark.text: mark.at[1] for mark in reversed(marks) if isinstance(mark, Label)}
+    assert heights["22"] < heights["14"] < heights["4"]
+
+
+def test_the_score_to_use_is_the_advised_one(pages):
+    advice = pages.run.exact_table("advice").query("scale == 'stable'")
+    current = pages.run.about("current_scores").query("scale == 'stable'").dropna(subset="score")
+    assert {*current["rule"]} == {advice["rule"].iloc[0]} != {"latest"}
+    scores = current.groupby("person_id")["score"].last()
+    shown = {
+        who: float(re.search(r"Score to use today: (−?\d+(\.\d+)?)", words(html))[1])
+        for who, html in pages.people_html(scores.index.intersection(supervised(pages)), "")
+    }
+    assert len(shown) > 20
+    assert shown == pytest.approx(scores[[*shown]].to_dict(), abs=0.05)
+
+
+def supervised(pages):
+    return stored(pages, "caseload").dropna(subset="risk")["person_id"].unique()
 
 
 def test_every_risk_level_and_verdict_is_the_one_in_the_tables(pages):

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import jinja2
 from starlette.datastructures import FormData
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
@@ -17,6 +16,7 @@ from reassess_flows.web import wording
 from reassess_flows.web.access import Session, log_view
 from reassess_flows.web.history import History
 from reassess_flows.web.queue import Queue
+from reassess_reports.render.templating import templates
 from reassess_schema.run_kinds import RunKind
 
 
@@ -29,21 +29,10 @@ def link(study: ServedStudy, entry: Entry | None = None, *below: str) -> str:
     return "/" + quote("/".join(parts))
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("reassess_flows.web"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals |= {"link": link, "say": wording, "State": RunState, "Kind": RunKind}
-    return environment
-
-
 def render(template: str, status: int = 200, **given: Any) -> Response:
-    page = _templates().get_template(f"{template}.html").render({"visit": None} | given)
+    environment = templates("reassess_flows.web")
+    environment.globals |= {"link": link, "say": wording, "State": RunState, "Kind": RunKind}
+    page = environment.get_template(f"{template}.html").render({"visit": None} | given)
     return HTMLResponse(page.encode(errors="replace"), status)
 
 

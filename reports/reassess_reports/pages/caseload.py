@@ -120,7 +120,7 @@ def tables(members: list[Member]) -> dict[str, list[Member]]:
         "By risk, highest first": sorted(rated, key=lambda member: -(member.risk or 0)),
         "In custody": [member for member in members if member.in_custody],
     }
-    return {heading: own for heading, own in parts.items() if own}
+    return {heading: part for heading, part in parts.items() if part}
 
 
 def to_look_at(members: list[Member], records: Records) -> dict[str, list[Member]]:

@@ -127,9 +127,9 @@ def _write_folders(pages: Pages, places: dict[Caseload, Path], back: str | None,
     for caseload, folder in places.items():
         for place in (folder, folder / _PEOPLE):
             place.mkdir(mode, exist_ok=True)
-        own = {person_id: folder / _PEOPLE / name_of(person_id) for person_id in caseload.people}
-        _remove({*(folder / _PEOPLE).glob(_PERSON_PAGES)} - {*own.values()})
-        for person_id, path in own.items():
+        paths = {person_id: folder / _PEOPLE / name_of(person_id) for person_id in caseload.people}
+        _remove({*(folder / _PEOPLE).glob(_PERSON_PAGES)} - {*paths.values()})
+        for person_id, path in paths.items():
             copies.setdefault(person_id, []).append(path)
     for person_id, page in pages.people_html(copies, f"../{_PAGE}"):
         for path in copies[person_id]:
@@ -142,10 +142,10 @@ def _write_folders(pages: Pages, places: dict[Caseload, Path], back: str | None,
 def _remove_former(folder: Path, current: set[str]) -> None:
     """The pages of officers and offices that have nobody now. Any other file stays."""
     for page in list(folder.glob(f"*/{_PAGE}")):
-        own, name = page.parent, label_key(page.parent.name)
+        former, name = page.parent, label_key(page.parent.name)
         if name not in current and name.split()[0] in {*Group}:
-            _remove([page, *(own / _PEOPLE).glob(_PERSON_PAGES)])
-            for place in (own / _PEOPLE, own):
+            _remove([page, *(former / _PEOPLE).glob(_PERSON_PAGES)])
+            for place in (former / _PEOPLE, former):
                 if place.is_dir() and not any(place.iterdir()):
                     place.rmdir()
 

@@ -186,13 +186,13 @@ def _items(file: CaseFile, scale: Scale, history: list[Line], acute: bool) -> It
     moves.sort(key=lambda move: -abs(move[2] - move[1]))
     said = []
     for word, sign in (("Worse", 1), ("Better", -1)):
-        own = [
+        moved = [
             f"{item} ({score(was)}\u00a0→\u00a0{score(now)})"
             for item, was, now in moves
             if (now - was) * _riskier_way(scale, item) * sign > 0
         ]
-        more = [f"{len(own) - _MOST_ITEMS} more"] * (len(own) > _MOST_ITEMS)
-        said += [f"{word}: {listed([*own[:_MOST_ITEMS], *more])}."] * bool(own)
+        more = [f"{len(moved) - _MOST_ITEMS} more"] * (len(moved) > _MOST_ITEMS)
+        said += [f"{word}: {listed([*moved[:_MOST_ITEMS], *more])}."] * bool(moved)
     between = f"{file.records.day(since)} and {file.records.day(until)}"
     yield Said(f"Items, between {between}.", " ".join(said) or "None moved.")
 

@@ -1,13 +1,12 @@
 """A run folder's pages, each as one HTML document that needs no network and no script."""
 
-import base64
 import datetime as dt
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
-import jinja2
 import pandas as pd
 
 from reassess.cohort import NOT_RECORDED
@@ -16,6 +15,8 @@ from reassess_reports.pages import risk, scores, status
 from reassess_reports.pages.caseload import Caseload, Group, Member, tables, to_look_at
 from reassess_reports.pages.chart import chart
 from reassess_reports.pages.records import ON_CASELOAD, CaseFile, Records, written
+from reassess_reports.render.charts.canvas import WIDTH
+from reassess_reports.render.templating import templates
 from reassess_reports.store.files import printable
 from reassess_reports.store.reading import StoredRun
 from reassess_reports.wording import span
@@ -26,18 +27,8 @@ from reassess_schema.run_kinds import RunKind
 from reassess_schema.study.settings import label_key
 
 _STAFF = (Group.OFFICE, Group.OFFICER)
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.PackageLoader("reassess_reports.pages"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
+_CHART_WIDTHS = {"phone": WIDTH, "desk": 880}
+"""A page holds its chart at both, because stretching one would stretch its text."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +60,13 @@ class Pages:
         return list(self._caseloads)
 
     def caseload(self, group: Group, name: str) -> Caseload:
-        own = [caseload for caseload in self._caseloads if caseload.group == group]
-        if found := [caseload for caseload in own if label_key(caseload.name) == label_key(name)]:
-            return next((caseload for caseload in found if caseload.name == name), found[0])
+        alike = [
+            caseload
+            for caseload in self._caseloads
+            if caseload.group == group and label_key(caseload.name) == label_key(name)
+        ]
+        if alike:
+            return next((caseload for caseload in alike if caseload.name == name), alike[0])
         raise InputError(
             f"No {group} of that name supervises anyone in the run {self.run.folder.name}. "
             "`reassess caseload` with no name writes a page that lists them all."
@@ -79,7 +74,8 @@ class Pages:
 
     def index_html(self, link: Callable[[Caseload], str]) -> str:
         """Lists the caseloads, and nobody on them."""
-        groups = {g: own for g in Group if (own := [c for c in self._caseloads if c.group is g])}
+        by_group = groupby(self._caseloads, lambda caseload: caseload.group)
+        groups = {group: list(caseloads) for group, caseloads in by_group}
         return self._render("index.html", self._as_at, None, groups=groups, link=link)
 
     def caseload_html(
@@ -88,7 +84,7 @@ class Pages:
         """`link` gives the address of a person's page, and `back` that of the list of caseloads."""
         files = (CaseFile.of(self._records, person_id) for person_id in caseload.people)
         parts = tables([Member.of(file, file.episode) for file in files if file and file.episode])
-        members = [member for own in parts.values() for member in own]
+        members = [member for part in parts.values() for member in part]
         lead = next((member.lead for member in members if member.risk is not None), None)
         return self._render(
             "caseload.html",
@@ -136,16 +132,15 @@ class Pages:
             facts=list(status.facts(file)),
             cautions=list(status.cautions(file)),
             risks=risk.risks(file),
-            chart=chart(file),
+            charts={screen: chart(file, width) for screen, width in _CHART_WIDTHS.items()},
             scales=[scores.summary(file, name) for name in self.run.study.scales],
         )
 
     def _render(self, template: str, as_at: str, back: str | None, **content: object) -> str:
-        page = _templates().get_template(template)
-        logo = self.logo and f"data:image/png;base64,{base64.b64encode(self.logo).decode()}"
+        page = templates("reassess_reports.pages").get_template(template)
         made = written(dt.date.fromisoformat(self.run.manifest["created"][:10]))
         run = {"study": self.run.study.title.removesuffix("."), "made": made}
-        return printable(page.render(run | content, as_at=as_at, back=back, logo=logo))
+        return printable(page.render(run | content, as_at=as_at, back=back, logo=self.logo))
 
     @cached_property
     def _supervised(self) -> pd.DataFrame:
@@ -188,4 +183,4 @@ class Pages:
             for group, names in (named or {Group.EVERYONE: pd.Series("", people.index)}).items()
             for name, ids in people["person_id"].groupby(names)
         ]
-        return sorted(caseloads, key=lambda own: (own.group, label_key(own.name)))
+        return sorted(caseloads, key=lambda caseload: (caseload.group, label_key(caseload.name)))

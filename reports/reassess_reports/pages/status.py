@@ -88,7 +88,7 @@ def _dates(file: CaseFile, episode: Line) -> tuple[str, str]:
 def _events(file: CaseFile, events: list[Line]) -> str:
     days = groupby(events, lambda line: line.start)
     return _latest_few(
-        [f"{file.records.day(day)} ({listed(line.name for line in own)})" for day, own in days]
+        [f"{file.records.day(day)} ({listed(line.name for line in same)})" for day, same in days]
     )
 
 

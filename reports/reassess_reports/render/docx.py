@@ -138,7 +138,7 @@ def _blocks(content: Sequence[blocks.Block], pictures: _Pictures, depth: int) ->
             case blocks.Bullets(items):
                 yield from (_paragraph(item, "ListBullet") for item in items)
             case blocks.Figure(chart, caption, alt):
-                yield pictures.add(chart.png, alt, width=Inches(chart.width * 0.85))
+                yield pictures.add(chart.png, alt, width=Inches(3.65))
                 yield _paragraph(caption, "Caption")
             case blocks.Table():
                 yield _paragraph(block.caption, "Caption", _KEEP) + _table(block) + "<w:p/>"

@@ -1,12 +1,9 @@
 """A document as one HTML file that needs no network and no script."""
 
-import base64
 import re
-from functools import cache
-
-import jinja2
 
 from reassess_reports.document import Document, Table
+from reassess_reports.render.templating import templates
 from reassess_reports.store.files import printable
 
 _NUMBER = re.compile(r"[-−<\d][-−\d\s.,%()to]*")
@@ -14,32 +11,15 @@ _BOUNDS = re.compile(r"\([−\d.,]+ to [−\d.,]+\)")
 _PHONE_LETTERS, _WRAPPED_CELL = 48, 12
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("reassess_reports.render"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+def render(document: Document, template: str = "report.html") -> str:
+    environment = templates("reassess_reports.render")
     environment.filters |= {
-        "data_url": _data_url,
         "kind": lambda block: type(block).__name__,
         "numeric": numeric_columns,
         "too_wide": _too_wide_for_a_phone,
         "unbroken": _unbroken,
     }
-    return environment
-
-
-def render(document: Document, template: str = "report.html") -> str:
-    return printable(_templates().get_template(template).render(doc=document))
-
-
-def _data_url(image: bytes) -> str:
-    kind = "png" if image.startswith(b"\x89PNG") else "svg+xml"
-    return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
+    return printable(environment.get_template(template).render(doc=document))
 
 
 def _unbroken(cell: str) -> str:

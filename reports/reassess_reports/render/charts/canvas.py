@@ -1,6 +1,6 @@
 """A chart as a list of marks, laid out once and then set as SVG for a page or PNG for Word.
 
-Every chart is laid out at the width of a phone's screen, so nothing is cut off or too small there.
+A chart is laid out at the width of a phone's screen, so nothing is cut off or too small there.
 """
 
 import io
@@ -16,10 +16,10 @@ from itertools import pairwise
 from PIL import Image, ImageDraw, ImageFont
 
 BLUE, ORANGE, GREY, PALE, INK = "#0b5d94", "#c75200", "#6f7780", "#c9d6e0", "#1c2329"
-FAINT, WHITE = "#e9eef2", "#ffffff"
+GREEN, FAINT, WHITE = "#00805f", "#e9eef2", "#ffffff"
 WIDTH, LINE = 340, 14
-"""In pixels: a chart's width, and the height of a line of its text."""
-_FONT_SIZE, _DASH, _RADIUS = 12, 4, 3.2
+"""In pixels: a chart's usual width, and the height of a line of its text."""
+_FONT_SIZE, _DASH = 12, 4
 _FINE = 2.5
 """A PNG's dots to a pixel."""
 
@@ -45,6 +45,7 @@ class Dot:
     at: Point
     colour: str = BLUE
     hollow: bool = False
+    radius: float = 3.2
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Label:
     anchor: str = "middle"
     """`start`, `middle` or `end`, as in SVG."""
     colour: str = INK
+    bold: bool = False
 
 
 Mark = Stroke | Area | Dot | Label
@@ -64,20 +66,19 @@ Mark = Stroke | Area | Dot | Label
 class Chart:
     marks: Sequence[Mark]
     height: float
-    width = 4.3
-    """Inches, where there is room."""
+    width: int = WIDTH
 
     @cached_property
     def svg(self) -> bytes:
         return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {self.height:.0f}" '
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {self.width} {self.height:.0f}" '
             f'font-family="Arial, Liberation Sans, Helvetica, sans-serif" font-size="{_FONT_SIZE}">'
             f"{''.join(map(_element, self.marks))}</svg>"
         ).encode()
 
     @cached_property
     def png(self) -> bytes:
-        image = Image.new("RGB", (round(WIDTH * _FINE), round(self.height * _FINE)), WHITE)
+        image = Image.new("RGB", _fine((self.width, self.height)), WHITE)
         pen = ImageDraw.Draw(image)
         for mark in self.marks:
             _paint(pen, mark)
@@ -130,12 +131,13 @@ def _element(mark: Mark) -> str:
             return f'<polyline points="{_listed(points)}" {look}/>'
         case Area(points, colour):
             return f'<polygon points="{_listed(points)}" fill="{colour}"/>'
-        case Dot((x, y), colour, hollow):
+        case Dot((x, y), colour, hollow, radius):
             look = f'fill="{WHITE if hollow else colour}" stroke="{colour}"'
-            return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{_RADIUS}" {look}/>'
-        case Label((x, y), text, anchor, colour):
+            return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" {look}/>'
+        case Label((x, y), text, anchor, colour, bold):
             place = f'x="{x:.1f}" y="{y + 0.35 * _FONT_SIZE:.1f}" text-anchor="{anchor}"'
-            return f'<text {place} fill="{colour}">{escape(text)}</text>'
+            weight = ' font-weight="bold"' if bold else ""
+            return f'<text {place} fill="{colour}"{weight}>{escape(text)}</text>'
 
 
 def _listed(points: Sequence[Point]) -> str:
@@ -149,12 +151,12 @@ def _paint(pen: ImageDraw.ImageDraw, mark: Mark) -> None:
                 pen.line([_fine(point) for point in part], colour, round(width * _FINE))
         case Area(points, colour):
             pen.polygon([_fine(point) for point in points], colour)
-        case Dot((x, y), colour, hollow):
-            corners = [_fine((x + side, y + side)) for side in (-_RADIUS, _RADIUS)]
+        case Dot((x, y), colour, hollow, radius):
+            corners = [_fine((x + side, y + side)) for side in (-radius, radius)]
             pen.ellipse(corners, WHITE if hollow else colour, colour, round(_FINE))
-        case Label(at, text, anchor, colour):
+        case Label(at, text, anchor, colour, bold):
             side = {"start": "lm", "middle": "mm", "end": "rm"}[anchor]
-            pen.text(_fine(at), text, colour, _font(), side)
+            pen.text(_fine(at), text, colour, _font(), side, stroke_width=int(bold))
 
 
 def _fine(point: Point) -> Point:

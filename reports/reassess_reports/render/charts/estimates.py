@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from reassess_reports.render.charts.axes import Axis, Frame, ruled, titled
 from reassess_reports.render.charts.canvas import (
     BLUE,
+    GREEN,
     GREY,
     INK,
     LINE,
@@ -27,7 +28,7 @@ Estimate = tuple[float, float, float]
 """A value, and the ends of its interval."""
 
 _WIDEST_NAME = 145
-_SERIES = ("#2f86bd", "#00805f", BLUE, ORANGE, INK)
+_SERIES = ("#2f86bd", GREEN, BLUE, ORANGE, INK)
 
 
 def _rows(names: Sequence[str]) -> tuple[list[Mark], float, list[float], float]:

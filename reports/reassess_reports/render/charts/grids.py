@@ -37,8 +37,8 @@ def rule_examples(assessed: Sequence[Point], rules: Mapping[str, Sequence[Point]
         left, top = i % _ACROSS * width + 4, i // _ACROSS * _PANEL + LINE + 2
         right, bottom = left + width - 8, top + _PANEL - LINE - 8
         line, dots = (
-            [(x.place(d, left + 4, right - 4), y.place(s, bottom - 3, top + 3)) for d, s in own]
-            for own in (points, assessed)
+            [(x.place(d, left + 4, right - 4), y.place(s, bottom - 3, top + 3)) for d, s in series]
+            for series in (points, assessed)
         )
         steps = [p for a, b in pairwise(line) for p in (a, (b[0], a[1]))]
         marks += [box(left, top, right, bottom, FAINT), Label(((left + right) / 2, top - 8), rule)]
