@@ -1,13 +1,17 @@
-"""The truth behind a synthetic cohort."""
+"""The settings behind a synthetic cohort."""
 
 from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class World:
-    """The defaults resemble the field: a 0–26 scale with a mean near 7.5 and an SD near 5."""
+class ScoreProcess:
+    """How true stable scores move, and how well they are seen.
+
+    The defaults resemble the field: a 0–26 scale with a mean near 7.5 and an SD near 5.
+    """
 
     mean: float = 7.8
+    """The mean true score at the start."""
     sd: float = 4.8
     """The SD of true scores at the start."""
     drift: float = 1.5
@@ -17,6 +21,13 @@ class World:
     reversion: float = 0.0
     """The yearly rate at which true scores close their distance from the cohort's mean."""
     sem: float = 2.0
+    """The standard error of measurement of a total."""
+
+
+@dataclass(frozen=True)
+class World(ScoreProcess):
+    """What is true of the people in tidy tables, with ways to break the model."""
+
     bounded: bool = True
     """Whole scores from 0 to 26. If False, scores are unbounded and the drift model is exact."""
     visit_days: float = 180

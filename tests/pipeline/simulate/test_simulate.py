@@ -54,7 +54,8 @@ def test_the_hazard_ratios_are_those_asked_for():
 @pytest.mark.parametrize("reversion", [0, 0.5])
 def test_true_scores_drift_as_asked(reversion):
     world, people = World(bounded=False, reversion=reversion), 20_000
-    path = process.true_scores(world, people, np.random.default_rng(1)).astype(float)
+    rng = np.random.default_rng(1)
+    path = process.true_scores(world, world.follow_years, people, rng, skewed=False).astype(float)
     years = 12 * process.STEP / YEAR
     slope, _ = np.polyfit(path[0], path[12], 1)
     most = world.drift * np.sqrt(years)
@@ -110,6 +111,11 @@ def test_the_smallest_agency_loads(offences, deaths, tmp_path):
     agency = simulate(10, World(rates={"general": offences}, death_rate=deaths))
     assert len(intake_of(agency.study, agency.frames).cohort) == 10
     assert len(load(load_study(agency.save(tmp_path)), {}).cohort) == 10
+
+
+def test_only_violent_and_sexual_offences_make_the_violent_outcome():
+    agency = simulate(200, World(rates={"theft": 0.2, "violent": 0.1}))
+    assert agency.study["outcomes"] == {"any": ["theft", "violent"], "violent": ["violent"]}
 
 
 def test_saved_files_load_without_faults_and_are_never_overwritten(tmp_path):

@@ -1,6 +1,5 @@
 """Puts an export together."""
 
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,20 +14,19 @@ from reassess.simulate.export.officers import draw_officers
 from reassess.simulate.export.study_file import study_text
 from reassess.simulate.export.truth import Truth
 from reassess.simulate.export.world import ExportWorld
-from reassess.simulate.output import save
+from reassess.simulate.output import SyntheticRecords
 from reassess_schema.study.sources import TABLES
 
 
 @dataclass(frozen=True, repr=False)
-class Export:
+class Export(SyntheticRecords):
     files: dict[str, pd.DataFrame]
     """Each file's rows, by its name without `.csv`. A file with no rows is left out."""
     truth: Truth
     study_text: str
 
-    @property
-    def study(self) -> dict[str, Any]:
-        return tomllib.loads(self.study_text)
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        return self.files
 
     @property
     def frames(self) -> dict[str, Any]:
@@ -42,10 +40,6 @@ class Export:
         if "path" in sources:
             return self.files[Path(sources["path"]).stem]
         return {name: self._frames_for(source) for name, source in sources.items()}
-
-    def save(self, folder: Path) -> Path:
-        """Writes the files, without overwriting any, and returns the study file's path."""
-        return save(folder, self.files, self.study_text)
 
 
 def simulate_export(people: int, world: ExportWorld | None = None, seed: int = 1) -> Export:

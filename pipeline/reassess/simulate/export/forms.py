@@ -33,8 +33,7 @@ def stable_forms(
     if world.rise_after_offence:
         since = day - history.state_on(who, day)["offended"].max(axis=1)
         seen += world.rise_after_offence * (since <= YEAR)
-    totals = pd.DataFrame({"who": who, "total": _totals(lives, seen, rng)})
-    items = process.items(totals, len(lives.ids), rng)
+    items = process.items(who, _totals(lives, seen, rng), len(lives.ids), rng)
     _carry_over(items, who[first_rater], world.carry_over, rng)
     table = _form(lives, who, day, rater)
     table[STABLE_ITEMS] = items
@@ -48,7 +47,7 @@ def stable_forms(
 def _totals(lives: Lives, seen: Floats, rng: Generator) -> Floats:
     world = lives.world
     if not world.error_follows_score:
-        return process.observed(world.stable, seen, rng)
+        return process.observed(world, seen, rng)
     # The variance of a count out of 26, scaled so that the error at the mean is `sem`.
     seen = seen.clip(0, process.TOP)
     variance = seen * (process.TOP - seen) / (world.mean * (process.TOP - world.mean))

@@ -1,6 +1,7 @@
 """Everything about people that their offending does not alter. Days count from a first order."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -9,11 +10,11 @@ from scipy.special import expit, logit
 from reassess.arrays import NEVER, YEAR, Floats, Ints, Mask
 from reassess.simulate import process
 from reassess.simulate.export.world import ExportWorld
-from reassess.simulate.output import EXTRACT_DATE, person_ids
+from reassess.simulate.output import EXTRACT_DATE, after, person_ids
 
 GROUPS = ("Group A", "Group B", "Group C")
 OFFICES = ("Harbour", "Hillside", "Lakeside", "Midtown")
-MEAN_AGE, MEAN_STATIC, MEAN_ACUTE, ACUTE_TOP = 38, 2, 5, 21
+MEAN_AGE, MEAN_ACUTE, ACUTE_TOP = 38, 5, 21
 _ACUTE_MEMORY = 0.6
 """The correlation of one month's acute swing with the next's."""
 
@@ -43,13 +44,18 @@ class Lives:
         """The last day on which anything can be recorded about each person."""
         return np.minimum(self.extract, self.death)
 
+    @cached_property
+    def start(self) -> np.ndarray:
+        """The date of each person's day 0."""
+        return (EXTRACT_DATE - self.extract).astype("datetime64[ns]")
+
     def dates(self, who: Ints, day: Ints) -> np.ndarray:
-        return np.asarray(EXTRACT_DATE + (day - self.extract[who]), dtype="datetime64[ns]")
+        return after(self.start[who], day)
 
 
 def draw_lives(people: int, world: ExportWorld, rng: Generator) -> Lives:
     ids = person_ids(people)
-    stable = process.true_scores(world.stable, people, rng)
+    stable = process.true_scores(world, world.record_years + world.future_years, people, rng)
     above_mean = stable[0] - world.mean
     order_end = order_lengths(world, people, rng)
     offered = rng.random(people) < expit(
@@ -60,7 +66,7 @@ def draw_lives(people: int, world: ExportWorld, rng: Generator) -> Lives:
     if world.programme_change:
         days_in = np.arange(len(stable))[:, None] * process.STEP - programme_start
         stable += world.programme_change * np.clip(days_in / world.programme_days, 0, 1)
-    static = MEAN_STATIC + 0.2 * above_mean + rng.normal(0, 2.1, people)
+    static = process.static_scores(above_mean, rng)
     return Lives(
         world=world,
         ids=ids,
@@ -72,7 +78,7 @@ def draw_lives(people: int, world: ExportWorld, rng: Generator) -> Lives:
         office=rng.choice(len(OFFICES), people, p=[0.2, 0.25, 0.2, 0.35]),
         first_order_end=order_end,
         programme_start=programme_start,
-        static=static.clip(-3, 12).round().astype(int),
+        static=static,
         stable=stable,
         acute=_acute_scores(world, stable, rng),
     )

@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.random import Generator
 
 from reassess.arrays import NEVER, YEAR, Floats, Ints, day_key
-from reassess.simulate.export.lives import MEAN_ACUTE, MEAN_AGE, MEAN_STATIC, Lives, order_lengths
+from reassess.simulate.export.lives import MEAN_ACUTE, MEAN_AGE, Lives, order_lengths
 from reassess.simulate.output import EXTRACT_DATE
-from reassess.simulate.process import STEP
+from reassess.simulate.process import MEAN_STATIC, STEP
 
 NOTHING = -1
 _REMAND_DAYS, _BREACH_DAYS = 100, 30

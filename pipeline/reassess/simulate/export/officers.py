@@ -7,9 +7,10 @@ from numpy.random import Generator
 
 from reassess.arrays import YEAR, Ints, day_key, expand, run_heads
 from reassess.simulate.export.lives import OFFICES, Lives
+from reassess.simulate.output import officer_names
 
 PER_OFFICE = 8
-NAMES = np.array([f"Officer {n + 1:02d}" for n in range(PER_OFFICE * len(OFFICES))], dtype=object)
+NAMES = officer_names(PER_OFFICE * len(OFFICES))
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from reassess.simulate.export.forms import ACUTE_ITEMS, EXTRA_TOP, STABLE_ITEMS
 from reassess.simulate.export.world import ExportWorld
-from reassess.simulate.output import EXTRACT_DATE
+from reassess.simulate.output import EXTRACT_DATE, outcomes_text
 
 _PEOPLE = f"""\
 title = "Synthetic agency"
@@ -117,17 +117,7 @@ def study_text(world: ExportWorld, files: Mapping[str, pd.DataFrame]) -> str:
         (_PROGRAMMES, "programmes" in files),
         (_SCALES.format(expiry=round(1.5 * world.acute_days)), True),
         (_EXTRA, world.useless_scale),
-        (_outcomes([kind for kind in world.rates if kind in seen]), seen),
+        (outcomes_text(world.rates, seen), seen),
         (_ANALYSIS.format('["death"]' if deaths else "[]"), True),
     ]
     return "\n".join(text for text, wanted in sections if wanted)
-
-
-def _outcomes(kinds: list[str]) -> str:
-    outcomes = {
-        "any": kinds,
-        "violent": [kind for kind in kinds if kind in ("sexual", "violent")],
-        "sexual": [kind for kind in kinds if kind == "sexual"],
-    }
-    lines = (f"{name} = {json.dumps(types)}\n" for name, types in outcomes.items() if types)
-    return "[outcomes]\n" + "".join(lines)

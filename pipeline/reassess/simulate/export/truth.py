@@ -11,7 +11,7 @@ from numpy.random import Generator
 from reassess.arrays import YEAR, Floats, Ints, Mask
 from reassess.simulate.export.lives import Lives
 from reassess.simulate.export.offending import History, advance, daily_hazards, stretch_end
-from reassess.simulate.output import EXTRACT_DATE
+from reassess.simulate.output import EXTRACT_DATE, dated
 from reassess.simulate.process import STEP
 from reassess_schema.errors import InputError
 
@@ -101,9 +101,7 @@ class Truth:
         return pd.Index(self._lives.ids[who], name="person_id")
 
     def _dated(self, table: pd.DataFrame, **days: str) -> pd.DataFrame:
-        who = table["who"].to_numpy()
-        dates = {name: self._lives.dates(who, table[day].to_numpy()) for name, day in days.items()}
-        return pd.DataFrame({"person_id": self._lives.ids[who], **dates})
+        return dated(self._lives.ids, self._lives.start, table, **days)
 
 
 def _incidence(

@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-from reassess.simulate.world import World
+from reassess.simulate.world import ScoreProcess
 from reassess_schema.errors import InputError
 
 
@@ -14,7 +14,7 @@ def _awkward(default: Any, tidy: Any = 0.0) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportWorld:
+class ExportWorld(ScoreProcess):
     """What is true, and how the records get it wrong. Rates are yearly; a ratio is a hazard ratio.
 
     The defaults resemble a probation agency. `ExportWorld.tidy()` has none of the awkwardness.
@@ -30,16 +30,8 @@ class ExportWorld:
     women_share: float = 0.1
     death_rate: float = 0.008
 
-    # True scores
-    mean: float = 7.8
-    """The mean true stable score at the start, on a scale of 0–26."""
-    sd: float = 4.8
-    drift: float = 1.5
-    """The SD of a year's true change in the stable score."""
-    trend: float = -0.3
-    """Its mean true change a year."""
+    # True scores, beside the settings of ScoreProcess
     reversion: float = 0.1
-    """The yearly rate at which true stable scores close their distance from the mean."""
     acute_swing: float = 1.8
     """The SD of the true acute score (0–21) around the person's usual level."""
 
@@ -83,11 +75,10 @@ class ExportWorld:
     """What it adds to the true stable score, gradually and for good. Negative is improvement."""
 
     # The forms
-    sem: float = 2.0
-    """The error of a stable total. An acute total's is binomial, and near 1.9."""
     stable_days: float = 180
     """The mean gap between stable assessments."""
     acute_days: float = 30
+    """The mean gap between acute ones, whose error is binomial, and near 1.9."""
     useless_scale: bool = False
     """Adds a scale, scored with the stable one, that is related to nothing."""
     office_bias: float = 0.0
@@ -145,16 +136,3 @@ class ExportWorld:
         """One order a person, true dates and no custody, but for any `settings` given."""
         off = {each.name: each.metadata["tidy"] for each in fields(cls) if each.metadata}
         return cls(**(off | settings))
-
-    @property
-    def stable(self) -> World:
-        """The stable scale, in the terms of the process that both simulators share."""
-        return World(
-            mean=self.mean,
-            sd=self.sd,
-            drift=self.drift,
-            trend=self.trend,
-            reversion=self.reversion,
-            sem=self.sem,
-            follow_years=self.record_years + self.future_years,
-        )
