@@ -55,11 +55,11 @@ def hostile_results():
 
 
 def shared_of(results):
-    return View(results.study, results.parts, share(results.study, results.tables))
+    return View(share(results.study, results.tables), results.study, parts=results.parts)
 
 
 def staff_of(results):
-    return View(results.study, results.parts, results.tables)
+    return View(results.tables, results.study, parts=results.parts)
 
 
 def altered(view, name, **columns):

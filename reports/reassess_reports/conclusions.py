@@ -4,14 +4,13 @@ from dataclasses import fields
 
 from reassess_reports.view import View
 from reassess_schema.outputs.conclusions import CANNOT_TELL, Conclusion, Question
-from reassess_schema.outputs.spec import known
 
 
 def conclusions(view: View, question: Question, **where: object) -> list[Conclusion]:
     """Empty if the run did not ask the question, or if its answer is not shared."""
     names = [field.name for field in fields(Conclusion)]
     return [
-        Conclusion(**{name: row[name] for name in names if known(row[name])})
+        Conclusion(**{name: row[name] for name in names if row.has(name)})
         for row in view.rows("conclusions", question=question, **where)
     ]
 

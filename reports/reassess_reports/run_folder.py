@@ -19,6 +19,7 @@ from reassess_reports.store.manifest import write_manifest
 from reassess_reports.store.reading import StoredRun
 from reassess_reports.store.staging import Addition, check_free, staged
 from reassess_reports.view import View
+from reassess_schema.outputs.conclusions import CONCLUSIONS
 from reassess_schema.outputs.registry import declared_tables
 from reassess_schema.run_kinds import RunKind
 
@@ -32,13 +33,13 @@ def write_run(
     """`earlier` is a run to say what has changed since. Returns the shareable report."""
     check_free(folder := Path(folder).absolute())
     study, logo = results.study, read_logo(results.study)
-    exact = View(study, results.parts, results.tables)
+    exact = View(results.tables, study, parts=results.parts)
     shared = _shared(exact)
     was = earlier.exact(study) if earlier else None
     since = earlier.folder.name if earlier else ""
     for_staff = build_report(exact, logo, (was, since) if was else None)
     # Protected afresh: the earlier run's own shared tables may have followed another rule.
-    to_share = build_report(shared, logo, (_shared(was), since) if was else None)
+    to_share = build_report(shared, logo, (_shared(_figures(was)), since) if was else None)
     with staged(folder, add) as stage:
         _write_restricted(results, stage / "restricted")
         _write_report(for_staff, stage / "restricted")
@@ -53,6 +54,12 @@ def write_run(
 
 def _shared(exact: View) -> View:
     return replace(exact, tables=share(exact.study, exact.tables))
+
+
+def _figures(earlier: View) -> View:
+    """Without its conclusions, which today's judges did not draw."""
+    tables = {name: table for name, table in earlier.tables.items() if name != CONCLUSIONS.name}
+    return replace(earlier, tables=tables)
 
 
 def _write_report(document: Document, folder: Path) -> None:

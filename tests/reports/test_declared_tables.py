@@ -91,7 +91,7 @@ def test_a_report_fails_if_a_column_is_renamed_in_its_declaration_too(results, m
         "accuracy": results.tables["accuracy"].rename(columns={"low": "lower"}),
     }
     with pytest.raises(UndeclaredError, match="'low'"):
-        build_report(View(results.study, results.parts, share(results.study, renamed)))
+        build_report(View(share(results.study, renamed), results.study))
 
 
 def test_a_view_refuses_undeclared_names_even_where_there_are_no_rows(results):
@@ -115,7 +115,7 @@ def test_a_blank_says_why_it_is_blank(results):
     fading = results.tables["fading"].head(2).assign(events=[3, 500], to_days=[90, None])
     fading.loc[1, "hr"] = np.nan
     tables = share(results.study, {**results.tables, "fading": fading})
-    few, last = View(results.study, results.parts, tables).rows("fading")
+    few, last = View(tables, results.study).rows("fading")
     assert (few["hr"], few["to_days"]) == (Absent.HIDDEN, 90)
     assert (last["hr"], last["to_days"]) == (Absent.NOT_ESTIMABLE, Absent.NOT_APPLICABLE)
     assert last["events"] is Absent.HIDDEN
@@ -138,8 +138,7 @@ def test_a_new_count_is_hidden_in_every_table_if_it_is_small(results, monkeypatc
     del tables["conclusions"]
     shared = share(results.study, {name: t.assign(cases=count) for name, t in tables.items()})
     showing = {name for name, table in shared.items() if table["cases"].notna().any()}
-    rebuilt = {"conclusions", "cutoffs_by_base_rate", "net_benefit"}
-    assert showing == (set() if count == 3 else {*tables} - rebuilt)
+    assert showing == (set() if count == 3 else {*tables})
 
 
 NEW = [

@@ -86,11 +86,10 @@ def test_the_agency_keeps_the_rule_and_its_answers():
         .fillna("")
         .merge(results.tables["conclusions"].fillna(""), on=keys, suffixes=("", "_exact"))
     )
-    same = both["answer"] == both["answer_exact"]
-    assert same.mean() > 0.9
-    assert {*both.loc[~same & (both["question"] != "whom_to_restrict"), "answer"]} <= {
-        "cannot tell"
-    }
+    assert len(both) == len(shared["conclusions"])
+    lead = both.query("outcome == 'any' and scale in ('stable', '')")
+    assert {"score_to_use", "scale_predicts", "change_matters", "risk_ranks"} <= {*lead["question"]}
+    assert list(both["answer"]) == list(both["answer_exact"])
     offices = shared["offices"].dropna(subset=["share"])
     np.testing.assert_allclose(offices["share"], offices["events"] / offices["people"], rtol=0.005)
 
@@ -104,8 +103,7 @@ def test_a_missed_back_test_never_looks_like_a_hit():
     study = results_of(30, only="change").study
     shown = share(study, {"back_tests": tests})["back_tests"]
     assert shown[["low", "observed"]].to_numpy().tolist() == [[115, 115], [115, 105], [115, 130]]
-    assert pd.isna(shown["covered"][0])
-    assert shown["covered"][1:].tolist() == [False, True]
+    assert shown["covered"].tolist() == [False, False, True]
 
 
 def with_events(events, people=200):

@@ -115,8 +115,10 @@ CONCLUSIONS = TableSpec(
         label("statistic", "what `value` measures"),
         interval(estimate("value", "the statistic"), bare=True),
         p_value("p", "the p-value, where the answer rests on one", blank=Absent.NOT_APPLICABLE),
-        number_label(
-            "threshold", "what `p`, or else the statistic, was compared with; or the best cut-off"
+        estimate(
+            "threshold",
+            "what `p`, or else the statistic, was compared with",
+            blank=Absent.NOT_APPLICABLE,
         ),
     ],
 )

@@ -1,49 +1,55 @@
-"""The shared conclusions, which say only what the other shared tables support."""
+"""A shared conclusion is the exact one. It is withheld if anything that its judge read is hidden.
+
+A withheld conclusion leaves no row. So the table looks the same whatever the hidden cells held,
+even if they decided whether the question was asked at all.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
-from reassess.engine.tables import Tables
-from reassess.stages import draw_conclusions
-from reassess_reports.disclosure.rule import protect
-from reassess_schema.outputs.conclusions import CANNOT_TELL, CONCLUSIONS, Question
-from reassess_schema.outputs.registry import spec_of
-from reassess_schema.outputs.spec import Kind
+from reassess.engine.conclusions import Judgement, as_table, judgements
+from reassess.engine.rows import Citation
+from reassess.engine.tables import Tables, arranged
+from reassess.stages import JUDGES
+from reassess_reports.disclosure.rule import Sharing
+from reassess_schema.outputs.conclusions import CONCLUSIONS
 from reassess_schema.study import Study
 
-_FIGURES = (Kind.ESTIMATE, Kind.MEAN, Kind.P_VALUE, Kind.VERDICT)
-_KEYS = ["scale", "outcome", "question", "subject", "group", "at"]
+_FIGURES = ("value", "low", "high", "p", "threshold")
 
 
-def shared_conclusions(study: Study, exact: Tables, protected: Tables) -> pd.DataFrame:
-    """Drawn again from the protected tables, so that they agree with the figures beside them.
-
-    An answer that is then not the exact report's becomes "cannot tell".
-    """
-    shown = draw_conclusions(study, {name: _evidence(name, t) for name, t in protected.items()})
-    truth = exact[CONCLUSIONS.name]
-    answers = dict(zip(_keys(truth), truth["answer"], strict=True))
-    differs = [
-        answers.get(key, answer) != answer and _may_not_know(question)
-        for key, question, answer in zip(
-            _keys(shown), shown["question"], shown["answer"], strict=True
-        )
+def open_conclusions(study: Study, exact: Tables, shared: Mapping[str, Sharing]) -> pd.DataFrame:
+    """The conclusions whose evidence is all shown. They have yet to go through the rule."""
+    shown = [
+        _with_shared_figures(judgement, shared)
+        for judgement in judgements(JUDGES, study, exact)
+        if not any(_is_hidden(citation, shared) for citation in judgement.citations)
     ]
-    shown.loc[differs, "answer"] = CANNOT_TELL
-    return protect(CONCLUSIONS, shown)
+    return arranged(CONCLUSIONS.name, as_table(shown))
 
 
-def _evidence(name: str, table: pd.DataFrame) -> pd.DataFrame:
-    """Without the rows that lost all their figures, and with blanks for what is never shared."""
-    spec = spec_of(name)
-    if figures := spec.of_kind(table, *_FIGURES):
-        table = table[~table["hidden"] | table[figures].notna().any(axis=1)]
-    return table.reindex(columns=list(dict.fromkeys([*table, *spec.layout()])))
+def _is_hidden(citation: Citation, shared: Mapping[str, Sharing]) -> bool:
+    row, column = citation
+    return row.spec.name not in shared or shared[row.spec.name].hides(row.position, column)
 
 
-def _keys(table: pd.DataFrame) -> list[tuple[str, ...]]:
-    return list(table[_KEYS].astype("string").fillna("").itertuples(index=False, name=None))
+def _with_shared_figures(judgement: Judgement, shared: Mapping[str, Sharing]) -> Judgement:
+    """A figure copied from a cell is shared as that cell is, and so is never the more precise.
 
-
-def _may_not_know(name: str) -> bool:
-    asked = (question for topic in Question.__subclasses__() for question in topic)
-    return any(hasattr(question.answers, "CANNOT_TELL") for question in asked if question == name)
+    One that was worked out is left to be rounded, unless it may give an exact-only cell back.
+    """
+    cells = [(row, column) for row, column in judgement.citations if column]
+    copied = {
+        row.cells.get(column): shared[row.spec.name].cell(row.position, column)
+        for row, column in cells
+    }
+    secret = any(row.spec[column].exact_only for row, column in cells)
+    figures = {name: getattr(judgement.conclusion, name) for name in _FIGURES}
+    shown = {
+        name: copied.get(figure, None if secret and name != "threshold" else figure)
+        for name, figure in figures.items()
+        if figure is not None
+    }
+    return judgement._replace(conclusion=replace(judgement.conclusion, **shown))

@@ -1,7 +1,7 @@
 """The disclosure rule, as docs/privacy.md states it. It reads declarations, and knows no table."""
 
 from collections.abc import Collection, Iterable
-from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from reassess.arrays import Floats, Mask
 from reassess.engine.tables import Tables
 from reassess_reports.disclosure import rounding
+from reassess_schema.outputs.conclusions import CONCLUSIONS
 from reassess_schema.outputs.registry import spec_of
 from reassess_schema.outputs.sample.cohort import ANALYSED, SCORES
 from reassess_schema.outputs.spec import Column, Kind, TableSpec
@@ -17,7 +18,42 @@ from reassess_schema.study.settings import header_key
 _AS_THEY_ARE = (Kind.LABEL, Kind.COUNT, Kind.RECORD_LABEL)
 
 
-def listed(spec: TableSpec, exact: Tables, shareable: Collection[str]) -> Mask:
+class Sharing(NamedTuple):
+    """What the rule made of one table. Rows keep their positions in the exact table."""
+
+    table: pd.DataFrame
+    withheld: pd.DataFrame
+    """For the same rows, the cells that may not be told, whether or not they hold anything."""
+
+    def hides(self, row: int, column: str | None) -> bool:
+        """With no column, whether the row is left out."""
+        if row not in self.table.index:
+            return True
+        return column in self.withheld and bool(self.withheld.at[row, column])
+
+    def cell(self, row: int, column: str) -> Any:
+        return self.table.at[row, column] if column in self.table else None
+
+
+def apply_rule(spec: TableSpec, exact: Tables, shareable: Collection[str]) -> Sharing:
+    """Rounds each figure by its kind, and blanks those that rest on a small count."""
+    table = exact[spec.name].reset_index(drop=True)[_listed(spec, exact, shareable)]
+    figures = [name for name in table if spec[name].kind not in _AS_THEY_ARE]
+    withheld = pd.DataFrame({n: _unsupported(spec, table, n) for n in figures}, index=table.index)
+    shown = table[[name for name in table if not spec[name].exact_only]].copy()
+    names = [name for name in figures if name in shown]
+    for name in names:
+        shown[name] = _rounded(spec, table, name)
+        withheld[name] |= shown[name].isna() & table[name].notna()
+        shown[name] = shown[name].mask(withheld[name])
+    if names:
+        # A thin row is marked even with no figure to lose, or none would look unlike a few.
+        emptied = (withheld[names] & table[names].notna()).any(axis=1)
+        shown["hidden"] = emptied | _thin(spec, table)
+    return Sharing(shown, withheld)
+
+
+def _listed(spec: TableSpec, exact: Tables, shareable: Collection[str]) -> Mask:
     """The rows of a table that may appear at all."""
     table = exact[spec.name]
     keep = ~rounding.small(_fewest(table, spec.listed_if))
@@ -26,50 +62,42 @@ def listed(spec: TableSpec, exact: Tables, shareable: Collection[str]) -> Mask:
     for name in spec.of_kind(table, Kind.RECORD_LABEL):
         keep &= _may_be_named(table, spec[name], shareable)
     # An analysis of a scale or an outcome with too few people says nothing at all.
-    wholes = [SCORES.name, ANALYSED.name, spec.within] if spec.part else []
+    wholes = [SCORES.name, ANALYSED.name, spec.within] if spec.part or spec is CONCLUSIONS else []
     for whole in filter(exact.__contains__, wholes):
         keep &= ~_within_thin(table, spec_of(whole), exact[whole])
     return keep
 
 
-def thin(spec: TableSpec, table: pd.DataFrame) -> Mask:
+def _thin(spec: TableSpec, table: pd.DataFrame) -> Mask:
     """The rows whose figures rest on a small count."""
     return rounding.small(_fewest(table, spec.rests_on))
 
 
-def protect(spec: TableSpec, table: pd.DataFrame) -> pd.DataFrame:
-    """Rounds each figure by its kind, and blanks those that rest on a small count."""
-    names = [n for n in table if spec[n].kind not in _AS_THEY_ARE and not spec[n].exact_only]
-    verdicts = spec.of_kind(names, Kind.VERDICT)
-    shown = table.assign(**{n: _figure(spec, table, n) for n in names if n not in verdicts})
-    few = thin(spec, table)
-    for name in verdicts:
-        unsupported = few | _tied_by_rounding(spec[name], table, shown)
-        shown[name] = table[name].astype(object).mask(unsupported)
-    emptied = [shown[name].isna().to_numpy() & table[name].notna().to_numpy() for name in names]
-    # A thin row is marked whether or not it had figures to lose, or none would look unlike a few.
-    return shown.assign(hidden=np.any([*emptied, few], axis=0)) if names else shown
+def _unsupported(spec: TableSpec, table: pd.DataFrame, name: str) -> Mask:
+    column = spec[name]
+    if column.kind is Kind.PEOPLE:
+        return rounding.small(_fewest(table, (name, *column.rests_on)))
+    return rounding.small(_fewest(table, column.rests_on or spec.rests_on))
 
 
-def _figure(spec: TableSpec, table: pd.DataFrame, name: str) -> Floats:
-    column, values = spec[name], _numbers(table, name)
-    is_count = column.kind is Kind.PEOPLE
-    fewest = _fewest(table, column.rests_on or (() if is_count else spec.rests_on))
+def _rounded(spec: TableSpec, table: pd.DataFrame, name: str) -> Floats | pd.Series:
+    column = spec[name]
+    if column.kind is Kind.VERDICT:
+        return table[name].astype(object)
+    values = _numbers(table, name)
     match column.kind:
         case Kind.PEOPLE:
-            shown = np.where(rounding.small(values), np.nan, rounding.to_fives(values))
+            return rounding.to_fives(values)
         case Kind.RATE:
             people = np.sum([_numbers(table, part) for part in column.of], axis=0)
-            shown = rounding.rate(values, people, column.whole, column.side)
+            return rounding.rate(values, people, column.whole, column.side)
         case Kind.PERSON_TIME:
-            shown = rounding.significant(values, 2)
+            return rounding.significant(values, 2)
         case Kind.P_VALUE:
-            shown = rounding.p_value(values)
+            return rounding.p_value(values)
         case _:
-            shown = rounding.estimate(
-                values, column.kind is Kind.MEAN and ~(fewest >= rounding.MANY)
-            )
-    return np.where(rounding.small(fewest), np.nan, shown)
+            many = _fewest(table, column.rests_on or spec.rests_on) >= rounding.MANY
+            return rounding.estimate(values, column.kind is Kind.MEAN and ~many)
 
 
 def _numbers(table: pd.DataFrame, name: str) -> Floats:
@@ -97,7 +125,7 @@ def _within_thin(table: pd.DataFrame, whole: TableSpec, wholes: pd.DataFrame) ->
     It must name the last of their keys. Any other that it leaves blank stands for all.
     """
     found = np.zeros(len(table), dtype=bool)
-    if whole.keys[-1] not in table or not (few := thin(whole, wholes)).any():
+    if whole.keys[-1] not in table or not (few := _thin(whole, wholes)).any():
         return found
     keys = [key for key in whole.keys if key in table]
     own, theirs = (t[keys].apply(_text).to_numpy() for t in (table, wholes))
@@ -110,15 +138,3 @@ def _within_thin(table: pd.DataFrame, whole: TableSpec, wholes: pd.DataFrame) ->
 
 def _text(values: pd.Series) -> pd.Series:
     return values.astype(object).where(values.notna(), "")
-
-
-def _tied_by_rounding(verdict: Column, exact: pd.DataFrame, shown: pd.DataFrame) -> Mask:
-    """Rounding never reverses two figures, but it can make "outside" look like "inside"."""
-    was, now = (
-        [_numbers(table, it) if isinstance(it, str) else it for it in verdict.compares]
-        for table in (exact, shown)
-    )
-    tied = np.zeros(len(exact), dtype=bool)
-    for i, j in combinations(range(len(was)), 2):
-        tied |= (now[i] == now[j]) & (was[i] != was[j])
-    return tied

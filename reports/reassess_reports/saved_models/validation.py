@@ -5,7 +5,7 @@ from reassess.risk.monitoring.validation import Validation
 from reassess_reports.document import Answer, Blocks, Document, Section, Text, present, table
 from reassess_reports.saved_models.card import DELAYS
 from reassess_reports.view import Row, View
-from reassess_reports.wording import interval, listed, number
+from reassess_reports.wording import interval, joined, listed, number, only_if
 from reassess_schema.outputs.risk.monitoring import Check, Status
 from reassess_schema.outputs.spec import known
 
@@ -33,7 +33,7 @@ _HOW_TO_READ = (
 
 
 def validation_page(validation: Validation, tables: Tables) -> Document:
-    views = [View(validation.study, (), tables, outcome=o) for o in validation.risk_models.outcomes]
+    views = [View(tables, validation.study, outcome=o) for o in validation.risk_models.outcomes]
     until = f", in records that end on {validation.until}" if validation.until else ""
     after = f"after {validation.after}" if validation.after else "of people new to the model"
     scope = f"A saved model, judged on follow-up {after}{until}."
@@ -49,17 +49,28 @@ def validation_page(validation: Validation, tables: Tables) -> Document:
 def _answer(view: View) -> Answer:
     eo = view.row("monitoring", metric=Check.EO)
     detail = f"Expected ÷ observed is {interval(eo, 'value')}." if known(eo["value"]) else ""
-    if drifted := [
-        _DRIFTS[row["metric"]] for row in view.rows("monitoring", status=Status.DRIFTED)
-    ]:
-        return Answer(f"It has drifted, in {listed(drifted)}.", detail)
-    if eo["status"] == Status.TOO_EARLY:
+    checks: dict[object, list[str]] = {}
+    for row in view.rows("monitoring"):
+        checks.setdefault(row["status"], []).append(_DRIFTS[row["metric"]])
+    drifted, sound, early = (
+        listed(checks.pop(status, [])) for status in (Status.DRIFTED, Status.OK, Status.TOO_EARLY)
+    )
+    hidden = listed(name for names in checks.values() for name in names)
+    untold = only_if(hidden, f"Results for {hidden} are in the restricted report only.")
+    untested = only_if(early, f"It is too early to judge {early}.")
+    if drifted:
+        return Answer(f"It has drifted, in {drifted}.", joined(detail, untested, untold))
+    if hidden:
+        return Answer("Too few people to show whether it has drifted.", joined(detail, untold))
+    if eo["status"] != Status.OK:
         return Answer("It is too early to tell: too few new events are expected so far.", detail)
+    if early:
+        return Answer(f"It has not clearly drifted in {sound}. {untested}", detail)
     return Answer("No drift was found.", detail)
 
 
 def _about(view: View, validation: Validation) -> Blocks:
-    status = {"Status": lambda row: row["status"]}
+    status = {"Status": lambda row: row["status"] or "hidden"}
     ratio = {"Expected ÷ observed": lambda row: interval(row, "value")}
     yield table(
         DELAYS[validation.delays[view.outcome].source],

@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reassess_reports import wording
-from reassess_reports.conclusions import answer_to
 from reassess_reports.document import Blocks, Table, Text, fold
 from reassess_reports.view import View
-from reassess_schema.outputs.cox.questions import CoxQuestion
 from reassess_schema.outputs.risk.model import FULL_MODEL
 
 
@@ -40,7 +38,7 @@ def _figures(view: View) -> Iterator[tuple[str, str]]:
     yield "Rater noise (SEM)", wording.interval(view.row("measurement", used=True), "sem")
     yield "People analysed", wording.count(sizes, "people")
     yield "People who reoffended", wording.count(sizes, "reoffended")
-    rule = answer_to(view, CoxQuestion.SCORE_TO_USE)
+    rule = view.row("advice")["rule"]
     yield "Score to use", wording.RULE_WORDS.get(rule, wording.NONE)
     yield "Its hazard ratio a point", wording.interval(view.row("models", rule=rule), "hr")
     for what, metric in (("AUC of the risks", "auc"), ("Their calibration slope", "slope")):

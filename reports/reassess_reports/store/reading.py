@@ -53,11 +53,11 @@ class StoredRun:
 
     def shared(self, study: Study) -> View:
         tables = self._read_all("tables", study, shared=True)
-        return View(study, tuple(self.manifest["parts"]), mark_protected(tables))
+        return View(mark_protected(tables), study, parts=tuple(self.manifest["parts"]))
 
     def exact(self, study: Study) -> View:
         tables = self._read_all("restricted/tables", study, shared=False)
-        return View(study, tuple(self.manifest["parts"]), ExactTables(tables))
+        return View(ExactTables(tables), study, parts=tuple(self.manifest["parts"]))
 
     def exact_table(self, name: str) -> pd.DataFrame:
         """Empty if it was not made."""
