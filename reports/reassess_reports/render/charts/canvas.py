@@ -159,7 +159,7 @@ def _paint(pen: ImageDraw.ImageDraw, mark: Mark) -> None:
             pen.text(_fine(at), text, colour, _font(), side, stroke_width=int(bold))
 
 
-def _fine(point: Point) -> Point:
+def _fine(point: Point) -> tuple[int, int]:
     return round(point[0] * _FINE), round(point[1] * _FINE)
 
 
