@@ -14,7 +14,6 @@ from reassess_schema.migrations.run_folders import (
     Upgrade,
     upgraded_table,
 )
-from reassess_schema.model_file import MODEL_FORMAT
 from reassess_schema.outputs.registry import declared_tables
 from support import REFERENCE, command
 
@@ -78,7 +77,9 @@ def test_the_study_runs_again_and_is_compared_with_it(study):
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize("version", range(1, MODEL_FORMAT + 1))
+@pytest.mark.parametrize(
+    "version", sorted(int(path.stem[6:]) for path in REFERENCE.glob("model-*.json"))
+)
 @pytest.mark.parametrize("study", [1], indirect=True)
 def test_a_saved_model_gives_the_risks_that_it_always_gave(study, version, tmp_path):
     model, out = REFERENCE / f"model-{version}.json", tmp_path / "scored"

@@ -11,7 +11,7 @@ from reassess.engine.job import Job
 from reassess.ingest.load import load
 from reassess.models.measurement.sem import Measurement
 from reassess.models.recording_delay import estimate_delay
-from reassess.risk.validation.stage import judge_accuracy
+from reassess.risk.fit import model_risk
 from reassess.simulate import World, simulate
 from reassess.simulate.agency import EXTRACT_DATE
 from reassess_schema.study import parse_study
@@ -20,7 +20,7 @@ TODAY = pd.Timestamp(EXTRACT_DATE) - pd.Timedelta(days=365)
 """The analysis stops here."""
 TERM_DAYS = 1826
 POPULATION = 300_000
-# Nobody is lost in this world. Follow-up is cut afterwards, so the outcomes it hides are known.
+# Nobody is lost in this world. Follow-up is cut afterwards.
 WORLD = World(follow_years=9, early_end_rate=0)
 
 
@@ -32,8 +32,6 @@ class Scenario:
     hazard_ratio: float = WORLD.hazard_ratio
     static_ratio: float = WORLD.static_ratio
     group_ratio: float = 1.0
-    discharge: float = 0.0
-    """A yearly rate of early discharge, for those whose first score is under 7."""
     groups: str = "region"
 
 
@@ -41,7 +39,6 @@ PLAIN = Scenario(seed=1)
 NO_SIGNAL = Scenario(seed=2, hazard_ratio=1, static_ratio=1, groups="office")
 PLANTED = Scenario(seed=3, group_ratio=1.5)
 RARE = Scenario(seed=4, outcome="sexual")
-DISCHARGE = Scenario(seed=5, discharge=0.5)
 
 
 def _analysed(scenario, number):
@@ -52,18 +49,22 @@ def _analysed(scenario, number):
     agency = simulate(scenario.people, world, seed)
     study, types = agency.study, agency.study["outcomes"][scenario.outcome]
     study["outcomes"] = {scenario.outcome: types}
-    study["analysis"] |= {"rules": ["mean2"], "as_of": TODAY.date(), "groups": [scenario.groups]}
-    people = _supervised(agency.frames, scenario, np.random.default_rng([seed, 1]))
+    study["analysis"] |= {
+        "risk_terms": ["static", "mean2(stable)"],
+        "as_of": TODAY.date(),
+        "groups": [scenario.groups],
+    }
+    people = _supervised(agency.frames, np.random.default_rng([seed, 1]))
     cohort = load(parse_study(study, Path()), agency.frames | {"people": people}).cohort
-    job = Job(cohort, "stable", scenario.outcome, Measurement())
-    return judge_accuracy(replace(job, delay=estimate_delay(cohort, job.outcome))).tables
+    job = Job(
+        cohort, "", scenario.outcome, Measurement(), delay=estimate_delay(cohort, scenario.outcome)
+    )
+    return model_risk(job).tables
 
 
-def _supervised(frames, scenario, rng):
+def _supervised(frames, rng):
     people = frames["people"]
-    first = people["person_id"].map(frames["assessments"].groupby("person_id")["total"].first())
-    rate = 0.03 + scenario.discharge * (first < 7)
-    days = np.minimum(np.ceil(rng.exponential(365 / rate)), TERM_DAYS)
+    days = np.minimum(np.ceil(rng.exponential(365 / 0.03, len(people))), TERM_DAYS)
     return people.assign(
         end=np.minimum(people["end"], people["start"] + pd.to_timedelta(days, "D")),
         office=rng.choice(list("ABCDEFGH"), len(people)),
@@ -80,8 +81,8 @@ def _runs(scenario, cohorts):
     return {name: pd.concat(parts, ignore_index=True) for name, parts in stacks.items()}
 
 
-def _metric(tables, metric, table="accuracy"):
-    return tables[table].query("metric == @metric")
+def _metric(tables, metric):
+    return tables["risk_accuracy"].query("metric == @metric and model == 'all inputs'")
 
 
 def _line(name, rows, truth, column="value"):
@@ -98,24 +99,7 @@ def _line(name, rows, truth, column="value"):
 
 def no_signal(cohorts):
     runs = _runs(NO_SIGNAL, cohorts)
-    return pd.DataFrame([
-        _line("AUC", _metric(runs, "auc"), 0.5),
-        _line("AUC, later starters", _metric(runs, "auc", "accuracy_later"), 0.5),
-        _line("AUC, first score", _metric(runs, "fixed_auc"), 0.5),
-        _line("odds ratio, first score", _metric(runs, "fixed_odds_ratio"), 1.0),
-    ])  # fmt: skip
-
-
-def calibration(cohorts):
-    runs = _runs(PLAIN, cohorts)
-    levels = runs["calibration_by_level"].query("level in ['II', 'III', 'IV']")
-    return pd.DataFrame([
-        _line("E/O", _metric(runs, "eo"), 1.0),
-        _line("slope", _metric(runs, "slope"), 1.0),
-        _line("E/O, later starters", _metric(runs, "eo", "accuracy_later"), 1.0),
-        _line("slope, later starters", _metric(runs, "slope", "accuracy_later"), 1.0),
-        *(_line(f"E/O, level {name}", rows, 1.0, "eo") for name, rows in levels.groupby("level")),
-    ])  # fmt: skip
+    return pd.DataFrame([_line("AUC", _metric(runs, "auc"), 0.5)])
 
 
 @cache
@@ -123,39 +107,26 @@ def _population():
     return _analysed(replace(PLAIN, people=POPULATION, seed=0), 0)
 
 
-def _rate_at(score, runs):
-    truth = _population()["norms"].set_index("score")["rate"][score]
-    return _line(
-        f"rate at a score of {score}", runs["norms"].query("score == @score"), truth, "rate"
+def _against_population(runs):
+    return pd.DataFrame(
+        _line(metric, _metric(runs, metric), _metric(_population(), metric)["value"].item())
+        for metric in ("auc", "brier", "skill")
     )
-
-
-def _against_population(runs, metrics):
-    lines = [_line(m, _metric(runs, m), _metric(_population(), m)["value"].item()) for m in metrics]
-    return pd.DataFrame([*lines, _rate_at(2, runs), _rate_at(15, runs)])
 
 
 def intervals(cohorts):
     """The truth is the same figure in one very large cohort."""
-    metrics = ["auc", "brier", "skill", "fixed_auc", "fixed_odds_ratio"]
-    return _against_population(_runs(PLAIN, cohorts), metrics)
-
-
-def early_discharge(cohorts):
-    """What it costs when the length of follow-up depends on the score."""
-    return _against_population(_runs(DISCHARGE, cohorts), ["fixed_auc", "fixed_odds_ratio"])
+    return _against_population(_runs(PLAIN, cohorts))
 
 
 def group_line(scenario, cohorts):
-    table = _runs(scenario, cohorts)["groups"]
+    table = _runs(scenario, cohorts)["risk_groups"]
     flagged, south = table["eo_p"] < 0.05, table["group"] == "South"
-    uneven = table["overall_interaction_p"] < 0.05
     return {
-        "groups_judged": (table["reason"] == "").sum() / cohorts,
+        "groups_judged": table["auc"].notna().sum() / cohorts,
         "south_eo": table.loc[south, "eo"].mean(),
         "south_flagged": (flagged & (table["eo"] < 1))[south].mean(),
         "any_flagged": flagged.groupby(table["cohort"]).any().mean(),
-        "interaction_flagged": uneven.groupby(table["cohort"]).any().mean(),
     }
 
 
@@ -173,8 +144,6 @@ def groups(cohorts):
 
 STUDIES = {
     "no-signal": no_signal,
-    "calibration": calibration,
     "accuracy-intervals": intervals,
     "groups": groups,
-    "early-discharge": early_discharge,
 }

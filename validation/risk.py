@@ -70,7 +70,9 @@ def undated(cohort):
 
 
 def trained(cohort, outcome):
-    terms = risk_terms(cohort)
+    """The Cox models that give advice are not fitted here, so dynamic scales are `weighted`."""
+    scales = cohort.study.scales
+    terms = risk_terms(cohort, lambda scale: "latest" if scales[scale].static else "weighted")
     sample = RiskSample.of(cohort, outcome, scales_of(terms), estimate_delay(cohort, outcome))
     return choose_terms(sample, terms)[0]
 

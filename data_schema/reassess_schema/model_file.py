@@ -9,7 +9,7 @@ from reassess_schema.model_card import ModelCard
 from reassess_schema.study.scale import Scale
 from reassess_schema.study.settings import Settings
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 
 
 class DelaySource(StrEnum):
@@ -36,6 +36,8 @@ class Factor(Settings):
 
     term: str | None = None
     """As a study writes it."""
+    second_term: bool = False
+    """Whether it is the second term of that term's rule."""
     event_types: list[str] | None = None
     """1 once an event of these types is on record in the episode."""
     first_days: int | None = None
@@ -66,6 +68,17 @@ class Input(Settings):
     centre: float
     prior_sd: float
     """Of its coefficient. It keeps a rare trait from giving anyone a risk near 0 or 1."""
+
+
+class DriftModel(Settings):
+    """What a filtered score needs: how true scores drift, and the noise in one scoring."""
+
+    mean: float
+    trend: float
+    between: float = Field(ge=0)
+    drift: float = Field(ge=0)
+    noise: float = Field(gt=0)
+    reversion: float = Field(ge=0)
 
 
 class TimeShape(Settings):
@@ -115,6 +128,8 @@ class OutcomeModel(Settings):
     """A person has a risk once they have been assessed on any of these."""
     traits: dict[str, list[str] | None]
     """The columns in use, each with its common categories, or None for a number."""
+    drift: dict[str, DriftModel]
+    """For each scale that enters by a filtered score."""
     inputs: list[Input]
     coef: list[float]
     """For the constant, the two terms of time since the start, and then the inputs."""

@@ -125,7 +125,6 @@ def test_the_promised_tables_have_their_headers_when_nothing_is_estimable(study,
     edit(study, "assessments", lambda table: table.assign(total=7))
     assert command("run", study, "--no-prefect", "--out", tmp_path / "run").code == 0
     found = tables(tmp_path / "run")
-    assert found["tables/accuracy.csv"] == b"scale,outcome,rule,metric,value,low,high\n"
     (header,) = found["tables/measurement.csv"].splitlines()
     assert header.startswith(b"scale,sem,sem_low,sem_high,reliability,source,")
     _, *supervised = found["restricted/caseload.csv"].splitlines()

@@ -62,7 +62,7 @@ def test_a_scale_gets_no_credit_for_what_the_covariate_does():
     scored = agency.frames["assessments"]
     shuffled = scored.assign(total=scored["total"].sample(frac=1, random_state=1).to_numpy())
     frames = agency.frames | {"assessments": shuffled}
-    results = reassess.analyse(one_outcome(agency, **QUICK), only="accuracy", **frames)
+    results = reassess.analyse(one_outcome(agency, **QUICK), only="accuracy,combined", **frames)
     assert headlines(results)[3].startswith("The risks rank people well, but “stable” adds nothing")
 
 

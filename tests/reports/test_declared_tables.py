@@ -63,7 +63,7 @@ def test_keys_tell_rows_apart(results):
     ids=["renamed", "missing", "undeclared", "added too early", "wrong type"],
 )
 def test_a_table_unlike_its_declaration_fails_loudly(results, change, named):
-    tables = {"accuracy": change(results.tables["accuracy"])}
+    tables = {"risk_accuracy": change(results.tables["risk_accuracy"])}
     job = Job(None, "stable", "any", None)
     for use in (ExactTables, job.result, lambda t: share(results.study, {**results.tables, **t})):
         with pytest.raises(UndeclaredError, match=named) as raised:
@@ -82,13 +82,15 @@ def test_an_undeclared_table_raises_even_if_empty_and_so_does_a_misplaced_one(re
 
 
 def test_a_report_fails_if_a_column_is_renamed_in_its_declaration_too(results, monkeypatch):
-    was = spec_of("accuracy").columns
+    was = spec_of("risk_accuracy").columns
     declare(
-        monkeypatch, "accuracy", [replace(c, name="lower") if c.name == "low" else c for c in was]
+        monkeypatch,
+        "risk_accuracy",
+        [replace(c, name="lower") if c.name == "low" else c for c in was],
     )
     renamed = {
         **results.tables,
-        "accuracy": results.tables["accuracy"].rename(columns={"low": "lower"}),
+        "risk_accuracy": results.tables["risk_accuracy"].rename(columns={"low": "lower"}),
     }
     with pytest.raises(UndeclaredError, match="'low'"):
         build_report(View(share(results.study, renamed), results.study))
@@ -96,15 +98,15 @@ def test_a_report_fails_if_a_column_is_renamed_in_its_declaration_too(results, m
 
 def test_a_view_refuses_undeclared_names_even_where_there_are_no_rows(results):
     view = shared_of(results)
-    no_row, no_tables = view.row("accuracy", metric="none"), replace(view, tables={})
+    no_row, no_tables = view.row("risk_accuracy", metric="none"), replace(view, tables={})
     assert not no_row
     assert no_row["low"] is Absent.NOT_ESTIMABLE
-    assert replace(no_tables, parts=()).row("accuracy")["low"] is Absent.NOT_APPLICABLE
+    assert replace(no_tables, parts=()).row("risk_accuracy")["low"] is Absent.NOT_APPLICABLE
     for ask in (
-        lambda: view.row("accuracy")["lower"],
+        lambda: view.row("risk_accuracy")["lower"],
         lambda: no_row["lower"],
-        lambda: no_tables.rows("accuracy", lower=1),
-        lambda: no_tables["accuracy"]["lower"],
+        lambda: no_tables.rows("risk_accuracy", lower=1),
+        lambda: no_tables["risk_accuracy"]["lower"],
         lambda: view["acuracy"],
     ):
         with pytest.raises(LookupError, match=r"lower|acuracy"):

@@ -166,7 +166,7 @@ def names_in(tables):
 @pytest.mark.parametrize("column", ["officer", "Seen by"])
 def test_officers_are_not_named_though_there_is_no_rater_column(column):
     results = by_column(["Ms Quill", "Mr Quill"], column, shareable=[])
-    assert all("Quill" in results.tables[name].to_csv() for name in ("groups", "coefficients"))
+    assert all("Quill" in results.tables[name].to_csv() for name in ("risk_groups", "coefficients"))
     assert "Quill" not in names_in(shared_of(results).tables)
 
 
@@ -176,7 +176,7 @@ def test_staff_cannot_be_marked_shareable():
             by_column(["Ms Quill"], column, shareable=[column])
     raters = simulate(600).frames["assessments"]["rater"].unique()[:2]
     results = by_column(raters, "Seen by", shareable=["Seen by"])
-    assert raters[0] in results.tables["groups"].to_csv()
+    assert raters[0] in results.tables["risk_groups"].to_csv()
     assert raters[0] not in names_in(shared_of(results).tables)
 
 
@@ -185,5 +185,5 @@ def test_a_shareable_column_names_all_but_its_rare_categories():
     assert "Tinyville" in names_in(results.tables)
     shared = shared_of(results)
     assert "Tinyville" not in names_in(shared.tables)
-    assert {*shared["groups"]["group"]} == {"North", "South"}
+    assert {*shared["risk_groups"]["group"]} == {"North", "South"}
     assert known(shared.row("coefficients", term="region")["hr"])

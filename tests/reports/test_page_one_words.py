@@ -17,6 +17,7 @@ from reassess_reports.sections.risk.page_one import group_verdict, how_accurate
 from reassess_reports.sections.risk.page_one_forecast import what_to_expect
 from reassess_reports.sections.sample.delay import delay_in_brief
 from reassess_schema.outputs.cox.questions import Basis
+from reassess_schema.outputs.risk.questions import RiskQuestion
 from reporting import altered, results_of, shared_of, staff_of
 from support import one_outcome, tiny
 
@@ -70,7 +71,7 @@ def test_a_score_is_promised_only_on_pages_that_give_it():
 
 @pytest.mark.parametrize(("grade", "joint"), [("weakly", "and"), ("well", "but")])
 def test_two_poor_findings_are_not_set_against_each_other(grade, joint):
-    view = answering(risk_ranks=grade, risk_adds="no clear sign")
+    view = answering(risk_ranks=grade, scale_adds="no clear sign")
     assert how_accurate(view).headline.startswith(f"The risks rank people {grade}, {joint} “")
 
 
@@ -78,11 +79,11 @@ def test_one_sound_group_does_not_stand_for_many_unchecked():
     view = staff_of(results()).lead.of_outcome
     answers = ["not clearly off", "cannot tell", "cannot tell"]
     lines = pd.DataFrame({"answer": answers, "group": [*"abc"]}).assign(
-        outcome=view.outcome, question="risk_group_calibration", subject="region"
+        outcome=view.outcome, question=[RiskQuestion.RISK_GROUP_CALIBRATION] * 3, subject="region"
     )
     lines = lines.reindex(columns=view["conclusions"].columns)
     view = replace(view, tables=ExactTables({"conclusions": lines}))
-    assert group_verdict(view, "risk_group_calibration") == (
+    assert group_verdict(view) == (
         "Risks were not clearly off in the one group checked. Most groups had too few reoffences "
         "to tell."
     )

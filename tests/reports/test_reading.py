@@ -126,17 +126,6 @@ def test_a_covariate_that_was_left_out_is_not_named(assessed_once):
     assert "adjusted for static, with" in appendix
 
 
-def test_a_modelled_rate_is_not_given_as_what_happened(assessed_once):
-    said = re.findall(r"At the median score[^.]*", text_of(assessed_once))
-    assert said and all("modelled" in one and "reoffended" not in one for one in said)
-
-
-def test_a_rate_over_landmarks_is_not_given_as_a_share_of_people(assessed_once):
-    summary = assessed_once.tables["accuracy_summary"].assign(base_rate=0.87)
-    tables = ExactTables({**assessed_once.tables, "accuracy_summary": summary})
-    assert "87 in 100 people" not in text_of(replace(assessed_once, tables=tables))
-
-
 def test_a_horizon_that_most_people_reached_is_not_called_too_long():
     """As in Rossi's data: everyone is followed for 364 days, and scored every month."""
     rng = np.random.default_rng(0)

@@ -66,7 +66,7 @@ def test_the_workbook_holds_every_table_as_values(folder):
     book = openpyxl.load_workbook(folder / "tables.xlsx")
     assert {*book.sheetnames} == {path.stem for path in folder.glob("tables/*.csv")}
     assert not [c for sheet in book for row in sheet.iter_rows() for c in row if c.data_type == "f"]
-    assert {*HOSTILE} <= {cell for row in book["groups"].values for cell in row}
+    assert {*HOSTILE} <= {cell for row in book["risk_groups"].values for cell in row}
     sheet, file = (
         pd.read_excel(folder / "tables.xlsx", "models"),
         pd.read_csv(folder / "tables/models.csv"),

@@ -85,10 +85,6 @@ class Landmarker:
         first = run_starts(self.cohort.person[rows.episode])
         return self.on(Days(rows.episode[first], rows.start[first]))
 
-    def regular(self) -> Landmarks:
-        """On entry to each episode, and then every `landmark_days` from its start."""
-        return self.on(*regular_days(self.time.rows, self.cohort.study.analysis.landmark_days))
-
 
 def regular_days(rows: CountingProcess, every: int) -> tuple[Days, Ints]:
     """The day of entry, and each multiple of `every` that begins a day at risk; and their
@@ -102,10 +98,12 @@ def regular_days(rows: CountingProcess, every: int) -> tuple[Days, Ints]:
     return Days(rows.episode[row], day), number
 
 
-def observe(marks: Landmarks, horizon: int, least: float = LEAST_FOLLOWED) -> Observed:
+def observe(marks: Landmarks, horizon: int) -> Observed:
     """What happened within the horizon after each landmark, with IPC weights."""
     censored = marks.status == CENSORED
-    weight, usable = ipc_weights(marks.time, censored, marks.number, marks.stratum, horizon, least)
+    weight, usable = ipc_weights(
+        marks.time, censored, marks.number, marks.stratum, horizon, LEAST_FOLLOWED
+    )
     event = usable & (marks.status == EVENT) & (marks.time <= horizon)
     return Observed(event, weight, usable, marks.person)
 

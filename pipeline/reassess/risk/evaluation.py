@@ -1,8 +1,8 @@
 """The risk model's accuracy on people that it has not seen, beside simpler models'."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,15 +13,23 @@ from reassess.models.recording_delay import COMPLETE
 from reassess.person_time.landmarks import Landmarks, observe
 from reassess.risk.model.fitting import Training
 from reassess.risk.model.risk_model import RiskModel
-from reassess.risk.validation.cross_validation import deal_folds
-from reassess.risk.validation.groups import LEAST_EVENTS, membership, miscalibration_p
 from reassess.stats import accuracy
-from reassess.stats.errors import MIN_EVENTS, NotEstimableError
+from reassess.stats.inference import Interval
 from reassess.threads import in_threads
 from reassess_schema.model_file import Role
-from reassess_schema.outputs.reasons import Cause
 from reassess_schema.outputs.risk.model import COVARIATES_ALONE, FULL_MODEL
-from reassess_schema.study.terms import scales_in
+from reassess_schema.study.terms import Score, scales_in
+
+
+class Candidate(NamedTuple):
+    """A model to judge: all the inputs, the covariates alone, or one scale alone."""
+
+    model: str
+    rule: str = ""
+    """How a dynamic scale is scored."""
+
+
+_FULL = Candidate(FULL_MODEL)
 
 
 @dataclass(frozen=True)
@@ -43,83 +51,113 @@ class Judged:
         return accuracy.calibration(self.risk, seen) if seen.weight.any() else {**seen.counts()}
 
 
-def cross_validate(training: Training, model: RiskModel) -> tuple[pd.DataFrame, Judged]:
-    """The coefficients are refitted in each fold of people.
+def cross_validate(
+    training: Training, model: RiskModel, advised: Callable[[str], str]
+) -> tuple[pd.DataFrame, Judged]:
+    """The table `risk_accuracy`, and the full model's out-of-sample risks.
 
-    The time shape, trend, recording delay and competing hazard, which rank nobody, are everyone's.
+    The coefficients are refitted in each fold of people. The time shape, trend, recording delay
+    and competing hazard, which rank nobody, are everyone's, as is a filtered score's drift model.
     """
     sample, horizon = training.sample, model.stored.horizon_days
     analysis, marks = sample.cohort.study.analysis, sample.complete(sample.marks, COMPLETE)
     fold = deal_folds(sample.cohort, marks.person[training.events > 0])[marks.person]
-    choices = _simpler_models(training)
-    risks = dict(
-        zip(
-            choices,
-            in_threads(lambda keep: _out_of_sample(training, model, keep, fold), choices.values()),
-            strict=True,
-        )
-    )
-    fifths = np.searchsorted(
-        np.quantile(risks[FULL_MODEL], [0.2, 0.4, 0.6, 0.8]), risks[FULL_MODEL]
-    )
-    marks = marks.stratified(fifths)
+    risk = _out_of_sample(training, fold, model.stored.competing_coef)
+    marks = marks.stratified(np.searchsorted(np.quantile(risk, [0.2, 0.4, 0.6, 0.8]), risk))
     followed = marks.time > 0
     followed[followed] = observe(marks.where(followed), horizon).usable
     among = marks.number * analysis.folds + fold
     if sample.trend:  # knowing the year is no help in ranking today's caseload
         among = among + (among.max() + 1) * (sample.age(marks) // 365)
-    judged = Judged(marks, risks[FULL_MODEL], among, horizon).where(followed)
-    return pd.DataFrame(
-        _metrics(judged, {name: risk[followed] for name, risk in risks.items()})
-    ), judged
+    judged = Judged(marks, risk, among, horizon).where(followed)
+
+    def risks_of(candidate: Candidate) -> Floats:
+        simpler = _restricted(training, candidate)
+        return _out_of_sample(simpler, fold, simpler.competing())[followed]
+
+    rivals = list(_simpler_models(training, advised, later=bool(judged.marks.number.any())))
+    risks = {_FULL: judged.risk} | dict(zip(rivals, in_threads(risks_of, rivals), strict=True))
+    return pd.DataFrame(_metrics(judged, risks)), judged
 
 
-def _simpler_models(training: Training) -> dict[str, Mask]:
-    """Which inputs each keeps. The covariates are the study's, and so may include a static
-    scale."""
-    inputs, cohort = training.draft.inputs, training.sample.cohort
-    adjusted = {scale for term in cohort.covariates for scale in scales_in(term)}
-    known = [
-        i.role is Role.COVARIATE or (i.role is Role.SCALE and i.source in adjusted) for i in inputs
-    ]
-    choices = {FULL_MODEL: [True] * len(inputs)} | ({COVARIATES_ALONE: known} if any(known) else {})
+def deal_folds(cohort: Cohort, with_event: Ints) -> Ints:
+    """For each person. Those with an event are dealt out evenly, so that no fold goes without."""
+    people, folds, seed = (
+        int(cohort.person[-1]) + 1,
+        cohort.study.analysis.folds,
+        cohort.study.analysis.seed,
+    )
+    had_event = np.bincount(with_event, minlength=people) > 0
+    shuffled = np.random.default_rng(seed).permutation(people)
+    fold = np.empty(people, dtype=np.int32)
+    fold[shuffled[np.argsort(had_event[shuffled], kind="stable")]] = np.arange(people) % folds
+    return fold
+
+
+def _simpler_models(
+    training: Training, advised: Callable[[str], str], *, later: bool
+) -> Iterator[Candidate]:
+    """Without `later` landmarks, every rule gives the score on entry, so none are compared."""
+    if _covariates(training).any():
+        yield Candidate(COVARIATES_ALONE)
     for scale in training.draft.scales:
-        choices[scale] = [i.role is Role.SCALE and i.source == scale for i in inputs]
-    return {name: np.array(keep, dtype=bool) for name, keep in choices.items()}
+        if training.sample.cohort.study.scales[scale].static:
+            yield Candidate(scale)
+        else:
+            rules = [advised(scale), "first", "latest"] if later else [advised(scale)]
+            yield from (Candidate(scale, rule) for rule in dict.fromkeys(rules))
 
 
-def _out_of_sample(whole: Training, model: RiskModel, keep: Mask, fold: Ints) -> Floats:
-    training = whole if keep.all() else whole.with_inputs(keep)
-    competing = model.stored.competing_coef if keep.all() else training.competing()
-    marks, horizon = training.sample.marks, model.stored.horizon_days
+def _covariates(training: Training) -> Mask:
+    """Which inputs are the study's covariates. Those may include a scale."""
+    adjusted = {scale for term in training.sample.cohort.covariates for scale in scales_in(term)}
+    keep = [
+        column.role is Role.COVARIATE or (column.role is Role.SCALE and column.source in adjusted)
+        for column in training.draft.inputs
+    ]
+    return np.array(keep, dtype=bool)
+
+
+def _restricted(training: Training, candidate: Candidate) -> Training:
+    if candidate.model == COVARIATES_ALONE:
+        return training.with_inputs(_covariates(training))
+    alone = training.with_terms([Score(candidate.rule or "latest", candidate.model)])
+    return alone.with_inputs(np.array([c.role is Role.SCALE for c in alone.draft.inputs], bool))
+
+
+def _out_of_sample(training: Training, fold: Ints, competing: list[float] | None) -> Floats:
+    sample, horizon = training.sample, training.draft.horizon_days
     risk, coef = np.empty(len(fold)), None
     for held_out in (fold == k for k in np.unique(fold)):
         coef = training.fit(~held_out, coef).coef
-        own = training.model(coef, competing_coef=competing)
         # What happened is held against the risk at that year's rate, and not at today's.
-        then = training.sample.trend.ratio(training.sample.age(marks)[held_out] - horizon / 2)
-        risk[held_out] = own.first_event(
-            training.x[:, held_out], marks.day[held_out], horizon, then
+        then = sample.trend.ratio(sample.age(sample.marks)[held_out] - horizon / 2)
+        risk[held_out] = training.model(coef, competing_coef=competing).first_event(
+            training.x[:, held_out], sample.marks.day[held_out], horizon, then
         )
     return risk
 
 
-def _metrics(judged: Judged, risks: dict[str, Floats]) -> Iterator[dict[str, object]]:
+def _metrics(judged: Judged, risks: dict[Candidate, Floats]) -> Iterator[dict[str, object]]:
     seen = observe(judged.marks, judged.horizon)
-    if min(seen.counts().values()) <= MIN_EVENTS:
-        raise NotEstimableError(Cause.TOO_FEW_EVENTS, "too few people with, or without, an event")
+    accuracy.check_enough_outcomes(seen)
     aucs = {name: accuracy.auc(risk, seen, judged.among) for name, risk in risks.items()}
-    for name, risk in risks.items():
+    for candidate, risk in risks.items():
+        brier = accuracy.brier(risk, seen)
         figures = {
-            "auc": aucs[name].share_interval(),
-            "brier": accuracy.brier(risk, seen).interval(),
+            "auc": aucs[candidate].share_interval(),
+            "brier": brier.interval(),
             "eo": accuracy.expected_over_observed(risk, seen),
             "slope": accuracy.calibration_slope(risk, seen),
         }
-        if name != FULL_MODEL:
-            figures["auc_gain"] = (aucs[FULL_MODEL] - aucs[name]).interval()
+        if candidate == _FULL:
+            parts = accuracy.brier_parts(risk, seen)
+            figures |= {f"brier_{name}": Interval(value) for name, value in parts.items()}
+            figures["skill"] = accuracy.skill(brier, seen).interval()
+        else:
+            figures["auc_gain"] = (aucs[_FULL] - aucs[candidate]).interval()
         for metric, interval in figures.items():
-            yield {"model": name, "metric": metric, **vars(interval), **seen.counts()}
+            yield {**candidate._asdict(), "metric": metric, **vars(interval), **seen.counts()}
 
 
 def by_year(judged: Judged) -> pd.DataFrame:
@@ -127,20 +165,3 @@ def by_year(judged: Judged) -> pd.DataFrame:
     return pd.DataFrame(
         {"year": each} | judged.where(year == each).calibration() for each in np.unique(year)
     )
-
-
-def by_group(judged: Judged, cohort: Cohort, column: str) -> pd.DataFrame:
-    names, code = membership(cohort, column, judged.marks.episode)
-    lines = [{"group": names[i]} | _in_group(judged.where(code == i)) for i in np.unique(code)]
-    rated = [line for line in lines if "auc" in line]
-    for line in rated:
-        line["eo_p"] = miscalibration_p(line, len(rated))
-    return pd.DataFrame(lines).assign(column=column, of_raters=cohort.names_raters(column))
-
-
-def _in_group(judged: Judged) -> dict[str, Any]:
-    seen = observe(judged.marks, judged.horizon)
-    if min(seen.counts().values()) < LEAST_EVENTS:
-        return {**seen.counts(), "reason": "too few events to tell", "cause": Cause.TOO_FEW_EVENTS}
-    auc = accuracy.auc(judged.risk, seen, judged.among).share_interval()
-    return accuracy.calibration(judged.risk, seen) | auc.named("auc")

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from reassess.arrays import Floats
-from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult, Note
 from reassess.engine.output import Output
 from reassess.models.terms import Histories
-from reassess.risk import evaluation as accuracy
-from reassess.risk import levels
 from reassess.risk.caseload import caseload_table, horizons_out_of_reach
+from reassess.risk.evaluation import by_year, cross_validate
 from reassess.risk.forecast import Forecast, back_tests
+from reassess.risk.groups import by_group
+from reassess.risk.level_tables import level_table, time_free
 from reassess.risk.model.fitting import Training, fit_risk_model
 from reassess.risk.model.levels import set_levels
 from reassess.risk.model.risk_model import LEADING, RiskModel
@@ -26,7 +26,7 @@ from reassess_schema.outputs.reasons import Topic
 
 
 def model_risk(job: Job) -> JobResult:
-    out, histories, model = Output(), Histories(job.cohort), None
+    out, histories, model = Output(), Histories(job.cohort, job.drift), None
     with out.attempt(Topic.RISK, "No risk model was fitted"):
         model = _fit_and_judge(job, histories, out)
     with out.attempt(Topic.FORECAST, "There is no caseload"):
@@ -37,8 +37,8 @@ def model_risk(job: Job) -> JobResult:
 
 
 def _fit_and_judge(job: Job, histories: Histories, out: Output) -> RiskModel:
-    cohort, terms = job.cohort, risk_terms(job.cohort)
-    sample = RiskSample.of(cohort, job.outcome, scales_of(terms), job.delay)
+    cohort, terms = job.cohort, risk_terms(job.cohort, job.advised)
+    sample = RiskSample.of(cohort, job.outcome, scales_of(terms), job.delay, job.drift)
     training, terms = choose_terms(sample, terms)
     model = fit_risk_model(training)
     horizon = model.stored.horizon_days
@@ -49,10 +49,10 @@ def _fit_and_judge(job: Job, histories: Histories, out: Output) -> RiskModel:
     out.tables |= {
         "risk_summary": pd.DataFrame([_summary(training.sample, model, scale)]),
         "risk_terms": pd.DataFrame(_terms(training, model)),
-        "time_free": pd.DataFrame(levels.time_free(sample, model, scale)),
+        "time_free": pd.DataFrame(time_free(sample, model, scale)),
     }
     with out.attempt(Topic.RISK, "The risk model's accuracy could not be estimated"):
-        out.tables.update(_accuracy_tables(cohort, training, model, scale, now))
+        out.tables.update(_accuracy_tables(job, training, model, scale, now))
     del training  # each back-test builds columns of its own
     if cohort.last_day is not None and cohort.supervised_days is not None:
         with out.attempt(Topic.FORECAST, "No forecast was made"):
@@ -65,13 +65,13 @@ def _fit_and_judge(job: Job, histories: Histories, out: Output) -> RiskModel:
 
 
 def _accuracy_tables(
-    cohort: Cohort, training: Training, model: RiskModel, scale: LevelScale, now: Floats
+    job: Job, training: Training, model: RiskModel, scale: LevelScale, now: Floats
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    table, judged = accuracy.cross_validate(training, model)
+    table, judged = cross_validate(training, model, job.advised)
     yield "risk_accuracy", table
-    yield "risk_calibration", accuracy.by_year(judged)
-    yield "risk_levels", levels.level_table(scale, judged, now)
-    if groups := [accuracy.by_group(judged, cohort, c) for c in cohort.study.analysis.groups]:
+    yield "risk_calibration", by_year(judged)
+    yield "risk_levels", level_table(scale, judged, now)
+    if groups := [by_group(judged, job.cohort, c) for c in job.cohort.study.analysis.groups]:
         yield "risk_groups", pd.concat(groups)
 
 

@@ -9,6 +9,8 @@ from scipy import special
 
 from reassess.arrays import NEVER, Floats
 from reassess.cohort import Cohort
+from reassess.models.measurement.drift_model import fit_drift
+from reassess.models.measurement.sem import fresh_scores
 from reassess.models.recording_delay import estimate_delay, recorded_share
 from reassess.models.terms import Histories
 from reassess.person_time.landmarks import Landmarks, observe
@@ -19,8 +21,9 @@ from reassess.risk.model.fitting import Training, fit_risk_model
 from reassess.risk.model.risk_model import RiskModel
 from reassess.risk.model.sample import RiskSample, to_next_event
 from reassess.stats.errors import NotEstimableError
+from reassess.stats.state_space import Drift
 from reassess_schema.outputs.reasons import Cause
-from reassess_schema.study.terms import Term
+from reassess_schema.study.terms import Term, filtered_scales
 
 Z90 = float(special.ndtri(0.95))
 _BACK_TESTS = 3
@@ -80,12 +83,19 @@ def back_tests(
 def _fitted_then(
     then: Cohort, like: RiskSample, terms: Sequence[Term], horizon: int
 ) -> RiskModel | None:
-    past = RiskSample.of(then, like.outcome, like.scales, estimate_delay(then, like.outcome))
+    drift = {scale: _drift_then(then, scale) for scale in filtered_scales(terms)}
+    past = RiskSample.of(then, like.outcome, like.scales, estimate_delay(then, like.outcome), drift)
     training = Training.of(past, terms)
     # Records too young for this horizon would test another forecast than today's.
     if training.draft.horizon_days < horizon:
         return None
     return fit_risk_model(training.at_todays_rate())
+
+
+def _drift_then(then: Cohort, scale: str) -> Drift:
+    """Today's drift model has seen later scores, which a back-test must not."""
+    scores, study = then.before_reoffence(scale), then.study
+    return fit_drift(fresh_scores(scores, study.scales[scale], study.analysis.seed))
 
 
 def _what_came(made: Forecast, later: RiskSample, *, further: bool) -> Landmarks:

@@ -13,10 +13,11 @@ import scipy
 from scipy import special
 
 from reassess.arrays import Floats, Ints, run_starts, sum_by
-from reassess.stats.errors import NotEstimableError
+from reassess.stats.errors import MIN_EVENTS, NotEstimableError
+from reassess.stats.glm import BINOMIAL, fit_glm
 from reassess.stats.inference import Interval
 from reassess.stats.ipcw import Observed
-from reassess.stats.logistic import fit_one_term
+from reassess_schema.outputs.reasons import Cause
 
 UNKNOWN = Interval(np.nan)
 
@@ -34,6 +35,10 @@ class Metric:
     def __sub__(self, other: "Metric") -> "Metric":
         return Metric(self.value - other.value, self.influence - other.influence)
 
+    def log(self) -> "Metric":
+        """The logarithm of a positive estimate, by the delta method."""
+        return Metric(float(np.log(self.value)), self.influence / self.value)
+
     @property
     def se(self) -> float:
         return float(np.sqrt(self.influence @ self.influence))
@@ -48,6 +53,12 @@ class Metric:
             return Interval(float(np.round(self.value)))
         se = self.se / (self.value * (1 - self.value))
         return Interval.normal(special.logit(self.value), se).through(special.expit)
+
+
+def check_enough_outcomes(seen: Observed) -> None:
+    """Raises unless enough people had an event, and enough are known to have had none."""
+    if min(seen.counts().values()) <= MIN_EVENTS:
+        raise NotEstimableError(Cause.TOO_FEW_EVENTS, "too few people with, or without, an event")
 
 
 def auc(risk: Floats, seen: Observed, among: Ints | int = 0) -> Metric:
@@ -127,31 +138,37 @@ def brier_parts(risk: Floats, seen: Observed) -> dict[str, float]:
     }
 
 
-def expected_over_observed(risk: Floats, seen: Observed, of_model: float = 0) -> Interval:
+def expected_over_observed(risk: Floats, seen: Observed) -> Interval:
     """The E/O index of Hanson (2017): expected events over IPCW observed events.
 
     Its interval is the Poisson one, E/O × exp(±1.96/√O), widened where weights or overlapping
-    landmarks count an event more than once. `of_model` is the variance of log E, for risks that
-    come from a model fitted to other people.
+    landmarks count an event more than once. The risks are taken as fixed.
     """
     counted = sum_by(seen.person, seen.weight * seen.event)
     if not counted.sum():
         return UNKNOWN
     ratio = risk[seen.usable].sum() / counted.sum()
-    variance = counted @ counted / counted.sum() ** 2 + of_model
+    variance = counted @ counted / counted.sum() ** 2
     return Interval.normal(np.log(ratio), np.sqrt(variance)).through(np.exp)
 
 
 def calibration_slope(risk: Floats, seen: Observed) -> Interval:
     """The slope in an IPCW logistic regression of the outcome on the log odds of the risk.
 
-    It is 1 for calibrated risks, and below 1 for risks that are too extreme.
+    It is 1 for calibrated risks, and below 1 for risks that are too extreme (Cox 1958). It is
+    unknown if there are too few events, or if the risks do not vary.
     """
     log_odds = special.logit(np.clip(risk, 1e-12, 1 - 1e-12))
+    x, events = np.vstack([np.ones(len(risk)), log_odds]), seen.weight * seen.event
     try:
-        return fit_one_term(log_odds, seen, "risk").coefficient("risk")
+        check_enough_outcomes(seen)
+        if np.ptp(log_odds[seen.weight > 0]) < 1e-9:
+            return UNKNOWN
+        fit = fit_glm(BINOMIAL, x, events, seen.weight, np.zeros((2, 2)))
     except NotEstimableError:
         return UNKNOWN
+    variance = fit.sandwich(x, events, seen.weight, seen.person)
+    return Interval.normal(fit.coef[1], np.sqrt(variance[1, 1]))
 
 
 def calibration(risk: Floats, seen: Observed) -> dict[str, float]:

@@ -15,7 +15,6 @@ _UNSURE = "there are too few events to tell how well these risks rank people"
 _DOUBTS: dict[Question, dict[str, str]] = {
     RiskQuestion.RISK_RANKS: {
         Discrimination.NO_BETTER_THAN_CHANCE: "these risks did not clearly beat chance",
-        Discrimination.WRONG_WAY: "these risks ranked people the wrong way",
         Discrimination.TOO_IMPRECISE: _UNSURE,
         Discrimination.CANNOT_TELL: _UNSURE,
     },

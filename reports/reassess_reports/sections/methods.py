@@ -41,7 +41,7 @@ def assumptions(shared: View) -> Blocks:
 
 
 def methods(shared: View) -> Blocks:
-    for write in (_data, _models, _change, _risk, _accuracy):
+    for write in (_data, _models, _change, _risk):
         if said := " ".join(write(shared)):
             yield Text(said)
     packages = wording.listed(f"{name} {version(name)}" for name in ("lifelines", "statsmodels"))
@@ -213,15 +213,3 @@ def _risk(shared: View) -> Iterator[str]:
             f"Its accuracy was estimated by {analysis.folds}-fold cross-validation by person, "
             "weighted by the inverse probability of censoring, with intervals clustered by person."
         )
-
-
-def _accuracy(shared: View) -> Iterator[str]:
-    analysis = shared.study.analysis
-    if not (summaries := shared.rows("accuracy_summary")):
-        return
-    horizons = " or ".join(dict.fromkeys(str(row["horizon_days"]) for row in summaries))
-    yield (
-        f"To compare rules, risk within {horizons} days was also modelled for each scale by "
-        "logistic regression at such landmarks, weighted by the inverse probability of censoring, "
-        f"and judged by {analysis.folds}-fold cross-validation by person."
-    )

@@ -18,7 +18,7 @@ def test_scores_that_drift_fast():
     assert found.loc["score_to_use", "answer"] == "latest"
     for question in ("scale_predicts", "first_score_stale", "change_matters"):
         assert found.loc[question, "answer"] == "yes", question
-    assert found.loc["ranks_people", "answer"] == "well"
+    assert found.loc["risk_ranks", "answer"] == "well"
     latest = results.tables["models"].set_index("rule").loc["latest"]
     evidence = found.loc["scale_predicts", ["value", "low", "high", "p", "threshold"]]
     assert list(evidence) == pytest.approx([*latest[["hr", "hr_low", "hr_high", "p"]], 0.01])
@@ -27,11 +27,11 @@ def test_scores_that_drift_fast():
 def test_scores_that_say_nothing():
     found = answers(results_of(1500, world=World(hazard_ratio=1, static_ratio=1)))["answer"]
     assert found["scale_predicts"] == found["change_matters"] == "no clear sign"
-    assert found["ranks_people"] == "no better than chance"
+    assert found["risk_ranks"] == "no better than chance"
 
 
 def test_too_few_events():
-    found = answers(results_of(25)).loc[["basis_of_advice", "change_matters", "ranks_people"]]
+    found = answers(results_of(25)).loc[["basis_of_advice", "change_matters", "risk_ranks"]]
     assert [*found["answer"]] == ["rules could not be compared", "cannot tell", "cannot tell"]
     assert set(found["cause"]) == {"too few events"}
 

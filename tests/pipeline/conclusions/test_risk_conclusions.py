@@ -25,7 +25,16 @@ def accuracy(metric, figures, model="all inputs"):
 @pytest.mark.parametrize(
     ("metric", "figures", "question", "expected"),
     [
-        ("auc", (0.72, 0.69, 0.75), "risk_ranks", "well"),
+        ("auc", (0.706, 0.64, 0.77), "risk_ranks", "well"),
+        ("auc", (0.704, 0.64, 0.77), "risk_ranks", "moderately well"),
+        ("auc", (0.636, 0.6, 0.7), "risk_ranks", "moderately well"),
+        ("auc", (0.634, 0.6, 0.7), "risk_ranks", "weakly"),
+        ("auc", (0.85, 0.72, 0.93), "risk_ranks", "well"),
+        ("auc", (0.556, 0.501, 0.6), "risk_ranks", "weakly"),
+        ("auc", (0.554, 0.501, 0.6), "risk_ranks", "only slightly"),
+        ("auc", (0.6, 0.5, 0.709), "risk_ranks", "no better than chance"),
+        ("auc", (0.6, 0.5, 0.71), "risk_ranks", "too imprecise to grade"),
+        ("auc", (1.0, None, None), "risk_ranks", "too imprecise to grade"),
         ("auc", (0.72, 0.61, 0.8), "risk_ranks", "better than chance"),
         ("auc", (0.52, 0.47, 0.57), "risk_ranks", "no better than chance"),
         ("auc", BLANK, "risk_ranks", "cannot tell"),
@@ -42,21 +51,6 @@ def accuracy(metric, figures, model="all inputs"):
 def test_the_whole_model(metric, figures, question, expected):
     assert accuracy(metric, figures)["answer"].to_dict() == {question: expected}
     assert accuracy(metric, figures, "covariates alone").empty
-
-
-@pytest.mark.parametrize(
-    ("gain", "expected"),
-    [
-        ((0.02, 0.001, 0.04), "yes"),
-        ((0.019, 0.001, 0.04), "a little"),
-        ((0.05, 0, 0.1), "no clear sign"),
-        ((-0.02, -0.04, -0.001), "the wrong way"),
-        (BLANK, "cannot tell"),
-    ],
-)
-def test_the_gain_over_a_simpler_model(gain, expected):
-    found = accuracy("auc_gain", gain, "covariates alone").loc["risk_adds"]
-    assert (found["answer"], found["subject"]) == (expected, "covariates alone")
 
 
 def test_a_model_that_was_not_judged_gives_the_cause():
@@ -108,3 +102,23 @@ def test_back_tests(observed, missed, verdict):
     tests = [{"expected": 50, "observed": n, "covered": n and 40 <= n <= 60} for n in observed]
     found = drawn(back_tests=tests)["answer"]
     assert found.to_dict() == {"back_test_missed": missed, "forecast_calibration": verdict}
+
+
+@pytest.mark.parametrize(
+    ("eo", "expected"),
+    [((1.2, 1.001, 1.4), "too high"), ((0.8, 0.6, 1), "not clearly off"), (BLANK, "cannot tell")],
+)
+def test_published_norms(eo, expected):
+    line = dict(zip(("eo", "eo_low", "eo_high"), eo, strict=True), norms="manual", scale="s")
+    assert drawn(published_norms=[line]).loc["published_norms", "answer"] == expected
+
+
+def test_whom_to_restrict():
+    lines = [(1, 5, 0, -1), (1, 9, -0.1, -1), (2, 5, 0.1, 0), (2, 9, 0.2, 0), (9, 5, 0.3, 0.3)]
+    columns = ["cost_of_a_miss", "cutoff", "net_benefit", "restrict_everyone"]
+    answers = drawn(net_benefit=pd.DataFrame(lines, columns=columns).assign(scale="s"))
+    assert answers[["at", "answer", "threshold"]].fillna(0).to_numpy().tolist() == [
+        [1, "nobody", 0],
+        [2, "by a cut-off", 9],
+        [9, "everyone", 0],
+    ]

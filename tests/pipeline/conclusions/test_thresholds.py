@@ -6,7 +6,6 @@ import pytest
 from reassess.change.conclusions import measurement
 from reassess.cox.conclusions import rules
 from reassess.cox.rules.ranking import verdict
-from reassess.risk.conclusions import calibration, discrimination
 from reassess_schema.outputs.change.questions import ChangeQuestion
 from reassess_schema.outputs.conclusions import Conclusion
 from reassess_schema.outputs.reasons import Cause
@@ -113,11 +112,9 @@ def test_the_win_at_a_lag(best, strength, expected):
 
 
 @pytest.mark.parametrize(("p", "expected"), [(0.0499, "yes"), (0.05, "no clear sign")])
-def test_proportional_hazards_and_interactions(p, expected):
+def test_proportional_hazards(p, expected):
     test = [{"rule": "latest", "chisq": 3.8, "p": p}, {"rule": "latest", "chisq": 30, "p": 0}]
     assert answer(rules.hazard_ratio_changes, "hazard_ratio_changes", proportional=test) == expected
-    groups = [{"column": "sex", "overall_interaction_p": value} for value in (p, p, None)]
-    assert answer(calibration.group_interaction, "group_interaction", groups=groups) == expected
 
 
 @pytest.mark.parametrize(
@@ -180,110 +177,3 @@ def test_rater_spread(spread, expected):
 def test_the_best_growth_model():
     growth = [{"model": name, "bic": bic} for name, bic in (("a", None), ("b", 9), ("c", 8))]
     assert answer(measurement.best_growth_model, "best_growth_model", growth=growth) == "c"
-
-
-def metric(name, value, low, high, rule="latest", **more):
-    return {"rule": rule, "metric": name, "value": value, "low": low, "high": high} | more
-
-
-def aucs(model, alone=(0.7, 0.6, 0.8)):
-    table = [metric("auc", *model), metric("fixed_auc", *alone, rule="first")]
-    return {"accuracy": table, "accuracy_summary": [{"rule": "latest"}]}
-
-
-@pytest.mark.parametrize(
-    ("auc", "expected"),
-    [
-        ((0.706, 0.64, 0.77), "well"),
-        ((0.704, 0.64, 0.77), "moderately well"),
-        ((0.636, 0.6, 0.7), "moderately well"),
-        ((0.634, 0.6, 0.7), "weakly"),
-        ((0.71, 0.61, 0.8), "better than chance"),
-        ((0.6, 0.52, 0.68), "better than chance"),
-        ((0.85, 0.72, 0.93), "well"),
-        ((None, None, None), "cannot tell"),
-        ((0.556, 0.501, 0.6), "weakly"),
-        ((0.554, 0.501, 0.6), "only slightly"),
-        ((0.6, 0.5, 0.709), "no better than chance"),
-        ((0.6, 0.5, 0.71), "too imprecise to grade"),
-        ((1.0, None, None), "too imprecise to grade"),
-    ],
-)
-def test_the_grade_of_an_auc(auc, expected):
-    assert answer(discrimination.ranking, "ranks_people", **aucs(auc)) == expected
-
-
-@pytest.mark.parametrize(
-    ("alone", "first_score", "grade"),
-    [
-        ((0.4, 0.3, 0.499), "the wrong way", "the wrong way"),
-        ((0.4, 0.3, 0.5), "no clear sign", "well"),
-        ((0.6, 0.5, 0.7), "no clear sign", "well"),
-        ((0.6, 0.501, 0.7), "yes", "well"),
-    ],
-)
-def test_the_first_score_alone(alone, first_score, grade):
-    tables = aucs((0.75, 0.7, 0.8), alone)
-    assert answer(discrimination.ranking, "first_score_ranks", **tables) == first_score
-    assert answer(discrimination.ranking, "ranks_people", **tables) == grade
-
-
-@pytest.mark.parametrize(
-    ("gain_low", "auc_low", "expected"),
-    [(0.001, 0.501, "yes"), (0, 0.501, "no clear sign"), (0.001, 0.5, "no clear sign")],
-)
-def test_the_gain_from_reassessing(gain_low, auc_low, expected):
-    tables = aucs((0.6, auc_low, 0.7))
-    tables["accuracy_differences"] = [metric("auc", 0.02, gain_low, 0.04, against="first")]
-    assert answer(discrimination.ranking, "reassessing_ranks_better", **tables) == expected
-
-
-@pytest.mark.parametrize(("gap", "expected"), [(-9e-11, "yes"), (-1e-10, "no")])
-def test_the_same_risks(gap, expected):
-    gaps = [metric("brier", value, None, None) for value in (0, gap)]
-    judge = discrimination.rules_give_same_risks
-    assert answer(judge, "rules_give_same_risks", accuracy_differences=gaps) == expected
-
-
-@pytest.mark.parametrize(
-    ("eo", "expected"),
-    [
-        ((1.2, 1.001, 1.4), "too high"),
-        ((1.2, 1, 1.4), "not clearly off"),
-        ((0.8, 0.6, 1), "not clearly off"),
-        ((0.8, 0.6, 0.999), "too low"),
-        ((None, None, None), "cannot tell"),
-    ],
-)
-def test_later_starters_and_published_norms(eo, expected):
-    later = {"accuracy_later": [metric("eo", *eo)], "accuracy_summary": [{"rule": "latest"}]}
-    assert answer(calibration.later_starters, "later_starters", **later) == expected
-    norms = [dict(zip(("eo", "eo_low", "eo_high"), eo, strict=True), norms="manual")]
-    assert answer(calibration.published_norms, "published_norms", published_norms=norms) == expected
-
-
-@pytest.mark.parametrize(
-    ("auc", "eo", "p", "expected"),
-    [
-        (0.7, 1.2, 0.0499, "too high"),
-        (0.7, 0.8, 0.0499, "too low"),
-        (0.7, 0.8, 0.05, "not clearly off"),
-        (None, None, None, "cannot tell"),
-    ],
-)
-def test_a_groups_calibration(auc, eo, p, expected):
-    line = {"column": "sex", "group": "f", "auc": auc, "eo": eo, "eo_p": p}
-    groups = [line | dict.fromkeys(("eo_low", "eo_high", "cause"))]
-    assert answer(calibration.group_calibration, "group_calibration", groups=groups) == expected
-
-
-def test_whom_to_restrict():
-    lines = [(1, 5, 0, -1), (1, 9, -0.1, -1), (2, 5, 0.1, 0), (2, 9, 0.2, 0), (9, 5, 0.3, 0.3)]
-    columns = ["cost_of_a_miss", "cutoff", "net_benefit", "restrict_everyone"]
-    table = pd.DataFrame(lines, columns=columns)
-    found = drawn(calibration.whom_to_restrict, "whom_to_restrict", net_benefit=table)
-    assert [(c.at, c.answer, c.threshold) for c in found] == [
-        (1, "nobody", None),
-        (2, "by a cut-off", 9),
-        (9, "everyone", None),
-    ]

@@ -87,13 +87,15 @@ def test_inputs_on_a_day_are_those_that_the_records_then_gave():
 
 def test_a_folds_own_outcomes_do_not_touch_its_coefficients(monkeypatch):
     cohort = intake_of(*agency()).cohort
-    terms, fold = risk_terms(cohort), np.arange(cohort.person[-1] + 1) % 5
+    terms, fold = risk_terms(cohort, lambda _: "latest"), np.arange(cohort.person[-1] + 1) % 5
     monkeypatch.setattr(accuracy, "deal_folds", lambda *_: fold)
     training = Training.of(RiskSample.of(cohort, "any", scales_of(terms), RecordingDelay()), terms)
     model, own = fit_risk_model(training), fold[training.sample.marks.person] == 0
     # The same events in all, so that the priors keep their weight.
     changed = replace(training, exposure=np.where(own, training.exposure / 5, training.exposure))
-    before, after = (accuracy.cross_validate(t, model)[1] for t in (training, changed))
+    before, after = (
+        accuracy.cross_validate(t, model, lambda _: "latest")[1] for t in (training, changed)
+    )
     own = fold[before.marks.person] == 0
     np.testing.assert_allclose(after.risk[own], before.risk[own], atol=1e-6)
     assert (after.risk / before.risk)[~own].mean() > 1.1

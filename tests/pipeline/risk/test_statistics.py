@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from reassess.stats.poisson import fit_poisson
+from reassess.stats.glm import POISSON, fit_glm
 from reassess.stats.reporting_delay import fit_sag, truncated_distribution
 from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS
 
@@ -28,7 +28,7 @@ def test_the_poisson_fit_and_its_sandwich_match_statsmodels(rows):
     expected = sm.GLM(events, x.T, sm.families.Poisson(), exposure=exposure).fit(
         tol=1e-12, cov_type="cluster", cov_kwds={"groups": person, "use_correction": False}
     )
-    found = fit_poisson(x, events, exposure, np.zeros((3, 3)))
+    found = fit_glm(POISSON, x, events, exposure, np.zeros((3, 3)))
     assert found.coef == pytest.approx(expected.params, rel=1e-5)
     assert found.sandwich(x, events, exposure, person) == pytest.approx(expected.cov_params(), 1e-4)
 
@@ -44,7 +44,7 @@ def test_a_penalised_fit_is_the_mode_of_the_posterior():
         )
 
     mode = optimize.minimize(cost, [-7, 0.01, 0.5], method="Nelder-Mead", tol=1e-9).x
-    assert fit_poisson(x, events, exposure, penalty).coef == pytest.approx(mode, rel=1e-4)
+    assert fit_glm(POISSON, x, events, exposure, penalty).coef == pytest.approx(mode, rel=1e-4)
 
 
 def test_the_truncated_distribution_by_hand():

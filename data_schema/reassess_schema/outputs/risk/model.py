@@ -90,8 +90,15 @@ RISK_ACCURACY = TableSpec(
             "model", "`all inputs`, `covariates alone`, or a scale's name for it alone", key=True
         ),
         label(
+            "rule",
+            "for a dynamic scale alone: the advised rule, then `first` and `latest`",
+            key=True,
+            optional=True,
+        ),
+        label(
             "metric",
-            "`auc`, `brier`, `eo`, `slope`, or `auc_gain` of all inputs over this",
+            "`auc`, `brier`, `eo`, `slope`, or `auc_gain` of all inputs over this; for all inputs "
+            "also `skill`, `brier_reliability`, `brier_resolution` and `brier_uncertainty`",
             key=True,
         ),
         interval(estimate("value", "the figure"), bare=True),

@@ -1,103 +1,105 @@
-"""What a score alone means: norms, levels and cut-offs."""
+"""What a score alone says: local norms, cut-offs and published norms."""
 
 from reassess_schema.outputs.columns import (
+    EVENTS,
     HORIZON,
-    LEVEL,
+    NON_EVENTS,
     OUTCOMES,
     PAIR,
     PEOPLE,
     count,
+    each,
     estimate,
+    flag,
     interval,
     label,
+    mean,
     number_label,
     people,
     rate,
 )
-from reassess_schema.outputs.spec import Absent, TableSpec
+from reassess_schema.outputs.spec import TableSpec
 from reassess_schema.parts import Part
 
-_RATE = interval(rate("rate", "the share who reoffended within the horizon"))
-_SCORE = [
-    number_label("score", "the score", key=True),
-    people("people_below", "people with a lower score on becoming at risk", exact_only=True),
-    people("people", "people with this score", exact_only=True),
-    rate("percentile", "the score's percentile", of=("total",), whole=100),
-    *interval(estimate("rate", "the modelled rate of reoffending")),
-    estimate("median_rate", "that rate at the median score"),
-    *interval(estimate("risk_ratio", "`rate` ÷ `median_rate`")),
-    label("level", "the risk level, I to V", blank=Absent.NOT_ESTIMABLE),
-    HORIZON,
-]
 _CUTOFF = number_label("cutoff", "people at or past it, on the risky side, are above it", key=True)
 _RATE_ABOVE = "the share of those above who reoffended"
 _EVERYONE = ("people_above", "people_below")
+_WHO = {"people": "people", "events": "people with an event", "non_events": "people with no event"}
 _SIDES = [
-    people(f"{name}_{side}", f"{meaning} {side} it", exact_only=True)
+    people(f"{name}_{side}", f"{who} {side} it", exact_only=True)
     for side in ("above", "below")
-    for name, meaning in (
-        ("people", "people"),
-        ("events", "people with an event"),
-        ("non_events", "people with no event"),
-    )
+    for name, who in _WHO.items()
 ]
+CUTOFF_COUNTS = _SIDES + [
+    people(f"{name}_between", f"{who} between it and the last", exact_only=True, optional=True)
+    for name, who in _WHO.items()
+]
+"""Two neighbouring cut-offs differ by the people between them, so those must not be few either."""
+_OF_SIDES = tuple(column.name for column in _SIDES)
+_ALL_COUNTS = tuple(column.name for column in CUTOFF_COUNTS)
+_BAND = [
+    people(f"band_{name}", f"{who} in the band", exact_only=True, optional=True)
+    for name, who in _WHO.items()
+]
+_OF_BAND = tuple(column.name for column in _BAND)
+_CALIBRATION = [
+    estimate("expected", "the mean published rate"),
+    *interval(rate("observed", "the share who reoffended")),
+    *interval(mean("eo", "expected ÷ observed")),
+]
+_FILE = label("norms", "your file of published rates", key=True)
 
 NORMS = TableSpec(
     "norms",
     Part.ACCURACY,
-    "percentile, rate, risk ratio and level for each score",
-    [PAIR, _SCORE, people("total", "people in all", exact_only=True)],
-    rests_on=("total",),
-    within="accuracy_summary",
-)
-SCORE_MEANING = TableSpec(
-    "score_meaning",
-    Part.ACCURACY,
-    "norms for the scores that people have",
-    [PAIR, _SCORE],
-    restricted=True,
-)
-LEVELS = TableSpec(
-    "levels",
-    Part.ACCURACY,
-    "the five risk levels",
+    "each score's percentile, and the observed rate in its band of scores",
     [
         PAIR,
-        LEVEL,
-        number_label("lowest_score", "the level's lowest score"),
-        number_label("highest_score", "its highest"),
-        OUTCOMES,
-        _RATE,
+        number_label("score", "the score", key=True),
+        people("people_below", "people with a lower score on becoming at risk", exact_only=True),
+        people("people", "people with this score", exact_only=True),
+        rate("percentile", "the score's percentile", of=("total",), whole=100, rests_on=("total",)),
+        each(
+            number_label("from_score", "the first score listed in its band"),
+            number_label("to_score", "the last"),
+            *interval(rate("rate", "the share of that band who reoffended", of=("band_people",))),
+            mean("median_rate", "that rate in the median score's band"),
+            *interval(mean("risk_ratio", "`rate` ÷ `median_rate`")),
+            optional=True,
+        ),
         HORIZON,
+        people("total", "people in all", exact_only=True),
+        _BAND,
     ],
+    rests_on=_OF_BAND,
+    listed_if=_OF_BAND,
 )
-LEVEL_MOVES = TableSpec(
-    "level_moves",
+PUBLISHED_NORMS = TableSpec(
+    "published_norms",
     Part.ACCURACY,
-    "moves between levels",
+    "your table of published rates against the rates observed here",
     [
         PAIR,
-        label("from_level", "the first assessment's level", key=True),
-        label("to_level", "the last assessment's", key=True),
-        PEOPLE,
+        _FILE,
+        HORIZON,
+        flag("covers_all_scores", "whether everyone's score is in your table"),
+        each(PEOPLE, EVENTS, NON_EVENTS, exact_only=True),
+        _CALIBRATION,
+        interval(estimate("slope", "the calibration slope")),
+        interval(estimate("brier", "the Brier score")),
     ],
-    listed_if=("people",),
 )
-INCIDENCE = TableSpec(
-    "incidence",
+PUBLISHED_BANDS = TableSpec(
+    "published_bands",
     Part.ACCURACY,
-    "cumulative reoffending by level",
+    "published against observed rates, by band of risk",
     [
         PAIR,
-        LEVEL,
-        count("day", "days since becoming at risk", key=True),
-        people("at_risk", "people still at risk"),
-        people("events", "events so far", exact_only=True),
-        rate("reoffended", "the Aalen–Johansen cumulative incidence"),
-        people("people", "people who began in the level", exact_only=True),
+        _FILE,
+        count("band", "the band, from the lowest risk", key=True),
+        OUTCOMES,
+        _CALIBRATION,
     ],
-    listed_if=("people", "at_risk"),
-    rests_on=("people",),
 )
 CUTOFFS = TableSpec(
     "cutoffs",
@@ -120,9 +122,10 @@ CUTOFFS = TableSpec(
             "the share of the others who are below it",
             of=("non_events_above", "non_events_below"),
         ),
-        _SIDES,
+        CUTOFF_COUNTS,
     ],
-    listed_if=tuple(column.name for column in _SIDES),
+    rests_on=_OF_SIDES,
+    listed_if=_OF_SIDES,
 )
 CUTOFFS_BY_BASE_RATE = TableSpec(
     "cutoffs_by_base_rate",
@@ -132,8 +135,11 @@ CUTOFFS_BY_BASE_RATE = TableSpec(
         PAIR,
         _CUTOFF,
         number_label("base_rate", "the base rate assumed", key=True),
-        estimate("rate_above", _RATE_ABOVE),
+        mean("rate_above", _RATE_ABOVE),
+        CUTOFF_COUNTS,
     ],
+    details=True,
+    listed_if=_ALL_COUNTS,
 )
 NET_BENEFIT = TableSpec(
     "net_benefit",
@@ -143,10 +149,13 @@ NET_BENEFIT = TableSpec(
         PAIR,
         _CUTOFF,
         count("cost_of_a_miss", "the needless restrictions that one miss is worth", key=True),
-        estimate(
+        mean(
             "net_benefit",
             "reoffenders reached, less needless restrictions at their cost, for each person",
         ),
-        estimate("restrict_everyone", "the same if everyone were restricted"),
+        mean("restrict_everyone", "the same if everyone were restricted"),
+        CUTOFF_COUNTS,
     ],
+    details=True,
+    listed_if=_ALL_COUNTS,
 )

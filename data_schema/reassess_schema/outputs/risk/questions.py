@@ -5,12 +5,10 @@ from enum import StrEnum
 from reassess_schema.outputs.conclusions import (
     CANNOT_TELL,
     Calibration,
-    Link,
     Question,
     Sign,
     YesNo,
 )
-from reassess_schema.outputs.cox.questions import Addition
 
 
 class Discrimination(StrEnum):
@@ -23,7 +21,6 @@ class Discrimination(StrEnum):
     BETTER_THAN_CHANCE = "better than chance"
     """Clearly so, but its interval is too wide for a grade."""
     NO_BETTER_THAN_CHANCE = "no better than chance"
-    WRONG_WAY = "the wrong way"
     TOO_IMPRECISE = "too imprecise to grade"
     CANNOT_TELL = CANNOT_TELL
 
@@ -47,17 +44,9 @@ class Restrict(StrEnum):
 
 
 class RiskQuestion(Question):
-    RANKS_PEOPLE = "ranks_people", Discrimination
-    FIRST_SCORE_RANKS = "first_score_ranks", Link
-    REASSESSING_RANKS_BETTER = "reassessing_ranks_better", Sign
-    RULES_GIVE_SAME_RISKS = "rules_give_same_risks", YesNo
-    LATER_STARTERS = "later_starters", Calibration
     PUBLISHED_NORMS = "published_norms", Calibration
-    GROUP_CALIBRATION = "group_calibration", Calibration
-    GROUP_INTERACTION = "group_interaction", Sign
     WHOM_TO_RESTRICT = "whom_to_restrict", Restrict
     RISK_RANKS = "risk_ranks", Discrimination
-    RISK_ADDS = "risk_adds", Addition
     RISK_CALIBRATION = "risk_calibration", Calibration
     RISK_SPREAD = "risk_spread", Spread
     RISK_GROUP_CALIBRATION = "risk_group_calibration", Calibration

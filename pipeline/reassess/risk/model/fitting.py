@@ -1,7 +1,7 @@
 """Fits a risk model to its landmarks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,10 +16,10 @@ from reassess.risk.model.sample import RiskSample, days_since_event
 from reassess.risk.model.time_shape import fit_time_shape
 from reassess.risk.model.trend import fit_trend
 from reassess.stats.errors import MIN_EVENTS, NotEstimableError
-from reassess.stats.poisson import Poisson, fit_poisson
-from reassess_schema.model_file import LaterBand, OutcomeModel, RepeatModel
+from reassess.stats.glm import POISSON, GlmFit, fit_glm
+from reassess_schema.model_file import DriftModel, LaterBand, OutcomeModel, RepeatModel
 from reassess_schema.outputs.reasons import Cause
-from reassess_schema.study.terms import Term
+from reassess_schema.study.terms import Term, filtered_scales
 
 _TIME_SDS = (0.25, 0.05)
 """Wider priors make the risks of later years noisier. These leave them a few percent low."""
@@ -65,6 +65,7 @@ class Training:
             horizon_days=horizon,
             scales=list(sample.scales),
             traits={},
+            drift={},
             inputs=[],
             coef=[],
             variance=[],
@@ -79,7 +80,12 @@ class Training:
     def with_terms(self, terms: Sequence[Term]) -> "Training":
         sample, marks = self.sample, self.sample.marks
         inputs, traits, values = learn_inputs(terms, sample.outcome, sample.histories, marks)
-        draft = self.draft.model_copy(update={"inputs": inputs, "traits": traits})
+        drift = {
+            scale: DriftModel(**asdict(model))
+            for scale, model in sample.histories.drift.items()
+            if model and scale in filtered_scales(terms)
+        }
+        draft = self.draft.model_copy(update={"inputs": inputs, "traits": traits, "drift": drift})
         return replace(self, draft=draft, x=with_time(values, marks.day, draft.last_landmark))
 
     def with_inputs(self, keep: Mask) -> "Training":
@@ -122,11 +128,13 @@ class Training:
         sds = np.array([np.inf, *_TIME_SDS, *(column.prior_sd for column in self.draft.inputs)])
         return np.diag(self.overlap * (shrinkage / sds) ** 2)
 
-    def fit(self, rows: Mask | bool = True, start: Floats | None = None) -> Poisson:
-        return fit_poisson(self.x, self.events * rows, self.exposure * rows, self.penalty(), start)
+    def fit(self, rows: Mask | bool = True, start: Floats | None = None) -> GlmFit:
+        return fit_glm(
+            POISSON, self.x, self.events * rows, self.exposure * rows, self.penalty(), start
+        )
 
     @cached_property
-    def fitted(self) -> Poisson:
+    def fitted(self) -> GlmFit:
         return self.fit()
 
     def competing(self) -> list[float] | None:
@@ -137,7 +145,7 @@ class Training:
         if _people(marks, events) < _FEWEST_COMPETING:
             return [float(np.log(events.sum() / days.sum())), *[0.0] * (len(self.x) - 1)]
         return list(
-            fit_poisson(self.x, events, days, self.penalty(_COMPETING_SHRINKAGE)).coef.tolist()
+            fit_glm(POISSON, self.x, events, days, self.penalty(_COMPETING_SHRINKAGE)).coef.tolist()
         )
 
     def model(self, coef: Floats, **parts: object) -> RiskModel:
@@ -177,8 +185,8 @@ def _later_bands(training: Training, coef: Floats) -> Iterator[LaterBand]:
             return
         x = np.vstack([training.x[0, rows], of_inputs[rows], training.x[1, rows]])
         exposure = sample.exposure(marks, low, high, training.draft.time_shape) * np.exp(x[1])
-        intercept, fading, time = fit_poisson(
-            x, events, exposure, np.diag([0, 0.3**-2, 0.3**-2])
+        intercept, fading, time = fit_glm(
+            POISSON, x, events, exposure, np.diag([0, 0.3**-2, 0.3**-2])
         ).coef
         yield LaterBand(until_days=high, intercept=intercept, slope=1 + fading, time_slope=time)
         low = high
@@ -200,7 +208,7 @@ def _repeat_model(sample: RiskSample, model: RiskModel) -> RepeatModel | None:
     exposure = sample.exposure(marks, 0, stored.horizon_days, stored.time_shape, since)
     exposure *= np.exp(of_inputs)
     overlap = events.sum() / _people(marks, events)
-    fit = fit_poisson(x, events, exposure, overlap * np.diag([0, 0.3**-2, 0.5**-2]))
+    fit = fit_glm(POISSON, x, events, exposure, overlap * np.diag([0, 0.3**-2, 0.5**-2]))
     variance = fit.sandwich(x, events, exposure, marks.person)
     return RepeatModel(
         coef=(fit.coef + np.array([0, 1, 0])).tolist(),

@@ -9,7 +9,7 @@ from reassess.cohort import Cohort
 from reassess.models.codings import Category, Coding, Curve, Missing, Number
 from reassess.models.encoder import learn_encoding, source_of
 from reassess.models.encoding import Feature
-from reassess.models.terms import Histories
+from reassess.models.terms import Histories, SecondTerm, Variable
 from reassess.person_time import indicators
 from reassess.person_time.counting_process import CountingProcess
 from reassess.person_time.landmarks import Landmarks
@@ -17,7 +17,7 @@ from reassess.person_time.steps import Breaks, Days, Moments, StepFunction
 from reassess_schema.model_file import Factor, Input, Role
 from reassess_schema.study.settings import label_key
 from reassess_schema.study.term_parser import TermParser
-from reassess_schema.study.terms import Product, Simple, Spline, Term, Trait, scales_in
+from reassess_schema.study.terms import Product, Score, Simple, Spline, Term, Trait, scales_in
 
 FEWEST_PEOPLE = 11
 """An input that marks fewer is left out: its coefficient would be about those people."""
@@ -61,8 +61,9 @@ def input_values(
 def _step(factor: Factor, parser: TermParser, histories: Histories) -> StepFunction:
     if factor.event_types is not None:
         return _on_record(histories.cohort, factor.event_types)
-    variable = parser.parse(factor.term or "")
-    assert not isinstance(variable, Product | Spline), "a factor is one variable"
+    term = parser.parse(factor.term or "")
+    assert not isinstance(term, Product | Spline), "a factor is one variable"
+    variable = SecondTerm(term) if factor.second_term and isinstance(term, Score) else term
     number = Number(variable, factor.fill)
     match factor.coding:
         case "number":
@@ -106,7 +107,7 @@ def learn_inputs(
 
 
 def _drafts(feature: Feature, histories: Histories, rows: Moments) -> Iterator[Input]:
-    variable = feature.codings[0].variable
+    variable = _written(feature.codings[0].variable)
     of_scale = scales_in(variable) if isinstance(variable, Simple) else []
     factors = [_factor(coding, histories, rows) for coding in feature.codings]
     source, role = (of_scale[0], Role.SCALE) if of_scale else (source_of(variable), Role.COVARIATE)
@@ -116,12 +117,17 @@ def _drafts(feature: Feature, histories: Histories, rows: Moments) -> Iterator[I
         yield draft.model_copy(update={"name": f"{draft.name} at the start", "factors": early})
 
 
+def _written(variable: Variable) -> Variable:
+    """A study cannot write a rule's second term by itself, so it goes by its rule's name."""
+    return variable.score if isinstance(variable, SecondTerm) else variable
+
+
 def _draft(name: str, source: str, role: Role, factors: list[Factor]) -> Input:
     return Input(name=name, source=source, role=role, factors=factors, centre=0, prior_sd=1)
 
 
 def _factor(coding: Coding, histories: Histories, rows: Moments) -> Factor:
-    term = str(coding.variable)
+    term, second = str(_written(coding.variable)), isinstance(coding.variable, SecondTerm)
     if isinstance(coding, Category):
         return Factor(term=term, coding="category", category=coding.name)
     if isinstance(coding, Missing):
@@ -132,7 +138,7 @@ def _factor(coding: Coding, histories: Histories, rows: Moments) -> Factor:
         return Factor(
             term=term, coding="curve", fill=fill, knots=[*coding.knots], position=coding.position
         )
-    return Factor(term=term, fill=fill)
+    return Factor(term=term, second_term=second, fill=fill)
 
 
 def _earlier_events(cohort: Cohort, outcome: str) -> Iterator[Input]:

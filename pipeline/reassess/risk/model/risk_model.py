@@ -17,6 +17,7 @@ from reassess.person_time.steps import Days
 from reassess.risk.model.inputs import input_values
 from reassess.risk.model.sample import PIECES, cumulative_shape, days_since_event, shape_within
 from reassess.stats.errors import NotEstimableError
+from reassess.stats.state_space import Drift
 from reassess_schema.model_file import DelaySource, OutcomeModel, RepeatModel
 from reassess_schema.outputs.reasons import Cause
 
@@ -66,7 +67,10 @@ class RiskModel:
         )
 
     def inputs(self, histories: Histories, days: Days) -> Floats:
-        return input_values(self.stored.inputs, self.stored.traits, histories, days)
+        """Filtered scores come from the model's own drift models, never from these records'."""
+        model = self.stored
+        drift = {scale: Drift(**saved.model_dump()) for scale, saved in model.drift.items()}
+        return input_values(model.inputs, model.traits, histories.with_drift(drift), days)
 
     def predict(self, histories: Histories, days: Days, horizon: int | None = None) -> Prediction:
         """The risk from the end of each day, within the model's own horizon or another."""

@@ -1,6 +1,6 @@
 """The landmarks that a risk model learns from or is judged on, and what happened after each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -25,6 +25,7 @@ from reassess.person_time.time_at_risk import (
     until_first_event,
 )
 from reassess.risk.model.trend import Trend
+from reassess.stats.state_space import Drift
 from reassess_schema.model_file import DelaySource, RecordingDelay, TimeShape
 
 PIECES = 6
@@ -73,10 +74,15 @@ class RiskSample:
 
     @classmethod
     def of(
-        cls, cohort: Cohort, outcome: str, scales: Sequence[str], delay: RecordingDelay
+        cls,
+        cohort: Cohort,
+        outcome: str,
+        scales: Sequence[str],
+        delay: RecordingDelay,
+        drift: Mapping[str, Drift | None] | None = None,
     ) -> "RiskSample":
         known = with_recorded_days(cohort.as_recorded(), delay)
-        histories = Histories(well_recorded(known, delay, USABLE))
+        histories = Histories(well_recorded(known, delay, USABLE), drift or {})
         time = until_first_event(histories.cohort, outcome, histories.entry(scales))
         days, number = regular_days(time.rows, cohort.study.analysis.landmark_days)
         marks = landmarks(cohort, days, time.exit[days.episode], time.status[days.episode], number)

@@ -1,49 +1,52 @@
 """Chooses a risk model's terms. It leaves the plain form only for one that is clearly better."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from reassess.cohort import Cohort
+from reassess.models.terms import variables
 from reassess.risk.model.fitting import Training
 from reassess.risk.model.risk_model import LEADING
 from reassess.risk.model.sample import RiskSample
-from reassess.stats.poisson import Poisson
+from reassess.stats.glm import GlmFit
 from reassess_schema.study.terms import (
     Product,
     Score,
+    Simple,
     Spline,
     Term,
     Trait,
     factors,
-    filtered_scales,
     scales_in,
 )
 
-_CLEARLY_BETTER = 3
-"""In log-likelihood, which is 6 BIC points."""
 _CLEARLY_CURVED = 6
 """In log-likelihood. With a spline's two further coefficients, that is p = 0.0025."""
 _WORTH_A_SPLINE = 4
 """A score test's chi-square for a squared term."""
 
 
-def risk_terms(cohort: Cohort) -> list[Term]:
-    """A scale that the study gives no term for enters by its recent mean, or if static its
-    latest."""
-    analysis = cohort.study.analysis
-    given = [cohort.terms[text] for text in analysis.risk_terms or analysis.covariates]
-    # A filtered score needs a drift model, which a saved model does not carry.
-    terms = [term for term in given if not filtered_scales([term])]
-    terms += [Score("weighted", scale) for scale in sorted(filtered_scales(given))]
+def risk_terms(cohort: Cohort, advised: Callable[[str], str]) -> list[Term]:
+    """The study's `risk_terms`, or else its covariates, its strata and every scale.
+
+    A dynamic scale enters by its advised rule, unless `risk_terms` names a rule for it.
+    """
+    study, analysis = cohort.study, cohort.study.analysis
+
+    def follow_advice(factor: Simple) -> Simple:
+        if not isinstance(factor, Score) or factor.part or study.scales[factor.scale].static:
+            return factor
+        named = analysis.risk_terms is not None and not factor.bare
+        return factor if named else Score(advised(factor.scale), factor.scale)
+
+    given = (cohort.terms[text] for text in analysis.risk_terms or analysis.covariates)
+    terms = [_with_factors(term, follow_advice) for term in given]
     if analysis.risk_terms is None:
-        covered = {term.scale for term in terms if isinstance(term, Score) and term.part is None}
+        alone = (factors(term)[0] for term in terms if not isinstance(term, Product))
+        covered = {term.scale for term in alone if isinstance(term, Score) and term.part is None}
         terms += map(Trait, analysis.strata)
-        terms += [
-            Score("latest" if scale.static else "weighted", name)
-            for name, scale in cohort.study.scales.items()
-            if name not in covered
-        ]
+        terms += [Score(advised(scale), scale) for scale in study.scales if scale not in covered]
     named = (
         t
         for t in terms
@@ -52,31 +55,29 @@ def risk_terms(cohort: Cohort) -> list[Term]:
     return list(dict.fromkeys(named))
 
 
+def _with_factors(term: Term, change: Callable[[Simple], Simple]) -> Term:
+    def changed(part: Simple | Spline) -> Simple | Spline:
+        return Spline(change(part.of), part.freedom) if isinstance(part, Spline) else change(part)
+
+    return (
+        Product(tuple(map(changed, term.factors))) if isinstance(term, Product) else changed(term)
+    )
+
+
 def scales_of(terms: Sequence[Term]) -> list[str]:
     return list(dict.fromkeys(scale for term in terms for scale in scales_in(term)))
 
 
 def choose_terms(sample: RiskSample, terms: Sequence[Term]) -> tuple[Training, list[Term]]:
-    """A scale's latest score may replace its recent mean, and a curve a straight line.
-
-    A study's own `risk_terms` stay as they are, and so do the rules in its covariates.
-    """
+    """A curve may replace a straight line, unless the study gives its own `risk_terms`."""
     chosen, best = list(terms), Training.of(sample, terms)
     if sample.cohort.study.analysis.risk_terms is None:
-        for rivals, margin in ((_latest_scores, _CLEARLY_BETTER), (_curves, _CLEARLY_CURVED)):
-            for at, term in list(rivals(best, chosen)):
-                other = [*chosen[:at], term, *chosen[at + 1 :]]
-                rival = best.with_terms(other)
-                if rival.fitted.loglik - best.fitted.loglik > margin * best.overlap:
-                    chosen, best = other, rival
+        for at, term in list(_curves(best, chosen)):
+            other = [*chosen[:at], term, *chosen[at + 1 :]]
+            rival = best.with_terms(other)
+            if rival.fitted.loglik - best.fitted.loglik > _CLEARLY_CURVED * best.overlap:
+                chosen, best = other, rival
     return best.at_todays_rate(), chosen
-
-
-def _latest_scores(training: Training, terms: Sequence[Term]) -> Iterator[tuple[int, Term]]:
-    given = training.sample.cohort.terms.values()
-    for at, term in enumerate(terms):
-        if isinstance(term, Score) and term.rule == "weighted" and term not in given:
-            yield at, Score("latest", term.scale)
 
 
 def _curves(training: Training, terms: Sequence[Term]) -> Iterator[tuple[int, Term]]:
@@ -87,13 +88,14 @@ def _curves(training: Training, terms: Sequence[Term]) -> Iterator[tuple[int, Te
         if len(column.factors) == 1 and column.factors[0].coding == "number"
     }
     for at, term in enumerate(terms):
-        if isinstance(term, Product | Spline) or str(term) not in rows:
+        # A spline has one variable, so it would lose the second term of a rule that has one.
+        if isinstance(term, Product | Spline) or len(variables(term)) > 1 or str(term) not in rows:
             continue
         if _bend(training, training.fitted, rows[str(term)]) > _WORTH_A_SPLINE:
             yield at, Spline(term)
 
 
-def _bend(training: Training, fit: Poisson, row: int) -> float:
+def _bend(training: Training, fit: GlmFit, row: int) -> float:
     """Rao's score statistic for adding this column's square."""
     mean, square = training.exposure * np.exp(fit.coef @ training.x), training.x[row] ** 2
     shared, whole = training.x @ (mean * square), mean @ square**2

@@ -5,7 +5,7 @@ import numpy as np
 from reassess.arrays import Floats, Ints
 from reassess.person_time.time_at_risk import EVENT
 from reassess.risk.model.sample import RiskSample
-from reassess.stats.poisson import fit_poisson
+from reassess.stats.glm import POISSON, fit_glm
 from reassess_schema.model_file import TimeShape
 
 _KNOTS = np.array([0, 60, 180, 365, 730, 1095, 1460, 1825, 2555, 3650, 5475, 7300])
@@ -38,8 +38,8 @@ def fit_time_shape(sample: RiskSample) -> TimeShape:
     middle = edges[:-1] + _BIN_DAYS / 2
     ramps = np.clip((middle - knots[:-1, None]) / np.diff(knots)[:, None], 0, 1)
     penalty = np.pad(np.linalg.inv(_step_covariance(knots)), (1, 0))
-    coef = fit_poisson(
-        np.vstack([np.ones(len(middle)), ramps]), events * 1.0, exposure, penalty
+    coef = fit_glm(
+        POISSON, np.vstack([np.ones(len(middle)), ramps]), events * 1.0, exposure, penalty
     ).coef
     return TimeShape(days=knots.tolist(), log_hazard=np.cumsum(coef).tolist())
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reassess.arrays import YEAR, Floats, Ints, sum_by
-from reassess.stats.poisson import Poisson, fit_poisson
+from reassess.stats.glm import POISSON, GlmFit, fit_glm
 
 _SLOPE_SD = 0.05
 """A prior for the yearly change in the log hazard that all the years share."""
@@ -56,7 +56,7 @@ def fit_trend(events: Floats, expected: Floats, age: Floats, day: Ints) -> Trend
     prior = np.linalg.inv(_SLOPE_SD**2 + _YEAR_SD**2 * np.eye(steps))
     penalty = np.pad(prior, (3, 0))
     penalty[[1, 2], [1, 2]] = _TIME_PRECISION
-    flat, moving = (fit_poisson(x[:k], seen, due, penalty[:k, :k]) for k in (3, len(x)))
+    flat, moving = (fit_glm(POISSON, x[:k], seen, due, penalty[:k, :k]) for k in (3, len(x)))
     if _evidence(moving) + np.linalg.slogdet(prior)[1] / 2 - _evidence(flat) < np.log(_CLEAR):
         return Trend()
     mean_past = ramps @ due / due.sum()
@@ -64,6 +64,6 @@ def fit_trend(events: Floats, expected: Floats, age: Floats, day: Ints) -> Trend
     return Trend((0.0, *np.cumsum(moving.coef[3:]).tolist()), float(variance))
 
 
-def _evidence(fit: Poisson) -> float:
+def _evidence(fit: GlmFit) -> float:
     """Laplace's approximation to the log marginal likelihood, without the prior's constant."""
     return float(fit.loglik - np.linalg.slogdet(fit.information)[1] / 2)

@@ -16,8 +16,8 @@ from reassess.risk.model.risk_model import LEADING
 from reassess.risk.monitoring.follow_up import FollowUp, Tally
 from reassess.stats import accuracy
 from reassess.stats.errors import NotEstimableError
+from reassess.stats.glm import POISSON, fit_glm
 from reassess.stats.inference import Z95, Interval, p_value
-from reassess.stats.poisson import fit_poisson
 from reassess_schema.model_card import Estimate
 from reassess_schema.model_file import DelaySource
 from reassess_schema.outputs.risk.monitoring import Status
@@ -80,7 +80,7 @@ def slope(new: FollowUp, tally: Tally, alpha: float) -> Line:
         return support(new, tally) | TOO_EARLY
     try:
         columns = np.vstack([np.ones(len(weight)), predictor])
-        fit = fit_poisson(columns, tally.events, tally.expected, np.zeros((2, 2)))
+        fit = fit_glm(POISSON, columns, tally.events, tally.expected, np.zeros((2, 2)))
     except NotEstimableError:
         return support(new, tally) | TOO_EARLY
     gradient = x @ (weight * predictor) / spread

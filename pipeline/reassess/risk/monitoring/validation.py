@@ -12,12 +12,12 @@ from reassess.cohort import Cohort
 from reassess.engine.tables import ExactTables, stacked
 from reassess.ingest.load import Intake
 from reassess.models.terms import Histories
+from reassess.risk.groups import membership
 from reassess.risk.monitoring import checks
 from reassess.risk.monitoring.checks import Line
 from reassess.risk.monitoring.follow_up import FollowUp, Tally
 from reassess.risk.monitoring.recalibration import recalibrated
 from reassess.risk.scoring.case_mix import shifts
-from reassess.risk.validation.groups import membership
 from reassess_schema.errors import InputError
 from reassess_schema.model_card import OutcomeCard
 from reassess_schema.model_file import ModelFile, RecordingDelay

@@ -1,1 +1,1 @@
-"""Percentiles, rates, levels and cut-offs that rest on the score alone."""
+"""What a score alone says: local norms, cut-offs and published norms. Every rate is observed."""

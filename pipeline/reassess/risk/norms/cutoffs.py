@@ -1,38 +1,49 @@
 """What acting on a cut-off would do. These describe a policy, not the scale and not a person."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
 from reassess.arrays import Floats, mostly_whole
 from reassess.stats.accuracy import bands
 from reassess.stats.ipcw import Observed
+from reassess_schema.outputs.risk.norms import CUTOFF_COUNTS
 from reassess_schema.study.scale import Scale
 
 _LEAST_IN_A_BAND = 20
 _BASE_RATES = (0.02, 0.05, 0.1, 0.2, 0.4)
 _COSTS = (1, 2, 3, 5, 10, 20, 50)
+_COUNTS = [column.name for column in CUTOFF_COUNTS]
 
 
-def cutoff_tables(score: Floats, seen: Observed, scale: Scale) -> dict[str, pd.DataFrame]:
+def cutoff_tables(
+    score: Floats, seen: Observed, scale: Scale, *, details: bool
+) -> dict[str, pd.DataFrame]:
     """People at or past a cut-off, on the risky side, are "above" it."""
     riskiness = score * scale.direction
     cuts = bands(riskiness, seen, _LEAST_IN_A_BAND, most=30)[1:]
     if mostly_whole(score):
         cuts = np.ceil(cuts)  # averaged scores are no place for a cut-off
-    own = [] if scale.cutoff is None else [scale.cutoff * scale.direction]
-    lines = [
-        _line(riskiness >= cut, seen) | {"cutoff": cut * scale.direction + 0.0}
-        for cut in np.unique([*cuts, *own])
-    ]
-    table = pd.DataFrame([line for line in lines if len(line) > 1])
-    if table.empty:
-        return {}
-    table.insert(0, "cutoff", table.pop("cutoff"))
+    cuts = np.unique([*cuts, *([] if scale.cutoff is None else [scale.cutoff * scale.direction])])
+    table = pd.DataFrame(
+        line
+        | {"cutoff": cut * scale.direction + 0.0}
+        | _counts(seen.where((previous <= riskiness) & (riskiness < cut)), "between")
+        for previous, cut in pairwise([-np.inf, *cuts])
+        if (line := _line(riskiness >= cut, seen))
+    )
+    if table.empty or not details:
+        return {"cutoffs": table}
     return {
         "cutoffs": table,
         "cutoffs_by_base_rate": by_base_rate(table),
-        "net_benefit": net_benefit(table, seen.rate),
+        "net_benefit": net_benefit(table),
     }
+
+
+def _counts(seen: Observed, side: str) -> dict[str, int]:
+    return {f"{name}_{side}": count for name, count in seen.counts().items()}
 
 
 def _line(above: np.ndarray, seen: Observed) -> dict[str, float]:
@@ -47,8 +58,8 @@ def _line(above: np.ndarray, seen: Observed) -> dict[str, float]:
         "base_rate": seen.rate,
         "sensitivity": share * high.rate / seen.rate,
         "specificity": (1 - share) * (1 - low.rate) / (1 - seen.rate),
-        **{f"{name}_above": count for name, count in high.counts().items()},
-        **{f"{name}_below": count for name, count in low.counts().items()},
+        **_counts(high, "above"),
+        **_counts(low, "below"),
     }
 
 
@@ -59,14 +70,17 @@ def by_base_rate(cutoffs: pd.DataFrame) -> pd.DataFrame:
     )
     caught = grid["base_rate"] * grid["sensitivity"]
     needless = (1 - grid["base_rate"]) * (1 - grid["specificity"])
-    return grid[["cutoff", "base_rate"]].assign(rate_above=caught / (caught + needless))
+    return grid[["cutoff", "base_rate", *_COUNTS]].assign(rate_above=caught / (caught + needless))
 
 
-def net_benefit(cutoffs: pd.DataFrame, base_rate: float) -> pd.DataFrame:
-    """Reoffenders reached, less needless restrictions at their cost, for each person assessed."""
+def net_benefit(cutoffs: pd.DataFrame) -> pd.DataFrame:
+    """Reoffenders reached, less needless restrictions at their cost, for each person assessed.
+
+    This is the net benefit of Vickers and Elkin (2006), at a threshold of 1 / (1 + cost).
+    """
     grid = cutoffs.merge(pd.Series(_COSTS, name="cost_of_a_miss"), how="cross")
-    cost, rate = grid["cost_of_a_miss"], grid["rate_above"]
-    return grid[["cutoff", "cost_of_a_miss"]].assign(
+    cost, rate, base_rate = grid["cost_of_a_miss"], grid["rate_above"], grid["base_rate"]
+    return grid[["cutoff", "cost_of_a_miss", *_COUNTS]].assign(
         net_benefit=grid["share_above"] * (rate - (1 - rate) / cost),
         restrict_everyone=base_rate - (1 - base_rate) / cost,
     )

@@ -8,8 +8,11 @@ import numpy as np
 from pydantic import ValidationError
 
 from reassess.risk.model.risk_model import LEADING
+from reassess.risk.scoring.needs import terms_used
 from reassess_schema.errors import InputError
+from reassess_schema.migrations.saved_model import upgraded_model
 from reassess_schema.model_file import MODEL_FORMAT, ModelFile, OutcomeModel
+from reassess_schema.rules import RULES
 
 _REMEDY = "Use a restricted/model.json as `reassess run` wrote it."
 
@@ -18,9 +21,10 @@ def read_model(path: str | Path) -> ModelFile:
     try:
         content = json.loads(Path(path).read_bytes())
         newer = content["format_version"] > MODEL_FORMAT
+        content = upgraded_model(content)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. {_REMEDY}") from None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{path} is not a model file, or is damaged. {_REMEDY}") from None
     if newer:
         raise InputError(f"{path} was written by a newer reassess. Upgrade to use it.")
@@ -54,6 +58,7 @@ def _whole(file: ModelFile, outcome: str, model: OutcomeModel) -> bool:
         and outcome in file.card.outcomes
         and outcome in file.card.outcome_types
         and {*model.scales} <= {*file.scales}
+        and _filtered_scales(model) <= {*model.drift}
         and model.horizon_days > 0
         and len(shape.days) == len(shape.log_hazard) > 0
         and len(delay.days) == len(delay.share) > 0
@@ -64,3 +69,8 @@ def _whole(file: ModelFile, outcome: str, model: OutcomeModel) -> bool:
             (np.diff(x) >= 0).all() for x in (shape.days, levels.cut_points, levels.percentiles)
         )
     )
+
+
+def _filtered_scales(model: OutcomeModel) -> set[str]:
+    rules, terms = [name for name in RULES if RULES[name].needs_drift_model], terms_used(model)
+    return {scale for scale in model.scales for rule in rules if f"{rule}({scale})" in terms}

@@ -1,8 +1,6 @@
 """The risk model, its accuracy and levels, the forecast, scoring and monitoring."""
 
-from reassess_reports.sections.risk import accuracy, forecast, levels
-from reassess_reports.sections.risk.one_scale import accuracy as scale_accuracy
-from reassess_reports.sections.risk.one_scale import cutoffs, norms
+from reassess_reports.sections.risk import accuracy, cutoffs, forecast, levels, norms
 from reassess_reports.sections.risk.page_one import how_accurate
 from reassess_reports.sections.risk.page_one_forecast import what_to_expect
 from reassess_reports.sections.spec import Card, Spec
@@ -20,10 +18,9 @@ BODY = (
     Spec("levels", "What does each risk level mean?", levels.levels, View.by_outcome),
     Spec("time-free", "Does risk fall with time offence-free?", levels.time_free, View.by_outcome),
     Spec("forecast", "What is expected of the caseload?", forecast.forecast, View.by_outcome),
-    Spec("published", "Do the published norms hold here?", scale_accuracy.published_norms),
+    Spec("published", "Do the published norms hold here?", norms.published_norms),
 )
 APPENDIX = (
-    Spec("one-scale", "How accurate is a model of one scale?", scale_accuracy.accuracy),
-    Spec("meaning", "What does a score alone mean?", norms.norms_and_levels),
+    Spec("meaning", "What does a score alone mean?", norms.local_norms),
     Spec("cutoffs", "What would a cut-off do?", cutoffs.cutoffs),
 )

@@ -9,25 +9,23 @@ from reassess_reports.document import Answer, Figure
 from reassess_reports.render.charts import estimates
 from reassess_reports.view import View
 from reassess_schema.model_file import Role
-from reassess_schema.outputs.conclusions import Calibration, Question
-from reassess_schema.outputs.cox.questions import Addition
+from reassess_schema.outputs.conclusions import Calibration, Conclusion, Sign
+from reassess_schema.outputs.cox.questions import Addition, CoxQuestion, Prediction
 from reassess_schema.outputs.risk.model import COVARIATES_ALONE, FULL_MODEL
 from reassess_schema.outputs.risk.questions import Discrimination, RiskQuestion, Spread
 
-RANKS: dict[str, str] = {
+_RANKS: dict[str, str] = {
     Discrimination.WELL: "The risks rank people well",
     Discrimination.MODERATELY_WELL: "The risks rank people moderately well",
     Discrimination.WEAKLY: "The risks rank people weakly",
     Discrimination.SLIGHTLY: "The risks rank people only slightly better than chance",
     Discrimination.BETTER_THAN_CHANCE: "The risks rank people better than chance",
     Discrimination.NO_BETTER_THAN_CHANCE: "The risks rank people no clearly better than chance",
-    Discrimination.WRONG_WAY: "The risks rank people the wrong way",
     Discrimination.TOO_IMPRECISE: "Too few people reoffended to tell how well the risks rank them",
     Discrimination.CANNOT_TELL: "The rounded figures do not settle how well the risks rank people",
 }
 _NO_CREDIT_TO_SHARE = (
     Discrimination.NO_BETTER_THAN_CHANCE,
-    Discrimination.WRONG_WAY,
     Discrimination.TOO_IMPRECISE,
     Discrimination.CANNOT_TELL,
 )
@@ -35,7 +33,6 @@ _FAINT_PRAISE = (Discrimination.WEAKLY, Discrimination.SLIGHTLY)
 _ADDS: dict[str, str] = {
     Addition.A_LITTLE: "only a little",
     Addition.NO_CLEAR_SIGN: "nothing clear",
-    Addition.WRONG_WAY: "nothing",
 }
 _OFF: dict[str, str] = {
     Calibration.TOO_HIGH: "Overall, the risks were too high.",
@@ -65,9 +62,9 @@ def how_accurate(view: View) -> Answer:
         wording.only_if(auc.answer == Discrimination.BETTER_THAN_CHANCE, _TOO_WIDE),
         _OFF.get(answer_to(view, RiskQuestion.RISK_CALIBRATION), ""),
         _OFF.get(answer_to(view, RiskQuestion.RISK_SPREAD), ""),
-        group_verdict(view, RiskQuestion.RISK_GROUP_CALIBRATION),
+        group_verdict(view),
     )
-    headline = RANKS[auc.answer]
+    headline = _RANKS[auc.answer]
     if auc.answer not in _NO_CREDIT_TO_SHARE:
         headline += _credit(view, "and" if auc.answer in _FAINT_PRAISE else "but")
     detail = wording.joined(detail, _without_scores(view), _backwards(view))
@@ -77,23 +74,29 @@ def how_accurate(view: View) -> Answer:
 def _backwards(view: View) -> str:
     """A fitted model turns a backwards score round, so its own accuracy would not show that."""
     scales = [
-        name
-        for name in view.study.dynamic_scales
-        if answer_to(replace(view, scale=name), RiskQuestion.RANKS_PEOPLE)
-        == Discrimination.WRONG_WAY
+        scale
+        for scale in view.study.scales
+        if _of_scale(view, scale, CoxQuestion.SCALE_PREDICTS) == Prediction.WRONG_WAY
+        or _of_scale(view, scale, CoxQuestion.SCALE_ADDS) == Addition.WRONG_WAY
     ]
     said = f"The risks may read {wording.quoted(scales)} the opposite way to the study file."
     return wording.only_if(scales, said)
 
 
+def _of_scale(view: View, scale: str, question: CoxQuestion) -> str:
+    return answer_to(replace(view, scale=scale), question)
+
+
 def _credit(view: View, joint: str) -> str:
-    """A scale is credited only with what it adds to the covariates."""
-    if not (adds := _ADDS.get(answer_to(view, RiskQuestion.RISK_ADDS, subject=COVARIATES_ALONE))):
-        return ""
+    """A scale is credited only with what it adds, as the combined model's test judges that."""
     scales = [name for name in view.study.scales if name not in view.study.analysis.covariates]
-    scores = f"{wording.quoted(scales)} {'adds' if len(scales) == 1 else 'add'}"
-    scores = scores if 0 < len(scales) <= 2 else "the scales add"
-    return f", {joint} {scores} {adds} to the other factors"
+    answers = {scale: _of_scale(view, scale, CoxQuestion.SCALE_ADDS) for scale in scales}
+    clauses = [
+        f"{wording.quoted(names)} {'adds' if len(names) == 1 else 'each add'} {amount}"
+        for answer, amount in _ADDS.items()
+        if (names := [scale for scale in scales if answers[scale] == answer])
+    ]
+    return wording.only_if(clauses, f", {joint} {' and '.join(clauses)} to the other factors")
 
 
 def _without_scores(view: View) -> str:
@@ -115,8 +118,11 @@ def model_name(model: str) -> str:
 
 def _figure(view: View) -> Figure | None:
     """Bars start from chance, so that the longest is the best."""
-    rows = [row for row in view.rows("risk_accuracy", metric="auc") if row.has("value")]
-    rows = [row for row in rows if row["model"] not in view.study.analysis.covariates][:_MOST_BARS]
+    models = dict.fromkeys(row["model"] for row in view.rows("risk_accuracy"))
+    # A scale's first row is for its advised score.
+    rows = [view.row("risk_accuracy", model=model, metric="auc") for model in models]
+    covariates = view.study.analysis.covariates
+    rows = [row for row in rows if row.has("value") and row["model"] not in covariates][:_MOST_BARS]
     if not any(row["value"] > 0.5 for row in rows) or len({row["value"] for row in rows}) < 2:
         return None
     names = [model_name(row["model"]) for row in rows]
@@ -131,17 +137,17 @@ def _figure(view: View) -> Figure | None:
     )
 
 
-def group_verdict(view: View, question: Question) -> str:
+def group_verdict(view: View) -> str:
     if not view.study.analysis.groups:
         return "No groups were named, so none was checked."
-    return " ".join(_group_findings(view, question))
+    return " ".join(_group_findings(view))
 
 
-def _group_findings(view: View, question: Question) -> Iterator[str]:
-    groups = conclusions(view, question)
+def _group_findings(view: View) -> Iterator[str]:
+    groups = conclusions(view, RiskQuestion.RISK_GROUP_CALIBRATION)
     judged = [group for group in groups if group.answer != Calibration.CANNOT_TELL]
     off = [
-        f"{group.answer} for {group.subject} “{group.group!s:.30}”"
+        f"{group.answer} for {_group_name(group)}"
         for group in judged
         if group.answer in _MISCALIBRATED
     ]
@@ -151,8 +157,16 @@ def _group_findings(view: View, question: Question) -> Iterator[str]:
     elif judged:
         which = "any group" if len(judged) > 1 else "the one group"
         yield f"Risks were not clearly off in {which} {'checked' if view.exact else 'shown'}."
+    if worse := conclusions(view, RiskQuestion.RISK_GROUP_RANKS_WORSE, answer=Sign.YES):
+        few = len(worse) <= _MOST_NAMED
+        which = wording.listed(map(_group_name, worse)) if few else f"{len(worse)} groups"
+        yield f"People were ranked less well within {which}."
     if len(judged) < len(groups):
         many = "Most" if len(judged) < len(groups) / 2 else "Some"
         yield f"{many if judged else 'The'} groups had too few reoffences to tell."
     if not view.exact and {*view.study.analysis.groups} - {group.subject for group in groups}:
         yield f"{'Other groups' if groups else 'Results by group'} are in the staff report only."
+
+
+def _group_name(group: Conclusion) -> str:
+    return f"{group.subject} “{group.group!s:.30}”"

@@ -8,12 +8,9 @@ import pytest
 import statsmodels.api as sm
 
 import reassess
-from reassess.engine.job import Job
-from reassess.models.landmark_sample import LandmarkSample
-from reassess.models.measurement.sem import measure
 from reassess.person_time.landmarks import Landmarks
 from reassess.simulate import simulate
-from support import intake_of, one_outcome
+from support import one_outcome
 
 # A division by zero that NumPy only warns of is how a wrong number starts.
 NO_WARNINGS = pytest.mark.filterwarnings("error")
@@ -57,11 +54,5 @@ def notes(tables):
     return " ".join(tables["notes"]["note"])
 
 
-def figure(tables, metric, table="accuracy"):
-    return tables[table].query("metric == @metric").iloc[0]
-
-
-def landmarked(settings, frames, horizon=365):
-    cohort = intake_of(settings, frames).cohort
-    frame = Job(cohort, "stable", "any", measure(cohort, "stable")).frame()
-    return LandmarkSample.of(frame, "stable", horizon)
+def figure(tables, metric, model="all inputs"):
+    return tables["risk_accuracy"].query("metric == @metric and model == @model").iloc[0]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from reassess.person_time.landmarks import observe
-from reassess.risk.norms import levels
+from reassess.risk.evaluation import Candidate, Judged, _metrics
 from reassess.stats import accuracy
 from support import REFERENCE
 from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, marks
@@ -43,10 +43,19 @@ def test_each_parts_weights_match_prodlim(case):
     np.testing.assert_allclose(seen.weight, rows["part_weight"], atol=1e-12)
 
 
-def test_incidence_and_weighted_rates_match_aalen_johansen(case):
+def test_weighted_rates_match_aalen_johansen(case):
     rows, expected = read("rows", case), read("incidence", case)
     entry = marks(rows["time"], rows["status"])
-    curve = levels._curve(entry, expected["day"])
-    np.testing.assert_allclose(curve["reoffended"], expected["reoffended"], atol=1e-12)
     rates = [observe(entry, day).rate for day in expected["day"][1:]]
     np.testing.assert_allclose(rates, expected["reoffended"][1:], atol=1e-12)
+
+
+def test_the_table_of_accuracy_matches_riskregression(case):
+    rows, expected = read("rows", case), read("scores", case)
+    entry = marks(rows["time"], rows["status"])
+    risks = {Candidate("all inputs"): rows["risk"], Candidate("rival"): rows["rival"]}
+    table = pd.DataFrame(_metrics(Judged(entry, rows["risk"], entry.number, HORIZON), risks))
+    values = table.set_index(["model", "metric"])["value"]
+    for name in ("auc", "brier", "skill"):
+        assert values["all inputs", name] == pytest.approx(expected[name].item(), abs=1e-12)
+    assert values["rival", "auc_gain"] == pytest.approx(-expected["auc_gap"].item(), abs=1e-12)

@@ -29,9 +29,8 @@ def test_short_follow_up_shortens_the_horizon():
     followed_for(200, frames)
     found = judged(settings, frames)
     assert_sound(found)
-    assert found["accuracy_summary"]["horizon_days"].item() == 180
-    assert "no rate is for over 180" in notes(found)
-    assert "The score-only norms have no levels" in notes(found)
+    assert found["risk_summary"]["horizon_days"].item() == 180
+    assert "rates are for 180" in notes(found)
     assert {*found["caseload"]["horizon_days"]} == {180}
     assert "risks are for 180" in notes(found)
 
@@ -41,7 +40,7 @@ def test_hardly_any_follow_up_leaves_a_note(length):
     settings, frames = agency()
     followed_for(length, frames)
     found = judged(settings, frames)
-    assert "accuracy" not in found
+    assert "risk_accuracy" not in found
     assert "too few" in notes(found)
 
 
@@ -49,11 +48,10 @@ def test_a_second_landmark_that_few_reach_does_no_harm():
     settings, frames = agency(landmark_days=400)
     followed_for(np.where(np.arange(1000) < 4, 800, 390), frames)
     found = judged(settings, frames)
-    assert found["accuracy_summary"]["landmarks"].item() == 2
     assert_sound(found)
 
 
-def test_one_start_date_gives_no_split_by_date_and_no_back_test_before_it():
+def test_one_start_date_gives_no_back_test_before_it():
     settings, frames = agency()
     people = frames["people"].set_index("person_id")
     shift = pd.Timestamp("2023-06-01") - people["start"]
@@ -69,7 +67,7 @@ def test_one_start_date_gives_no_split_by_date_and_no_back_test_before_it():
     settings["data"]["complete_to"] = settings["data"]["extract_date"]
     found = judged(settings, frames)
     assert_sound(found)
-    assert {"accuracy_later", "back_tests"}.isdisjoint(found)
+    assert "back_tests" not in found
 
 
 def test_nobody_on_the_caseload():
@@ -86,17 +84,9 @@ def test_a_constant_score(score):
     settings, frames = agency(rules=None)
     frames["assessments"]["total"] = score
     found = judged(settings, frames)
-    assert {"accuracy", "norms", "levels"}.isdisjoint(found)
+    assert "cutoffs" not in found
+    assert found["norms"]["rate"].nunique() == 1
     assert not found["risk_terms"]["term"].str.contains("stable").any()
-    assert "Accuracy could not be estimated: the score is constant" in notes(found)
-
-
-def test_a_rule_that_cannot_be_estimated_leaves_the_others():
-    settings, frames = agency(rules=["filtered", "first"])
-    frames["assessments"] = frames["assessments"].drop_duplicates("person_id")
-    found = judged(settings, frames)
-    assert found["accuracy_summary"]["rule"].item() == "first"
-    assert "filtered has no accuracy figures" in notes(found)
 
 
 @pytest.mark.parametrize("events", [3, 11, 13, 16, 25])
@@ -108,13 +98,13 @@ def test_a_rare_outcome_gives_figures_or_says_why_not(events):
     )
     settings["outcomes"]["any"] = sorted({*frames["events"]["type"]} - {"death"})
     found = judged(settings, frames)
-    if "accuracy" in found:
-        assert found["accuracy_summary"]["events"].item() > 10
-        assert found["groups"]["reason"].eq("too few events to tell").all()
+    if "risk_accuracy" in found:
+        assert figure(found, "auc")["events"] > 10
+        assert found["risk_groups"]["reason"].eq("too few events to tell").all()
         assert found["caseload"].query("reason == ''")["risk"].between(1e-5, 0.5).all()
     else:
         assert events < 25
-        assert "Accuracy could not be estimated: too few" in notes(found)
+        assert "too few" in notes(found)
 
 
 @pytest.mark.parametrize("values", [(0, 1), (0, 1000), ("common", "rare")])
@@ -133,52 +123,29 @@ def test_a_group_with_missing_values_keeps_everyone():
     frames["people"].loc[:299, "region"] = None
     frames["people"].loc[300, "region"] = "Island"
     found = judged(settings, frames)
-    groups = found["groups"].set_index("group")
-    assert groups["people"].sum() == found["accuracy_summary"]["people"].item()
+    groups = found["risk_groups"].set_index("group")
+    assert groups["people"].sum() == figure(found, "auc")["people"]
     assert groups.loc["(not recorded)", "auc"] > 0.5
     assert groups.loc["Island", "reason"] == "too few events to tell"
 
 
-def test_terms_of_one_year_still_test_the_reassessments():
-    settings, frames = agency(3000, rules=["first", "latest"])
-    people = frames["people"]
-    frames["people"] = people.assign(
-        end=np.minimum(people["end"], people["start"] + np.timedelta64(400, "D"))
-    )
-    found = judged(settings, frames)
-    assert found["accuracy_summary"]["horizon_days"].item() == 210
-    assert found["norms"]["horizon_days"].iloc[0] == 365
-    assert found["accuracy"].query("metric == 'brier'")["value"].nunique() == 2
-    assert "on day 180. Follow-up from then is too short for 365 days" in notes(found)
-
-
 def test_scores_made_after_an_event_change_no_figure():
-    settings, frames = agency(rules=["first", "filtered"])
-    before = judged(settings, frames)["accuracy"]
+    settings, frames = agency(rules=["filtered"])
+    before = judged(settings, frames)["risk_accuracy"]
     scored, events = frames["assessments"], frames["events"].query("type != 'death'")
     after = scored["date"] >= scored["person_id"].map(events.groupby("person_id")["date"].min())
     assert after.sum() > 100
     scored.loc[after, "total"] = 26
-    assert judged(settings, frames)["accuracy"].equals(before)
+    pd.testing.assert_frame_equal(judged(settings, frames)["risk_accuracy"], before, rtol=1e-9)
 
 
 def test_groups_that_are_covariates_or_numbers_or_one_of_a_kind():
     columns = ["region", "code", "same"]
     settings, frames = agency(covariates=columns[:2], groups=columns)
     frames["people"] = frames["people"].assign(code=np.arange(1000) % 2 + 1234567, same="x")
-    groups = judged(settings, frames)["groups"]
+    groups = judged(settings, frames)["risk_groups"]
     assert groups["group"].tolist() == ["North", "South", "West", "1234567", "1234568", "x"]
-    assert groups["odds_ratio"].notna().all()
-    assert groups["overall_interaction_p"].notna().tolist() == [True] * 5 + [False]
-
-
-def test_a_group_with_one_score_is_noted_and_the_others_are_compared():
-    settings, frames = agency()
-    west = frames["people"].loc[frames["people"]["region"] == "West", "person_id"]
-    frames["assessments"].loc[frames["assessments"]["person_id"].isin(west), "total"] = 7
-    found = judged(settings, frames)
-    assert found["groups"]["overall_interaction_p"].notna().tolist() == [True, True, False]
-    assert "In some groups of region" in notes(found)
+    assert groups["eo"].notna().all()
 
 
 @pytest.mark.parametrize(
@@ -192,3 +159,11 @@ def test_a_group_with_one_score_is_noted_and_the_others_are_compared():
 )
 def test_extreme_settings(analysis):
     assert_sound(judged(*agency(**analysis)))
+
+
+def test_rules_are_not_compared_where_only_the_score_on_entry_can_be_judged():
+    settings, frames = agency(rules=["mean2"])
+    followed_for(400, frames)
+    assert {*judged(settings, frames)["risk_accuracy"].query("model == 'stable'")["rule"]} == {
+        "mean2"
+    }

@@ -8,14 +8,10 @@ from scipy import special
 
 from reassess.person_time.landmarks import observe
 from reassess.stats import accuracy
-from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Z95
-from reassess.stats.logistic import fit_logistic, with_constant
-from reassess.stats.newton import Label
 from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, marks, statsmodels_fit
 
 pytestmark = NO_WARNINGS
-SCORE = {"score": Label("score")}
 
 
 def known(events, person=None):
@@ -32,46 +28,27 @@ def sample(rng, people=400, censoring=0.5):
     return score[person], observe(rows, 365)
 
 
-def test_the_logistic_fit_and_its_clustered_errors_match_statsmodels():
-    rng = np.random.default_rng(0)
-    score, seen = sample(rng)
-    x = with_constant(score, rng.normal(2000, 5, len(score)))
+def test_the_calibration_slope_and_its_clustered_interval_match_statsmodels():
+    score, seen = sample(np.random.default_rng(0))
+    x = np.vstack([np.ones(len(score)), score])
     expected = statsmodels_fit(x, seen.event, seen.weight, seen.person)
-    found = fit_logistic(x, seen, SCORE | {"year": Label("year")})
-    np.testing.assert_allclose(found.coef, expected.params, rtol=1e-6)
-    np.testing.assert_allclose(found.variance, expected.cov_params(), rtol=1e-6)
-    np.testing.assert_allclose(
-        np.transpose(found.risk_interval(x)), expected.get_prediction(x.T).conf_int(), rtol=1e-6
+    slope = accuracy.calibration_slope(special.expit(score), seen)
+    assert [slope.value, slope.low, slope.high] == pytest.approx(
+        [expected.params[1], *expected.conf_int()[1]], rel=1e-5
     )
 
 
-def test_the_ridge_is_on_the_terms_own_scale():
-    score, seen = sample(np.random.default_rng(0))
-    x, ridge = with_constant(10 * score), np.array([0, 50.0])
-    model = fit_logistic(x, seen, SCORE, ridge)
-    gradient = x @ (seen.weight * (seen.event - model.risk(x)))
-    assert gradient == pytest.approx(ridge * model.coef, abs=1e-4)
-
-
-def test_an_outlier_among_the_held_out_changes_nothing():
-    score, seen = sample(np.random.default_rng(0))
-    wild = np.where(np.arange(len(score)) == np.argmin(seen.weight), 1e4, score)
-    found, expected = (fit_logistic(with_constant(s), seen, SCORE).coef for s in (wild, score))
-    assert found == pytest.approx(expected, abs=1e-6)
-
-
 @pytest.mark.parametrize(
-    ("score", "person", "why"),
+    ("risk", "person"),
     [
-        (np.zeros(60), None, "constant"),
-        (np.full(60, 0.1), None, "constant"),
-        (np.arange(60.0), None, "separation"),
-        (np.arange(60.0) % 7, np.arange(60) // 3, "too few people"),
+        (np.full(60, 0.1), None),
+        (np.linspace(0.1, 0.9, 60), None),
+        (0.1 + np.arange(60) % 7 / 10, np.arange(60) // 3),
     ],
+    ids=["constant", "separation", "too few people"],
 )
-def test_a_fit_that_the_data_cannot_support_is_refused(score, person, why):
-    with pytest.raises(NotEstimableError, match=why):
-        fit_logistic(with_constant(score), known(np.arange(60) >= 30, person), SCORE)
+def test_a_slope_that_the_data_cannot_support_is_unknown(risk, person):
+    assert np.isnan(accuracy.calibration_slope(risk, known(np.arange(60) >= 30, person)).value)
 
 
 def test_the_brier_parts_by_hand():
@@ -115,7 +92,7 @@ def _metrics(score, seen):
     auc, brier = accuracy.auc(risk, seen), accuracy.brier(risk, seen)
     rival = accuracy.auc(risk.round(1), seen)
     rate = accuracy.weighted_mean(seen.event, seen)
-    return [auc, brier, accuracy.skill(brier, seen), auc - rival, rate]
+    return [auc, brier, accuracy.skill(brier, seen), auc - rival, rate, rate.log()]
 
 
 def test_influence_is_the_derivative_in_a_persons_weight():

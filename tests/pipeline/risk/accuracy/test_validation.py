@@ -20,14 +20,7 @@ def test_no_signal_gives_an_auc_near_a_half():
     assert row["mean"] == pytest.approx(0.5, abs=3.5 * row["mc_error"])
 
 
-def test_later_starters_get_risks_of_the_right_size():
-    row = accuracy.calibration(COHORTS).set_index("figure").loc["E/O, later starters"]
-    assert row["mean"] == pytest.approx(1, abs=3.5 * row["mc_error"])
-    assert row["covered_95"] >= fewest(0.95)
-
-
 def test_a_planted_group_is_found_and_like_groups_are_not():
     assert accuracy.group_line(accuracy.PLANTED, COHORTS)["south_flagged"] >= fewest(0.8)
     alike = accuracy.group_line(accuracy.PLAIN, COHORTS)
     assert 1 - alike["any_flagged"] >= fewest(0.95)
-    assert 1 - alike["interaction_flagged"] >= fewest(0.95)

@@ -7,6 +7,7 @@ import pytest
 import reassess
 from reassess import InputError
 from reassess.ingest.load import load
+from reassess_schema.model_file import MODEL_FORMAT
 from reassess_schema.study import parse_study
 from saved import FITTED_ON, export, fitted, frames, risk_stage, settings
 from support import ROOT
@@ -197,7 +198,7 @@ def test_events_are_needed_only_if_the_model_uses_them():
 @pytest.mark.parametrize(
     ("damage", "words"),
     [
-        (lambda m: m.update(format_version=2, something_new=1), "newer reassess"),
+        (lambda m: m.update(format_version=MODEL_FORMAT + 1, something_new=1), "newer reassess"),
         (lambda m: m.pop("format_version"), "not a model file"),
         (lambda m: m["outcomes"]["violent"].pop("coef"), "damaged at outcomes.violent.coef"),
         (lambda m: m["outcomes"]["violent"]["coef"].pop(), "do not fit together"),

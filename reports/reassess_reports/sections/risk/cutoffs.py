@@ -29,7 +29,7 @@ def cutoffs(view: View) -> Blocks:
         "are not the scale's accuracy, and never a prediction about a person.",
     )
     yield fold(
-        "Other cut-offs, base rates and costs",
+        "Other cut-offs",
         table(
             f"All figures are in 100, for reoffending within {within} of becoming at risk.",
             rows,

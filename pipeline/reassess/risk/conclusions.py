@@ -1,18 +1,24 @@
-"""Conclusions about each outcome's risk model, and about the forecasts made from it."""
+"""Conclusions about each outcome's risk model and its forecasts, and about norms and cut-offs."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from reassess.cox.conclusions.combined import SMALL_GAIN
 from reassess.engine.evidence import SIGNIFICANCE, Evidence, Line, estimate
-from reassess.risk.conclusions.calibration import by_interval
-from reassess.risk.conclusions.discrimination import AUC_GRADES, CHANCE, grade_auc
 from reassess_schema.outputs.conclusions import Calibration, Conclusion, Sign, YesNo
-from reassess_schema.outputs.cox.questions import Addition
 from reassess_schema.outputs.reasons import Topic
 from reassess_schema.outputs.risk.model import FULL_MODEL
-from reassess_schema.outputs.risk.questions import Discrimination, RiskQuestion, Spread
+from reassess_schema.outputs.risk.questions import Discrimination, Restrict, RiskQuestion, Spread
 
+CHANCE = 0.5
+AUC_GRADES = {
+    Discrimination.WELL: 0.71,
+    Discrimination.MODERATELY_WELL: 0.64,
+    Discrimination.WEAKLY: 0.56,
+    Discrimination.SLIGHTLY: CHANCE,
+}
+"""The least AUC for each grade. The first three match Cohen's d of 0.8, 0.5 and 0.2."""
+WIDEST_GRADED = 0.14
+"""An interval any wider reaches more than a whole grade to each side."""
 _CLEAR_MISSES = 2
 """One of three 90% intervals misses by chance a quarter of the time."""
 
@@ -27,20 +33,30 @@ def risk_ranks(evidence: Evidence) -> Iterator[Conclusion]:
         yield Conclusion(RiskQuestion.RISK_RANKS, Discrimination.CANNOT_TELL, failures[-1].cause)
 
 
-def risk_adds(evidence: Evidence) -> Iterator[Conclusion]:
-    """Whether all the inputs rank people better than the covariates, or one scale, do alone."""
-    for gain in evidence.rows("risk_accuracy", metric="auc_gain"):
-        yield Conclusion(
-            RiskQuestion.RISK_ADDS, _addition(gain), subject=gain.model, **_metric(gain, 0)
-        )
+def grade_auc(auc: Line) -> Discrimination:
+    """A grade is given only where the interval is narrow, or lies within that grade."""
+    if auc.value is None:
+        return Discrimination.CANNOT_TELL
+    if auc.low is not None and auc.high is not None and auc.low > CHANCE:
+        sure = auc.high - auc.low <= WIDEST_GRADED or _band(auc.low) is _band(auc.high)
+        return _band(auc.value) if sure else Discrimination.BETTER_THAN_CHANCE
+    if auc.high is None or auc.high >= AUC_GRADES[Discrimination.WELL]:
+        return Discrimination.TOO_IMPRECISE
+    return Discrimination.NO_BETTER_THAN_CHANCE
 
 
-def _addition(gain: Line) -> Addition:
-    if None in (gain.value, gain.low, gain.high):
-        return Addition.CANNOT_TELL
-    if gain.low > 0:
-        return Addition.A_LITTLE if gain.value < SMALL_GAIN else Addition.YES
-    return Addition.WRONG_WAY if gain.high < 0 else Addition.NO_CLEAR_SIGN
+def _band(auc: float) -> Discrimination:
+    """Rounded as reports print it, so that "71 in 100" is always in the same band."""
+    return next(grade for grade, least in AUC_GRADES.items() if round(auc, 2) >= least)
+
+
+def by_interval(low: float | None, high: float | None) -> Calibration:
+    """From the 95% interval of a ratio that should be 1, such as expected ÷ observed."""
+    if low is None or high is None:
+        return Calibration.CANNOT_TELL
+    if low <= 1 <= high:
+        return Calibration.NOT_CLEARLY_OFF
+    return Calibration.TOO_HIGH if low > 1 else Calibration.TOO_LOW
 
 
 def risk_calibration(evidence: Evidence) -> Iterator[Conclusion]:
@@ -118,6 +134,39 @@ def _side(miss: Line) -> Calibration:
     if None in (miss.expected, miss.observed) or miss.expected == miss.observed:
         return Calibration.OFF
     return Calibration.TOO_HIGH if miss.expected > miss.observed else Calibration.TOO_LOW
+
+
+def published_norms(evidence: Evidence) -> Iterator[Conclusion]:
+    for line in evidence.rows("published_norms"):
+        yield Conclusion(
+            RiskQuestion.PUBLISHED_NORMS,
+            by_interval(line.eo_low, line.eo_high),
+            subject=line.norms,
+            threshold=1,
+            **estimate(line, "eo"),
+        )
+
+
+def whom_to_restrict(evidence: Evidence) -> Iterator[Conclusion]:
+    """The policy with the highest net benefit at each cost of a miss. A tie goes to the simpler."""
+    lines = evidence.rows("net_benefit")
+    for cost in dict.fromkeys(line.cost_of_a_miss for line in lines):
+        at_cost = (line for line in lines if line.cost_of_a_miss == cost)
+        top = max(at_cost, key=lambda line: line.net_benefit)
+        benefits = {
+            Restrict.NOBODY: 0,
+            Restrict.EVERYONE: top.restrict_everyone,
+            Restrict.BY_CUTOFF: top.net_benefit,
+        }
+        best = max(benefits, key=lambda policy: benefits[policy])
+        yield Conclusion(
+            RiskQuestion.WHOM_TO_RESTRICT,
+            best,
+            at=cost,
+            statistic="net_benefit",
+            value=benefits[best],
+            threshold=top.cutoff if best is Restrict.BY_CUTOFF else None,
+        )
 
 
 def _metric(line: Line, threshold: float) -> dict[str, Any]:

@@ -1,11 +1,13 @@
-"""Norms, levels and cut-offs, on a cohort whose odds treble with each point."""
+"""Norms and cut-offs, on a cohort whose odds treble with each point."""
 
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.api as sm
+from statsmodels.stats.proportion import confint_proportions_2indep
 
+import reassess
 from reassess.stats.inference import Z95
+from reassess_reports.disclosure import share
 from support import tiny
 from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, figure, judged, notes
 
@@ -24,6 +26,7 @@ def study(score=SCORE, scale=None, **analysis):
         [(name, 50, "general") for name in np.array(ids)[EVENT]],
         scale={"max": 4} | (scale or {}),
         rules=["first"],
+        details=True,
         **analysis,
     )
 
@@ -44,70 +47,36 @@ def test_norms_by_hand(tables):
     assert norms["risk_ratio"].to_numpy() == pytest.approx([0.2, 0.5, 1, 1.5, 1.8])
 
 
-def test_the_norms_intervals_match_the_delta_method(tables):
-    fit = sm.Logit(EVENT * 1.0, sm.add_constant(SCORE)).fit(disp=0, cov_type="HC0")
-
-    def log_ratio(beta):
-        return np.log((1 + np.exp(-beta[0] - 2 * beta[1])) / (1 + np.exp(-beta[0] - 4 * beta[1])))
-
-    slope = np.array(
-        [log_ratio(fit.params + h) - log_ratio(fit.params - h) for h in np.eye(2) / 1e5]
-    )
-    se = np.sqrt(slope @ fit.cov_params() @ slope) * 1e5 / 2
+def test_the_interval_of_a_risk_ratio_matches_statsmodels(tables):
+    expected = confint_proportions_2indep(180, 200, 100, 200, method="log", compare="ratio")
     top = tables["norms"].iloc[-1]
-    assert top["risk_ratio_high"] == pytest.approx(1.8 * np.exp(Z95 * se))
-    assert [top["rate_low"], top["rate_high"]] == pytest.approx(
-        fit.get_prediction([[1, 4]]).conf_int()[0]
-    )
+    assert [top["risk_ratio_low"], top["risk_ratio_high"]] == pytest.approx(expected)
 
 
-def test_the_customary_figures_by_hand(tables):
-    wins = np.sign(SCORE[EVENT][:, None] - SCORE[~EVENT]).mean()
-    assert figure(tables, "fixed_auc")["value"] == pytest.approx((1 + wins) / 2)
-    assert figure(tables, "fixed_odds_ratio")["value"] == pytest.approx(3)
+def test_a_band_ends_on_the_grid_and_never_on_one_persons_score():
+    norms = judged(*study(SCORE * 20 + 3.21, {"max": 100}))["norms"]
+    bands = norms.drop_duplicates("from_score")
+    assert bands["band_people"].tolist() == PEOPLE.tolist()
+    assert bands["rate"].tolist() == pytest.approx(EVENTS / PEOPLE)
+    assert {*bands["from_score"]} <= {*range(0, 101, 5)}
 
 
-@pytest.mark.parametrize(
-    ("thresholds", "expected"),
-    [
-        ({}, "II II III IV V"),
-        ({"lowest": 0.11}, "I II III IV V"),
-        ({"odds_ratio": 3.1, "highest": 0.95}, "II III III III IV"),
-        ({"lowest": 0.6}, "I I I IV V"),
-    ],
-)
-def test_levels_by_hand(thresholds, expected):
-    found = judged(*study(outcome_levels={"any": thresholds}))
-    assert found["norms"]["level"].tolist() == expected.split()
-    assert ("median score falls in level I" in notes(found)) == (expected.count("I I I") == 1)
+def test_neighbouring_cutoffs_give_away_no_few_people_between_them():
+    score = np.where(np.arange(800) < 3, 2.5, SCORE)
+    settings, frames = study(score, {"cutoff": 2.5})
+    results = reassess.analyse(settings, only="accuracy", **frames)
+    shared = share(results.study, results.tables)
+    for name in ("net_benefit", "cutoffs_by_base_rate"):
+        assert {2.5, 3} <= {*results.tables[name]["cutoff"]}
+        assert {2.5, 3} & {*shared[name]["cutoff"]} == {2.5}
 
 
-def test_the_level_table_by_hand(tables):
-    table = tables["levels"].set_index("level")
-    assert table["people"].tolist() == [0, 300, 200, 100, 200]
-    assert table["events"].tolist() == [0, 45, 100, 75, 180]
-    assert table.loc["II", ["lowest_score", "highest_score", "rate"]].tolist() == [0, 1, 0.15]
-    assert table.loc["I", ["lowest_score", "rate"]].isna().all()
-    last = tables["incidence"].groupby("level")["reoffended"].last()
-    assert last.to_numpy() == pytest.approx([0.15, 0.5, 0.75, 0.9])
-
-
-def test_a_fractional_scale_has_its_level_bounds_to_the_last_digit():
-    table = judged(*study(SCORE + 0.5, {"max": 100}))["levels"].set_index("level")
-    # Level III is 2.5 ± log(1.44) / log(3), which is 2.17 to 2.83.
-    assert table.loc["III", ["lowest_score", "highest_score"]].tolist() == [2.2, 2.8]
-
-
-def test_moves_ignore_scores_after_a_reoffence():
+def test_specialist_tables_are_made_only_if_asked_for():
     settings, frames = study()
-    later = [("p000", 40, 2), ("p000", 60, 4), ("p150", 40, 4), ("p150", 60, 1), ("p799", 9, 2)]
-    with_rows(frames, "assessments", later)
-    moves = judged(settings, frames)["level_moves"]
-    assert moves[["from_level", "to_level", "people"]].to_numpy().tolist() == [
-        ["II", "II", 1],
-        ["II", "III", 1],
-        ["V", "III", 1],
-    ]
+    del settings["analysis"]["details"]
+    assert {"cutoffs", "net_benefit", "cutoffs_by_base_rate"} & {*judged(settings, frames)} == {
+        "cutoffs"
+    }
 
 
 def test_someone_with_several_episodes_counts_once(tables):
@@ -116,10 +85,8 @@ def test_someone_with_several_episodes_counts_once(tables):
     with_rows(frames, "people", [("p000", day, day + 800) for day in starts])
     with_rows(frames, "assessments", [("p000", day + gap, 4) for day in starts for gap in (0, 9)])
     found = judged(settings, frames)
-    for name in ("norms", "levels", "cutoffs", "incidence"):
+    for name in ("norms", "cutoffs"):
         pd.testing.assert_frame_equal(found[name], tables[name])
-    assert found["level_moves"]["people"].tolist() == [1]
-    assert found["accuracy_summary"]["people"].item() == 800
 
 
 def test_a_cutoff_by_hand(tables):
@@ -138,31 +105,21 @@ def test_discharging_low_scorers_early_changes_no_figure(tables):
     settings, frames = study()
     frames["people"].loc[0:199:2, "end"] = 20
     found = judged(settings, frames)
-    assert found["norms"]["rate"].to_numpy() == pytest.approx(EVENTS / PEOPLE)
+    # Only ten of the lowest scorers are now seen to reoffend, so they join the next band.
+    assert found["norms"]["rate"].tolist() == pytest.approx([0.15, 0.15, 0.5, 0.75, 0.9])
     after, before = (
         t["cutoffs"].set_index("cutoff").loc[2:4, :"specificity"] for t in (found, tables)
     )
     pd.testing.assert_frame_equal(after, before)
-    assert figure(found, "fixed_auc")["value"] == pytest.approx(
-        figure(tables, "fixed_auc")["value"]
-    )
 
 
 def test_a_protective_scale_mirrors_a_risk_scale(tables):
     found = judged(*study(4 - SCORE, {"higher_is_riskier": False}))
-    assert found["norms"]["level"].tolist() == tables["norms"]["level"].tolist()[::-1]
+    assert found["norms"]["rate"].tolist() == pytest.approx(tables["norms"]["rate"].tolist()[::-1])
     mirrored = found["cutoffs"].assign(cutoff=lambda table: 4 - table["cutoff"])
     pd.testing.assert_frame_equal(mirrored, tables["cutoffs"])
-    for metric in ("auc", "brier", "fixed_auc"):
+    for metric in ("auc", "brier"):
         assert figure(found, metric)["value"] == pytest.approx(figure(tables, metric)["value"])
-    assert figure(found, "fixed_odds_ratio")["value"] == pytest.approx(1 / 3)
-
-
-def test_a_scale_that_runs_the_wrong_way_gets_no_levels():
-    found = judged(*study(4 - SCORE))
-    assert "levels" not in found
-    assert "check higher_is_riskier" in notes(found)
-    assert figure(found, "fixed_auc")["high"] < 0.5
 
 
 def published(tmp_path, text, days=365):

@@ -1,1 +1,0 @@
-"""The judgements that compare this topic's results with a threshold."""

@@ -1,0 +1,47 @@
+"""The norms stage. Each person counts once, with the score that they had on becoming at risk."""
+
+import pandas as pd
+
+from reassess.arrays import Floats
+from reassess.engine.job import Job, JobResult, Note
+from reassess.engine.output import Output
+from reassess.person_time.landmarks import Landmarks, observe, reachable_horizon
+from reassess.risk.norms.cutoffs import cutoff_tables
+from reassess.risk.norms.local import norms_table
+from reassess.risk.norms.published import against_norms
+from reassess.stats.accuracy import check_enough_outcomes
+from reassess_schema.outputs.reasons import Topic
+
+
+def describe_scores(job: Job) -> JobResult:
+    job, out = job.well_recorded(), Output()
+    entry = job.frame().landmarker(job.scale).on_entry()
+    score = job.cohort.scores[job.scale].value[entry.assessment]
+    with out.attempt(Topic.NORMS, "No local norms were made"):
+        _local(job, entry, score, out)
+    _published(job, entry, score, out)
+    return job.result(out.tables, notes=out.notes)
+
+
+def _local(job: Job, entry: Landmarks, score: Floats, out: Output) -> None:
+    analysis = job.cohort.study.analysis
+    horizon = reachable_horizon(entry, analysis.horizon_days)
+    seen = observe(entry, horizon)
+    check_enough_outcomes(seen)
+    if horizon < analysis.horizon_days:
+        said = (
+            f"Too few were followed for {analysis.horizon_days} days, so rates are for {horizon}."
+        )
+        out.notes.append(Note(Topic.NORMS, said))
+    out.tables["norms"] = norms_table(score, seen, job.definition).assign(horizon_days=horizon)
+    out.tables |= cutoff_tables(score, seen, job.definition, details=analysis.details)
+
+
+def _published(job: Job, entry: Landmarks, score: Floats, out: Output) -> None:
+    for given, rates in zip(job.cohort.study.norms, job.norms, strict=True):
+        if (given.scale, given.outcome) != (job.scale, job.outcome):
+            continue
+        with out.attempt(Topic.PUBLISHED, f"The norms in {given.path} were not checked"):
+            tables = against_norms(rates, entry, score, given.horizon_days)
+            for name, table in zip(("published_norms", "published_bands"), tables, strict=True):
+                out.tables[name] = pd.concat([out.tables.get(name), table.assign(norms=given.path)])

@@ -1,1 +1,0 @@
-"""What one scale says by itself. No person's risk or level comes from these."""
