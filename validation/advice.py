@@ -7,7 +7,7 @@ import pandas as pd
 from reassess.change.conclusions import effects as change
 from reassess.change.effects import relate_change
 from reassess.cox.conclusions import advice
-from reassess.cox.rules.fits import compare_rules
+from reassess.cox.rules.stage import compare_rules
 from reassess.engine.evidence import Evidence
 from reassess.engine.job import Job
 from reassess.ingest.load import load

@@ -16,6 +16,8 @@ class RuleSpec:
     needs_drift_model: bool = False
     second_term: str | None = None
     """The name of the rule's second term, if it has one."""
+    first_term: str | None = None
+    """For a rule with two terms, the rule that gives its first alone."""
 
 
 RULES = {
@@ -48,6 +50,7 @@ RULES = {
         "filtered, and as a second term the latest score's distance from it",
         needs_drift_model=True,
         second_term="departure",
+        first_term="filtered",
     ),
 }
 

@@ -8,7 +8,7 @@ import pytest
 
 import reassess
 from reassess.engine.job import Job
-from reassess.engine.tables import ExactTables
+from reassess.engine.tables import ExactTables, arranged
 from reassess.simulate import World, simulate
 from reassess_reports.disclosure import ProtectedTables, share
 from reassess_reports.report import build_report
@@ -114,8 +114,8 @@ def test_a_view_refuses_undeclared_names_even_where_there_are_no_rows(results):
 
 
 def test_a_blank_says_why_it_is_blank(results):
-    fading = results.tables["fading"].head(2).assign(events=[3, 500], to_days=[90, None])
-    fading.loc[1, "hr"] = np.nan
+    bands = {"from_days": [0, 90], "to_days": [90, None], "events": [3, 500], "hr": [1.1, None]}
+    fading = arranged("fading", pd.DataFrame(bands).assign(scale="stable", outcome="any"))
     tables = share(results.study, {**results.tables, "fading": fading})
     few, last = View(tables, results.study).rows("fading")
     assert (few["hr"], few["to_days"]) == (Absent.HIDDEN, 90)

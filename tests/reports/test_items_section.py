@@ -15,7 +15,12 @@ def section(events=True, **scale):
     )
     items = {"items": list("abcd"), "item_min": 0, "item_max": 2, "optional_items": ["d"]}
     settings, frames = tiny(
-        people, forms, reoffences if events else None, scale=items | scale, covariates=["age"]
+        people,
+        forms,
+        reoffences if events else None,
+        scale=items | scale,
+        covariates=["age"],
+        details=True,
     )
     (view,) = scales_with_items(staff_of(reassess.analyse(settings, only="combined", **frames)))
     return present(items_and_domains(view))

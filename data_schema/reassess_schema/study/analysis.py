@@ -90,6 +90,8 @@ class Analysis(Settings):
     """A column, such as office, to cluster the Cox models' errors by. Default: the person."""
     rules: list[Rule] | None = Field(default=None, min_length=1)
     """The rules to compare. Default: all that can be estimated."""
+    solver: Literal["reassess", "lifelines"] = "reassess"
+    """What fits the rules: our own one-pass solver, or stock lifelines, which is far slower."""
     outcomes: list[str] | None = Field(default=None, min_length=1)
     """The outcomes to model. Default: all. Any of them still ends what counts as change."""
     competing: list[Label] = Field(default_factory=list)

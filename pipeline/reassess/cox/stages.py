@@ -3,24 +3,41 @@
 from reassess.cox.combined.linearity import check_linearity
 from reassess.cox.combined.stage import combine
 from reassess.cox.conclusions import advice, combined, rules
+from reassess.cox.cross_check import cross_check
 from reassess.cox.items.descriptions import describe_items
 from reassess.cox.items.effects import relate_items
 from reassess.cox.rules.checks import check_models
-from reassess.cox.rules.fits import compare_rules
+from reassess.cox.rules.stage import compare_rules
 from reassess.engine.stage import (
     Stage,
     each_outcome,
     each_pair,
     each_pair_with_items,
+    each_scale,
     each_scale_with_items,
     every_pair,
 )
 from reassess_schema.parts import Part
 
 STAGES = (
-    Stage("models", "fit and compare the rules", Part.MODELS, compare_rules),
-    Stage("combined", "add scales and circumstances in turn", Part.COMBINED, combine, each_outcome),
-    Stage("linearity", "test whether risk is linear", Part.COMBINED, check_linearity, every_pair),
+    Stage("models", "fit and compare the rules", Part.MODELS, compare_rules, each_scale),
+    Stage("cross-check", "refit with the libraries", Part.MODELS, cross_check, builds_on="models"),
+    Stage(
+        "combined",
+        "add scales and circumstances in turn",
+        Part.COMBINED,
+        combine,
+        each_outcome,
+        builds_on="models",
+    ),
+    Stage(
+        "linearity",
+        "test whether risk is linear",
+        Part.COMBINED,
+        check_linearity,
+        every_pair,
+        builds_on="models",
+    ),
     Stage("items", "describe each item", Part.COMBINED, describe_items, each_scale_with_items),
     Stage("item models", "test each item", Part.COMBINED, relate_items, each_pair_with_items),
     Stage("checks", "test how firm the winner is", Part.CHECKS, check_models, builds_on="models"),

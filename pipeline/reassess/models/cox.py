@@ -11,14 +11,14 @@ import pandas as pd
 from lifelines import CoxTimeVaryingFitter, utils
 from scipy import special
 
-from reassess.arrays import Floats, day_key
+from reassess.arrays import Floats, Ints
 from reassess.models.encoding import Encoding
+from reassess.models.library_fits import solution_of
 from reassess.models.model_frame import ModelFrame
 from reassess.models.model_frame import strata as number_strata
-from reassess.person_time.counting_process import CountingProcess
 from reassess.stats.accuracy import Metric
 from reassess.stats.concordance import concordance_with_influence
-from reassess.stats.cox_estimate import Estimate, fit
+from reassess.stats.cox_estimate import Estimate, Solution, fit, with_robust_errors
 from reassess.stats.design_matrix import DesignMatrix, Regressor
 from reassess.stats.newton import Label
 from reassess.stats.partial_likelihood import Likelihood
@@ -35,11 +35,19 @@ class CoxFit:
 
     @classmethod
     def of(cls, design: DesignMatrix) -> "CoxFit":
-        estimate, point = fit(design)
-        cluster = design.cluster[design.episode]
-        return cls(
-            estimate, point, concordance_with_influence(design.risk, point.log_risk(), cluster)
-        )
+        """By our solver."""
+        return cls._ranked(*fit(design))
+
+    @classmethod
+    def at(cls, design: DesignMatrix, solution: Solution) -> "CoxFit":
+        """Another solver's solution, with our robust errors and concordance."""
+        point, null = (Likelihood(design, k * solution.coef * design.sd) for k in (1, 0))
+        return cls._ranked(with_robust_errors(solution, point, null.loglik), point)
+
+    @classmethod
+    def _ranked(cls, estimate: Estimate, point: Likelihood) -> "CoxFit":
+        risk, cluster = point.design.risk, point.design.cluster[point.design.episode]
+        return cls(estimate, point, concordance_with_influence(risk, point.log_risk(), cluster))
 
 
 def _unsupported(name: str, instead: str) -> Callable[..., NoReturn]:
@@ -56,7 +64,7 @@ class TimeVaryingCox(CoxTimeVaryingFitter):  # type: ignore[misc]
 
     `standard_errors_`, and so the summary, are robust. `variance_matrix_` is model-based, as in
     lifelines, and `robust_variance_matrix_` stands beside it. With few clusters, every interval
-    and p-value uses the larger of the two errors and Student's t. It keeps no person's id.
+    and p-value uses the larger of the two errors and Student's t. A run's models keep no id.
     """
 
     encoding = Encoding()
@@ -81,25 +89,55 @@ class TimeVaryingCox(CoxTimeVaryingFitter):  # type: ignore[misc]
         event_col: str,
         start_col: str = "start",
         stop_col: str = "stop",
-        *,
-        id_col: str,
-        strata: list[str] | None = None,
+        weights_col: str | None = None,
+        id_col: str | None = None,
+        show_progress: bool = False,
+        robust: bool | None = None,
+        strata: list[str] | str | None = None,
+        initial_point: Floats | None = None,
+        formula: str | None = None,
+        fit_options: dict[str, Any] | None = None,
     ) -> Self:
-        """Every other column is a numeric term. Times are whole days."""
-        if np.any(self.penalizer):
-            raise ValueError("TimeVaryingCox takes no penalizer.")
-        self.strata: list[str] | None = strata or self.strata
-        rows = _checked_rows(df, event_col, start_col, stop_col, id_col)
-        terms = df.drop(columns=[event_col, start_col, stop_col, id_col, *(self.strata or [])])
-        size = int(rows.episode.max()) + 1
-        stratum, values = number_strata(df, self.strata or [])
-        risk = RiskSets(rows.start, rows.stop, rows.event, stratum)
-        regressors = [
-            Regressor(str(name), Label(f"the {name}"), column.to_numpy(float))
-            for name, column in terms.items()
-        ]
-        design = DesignMatrix(risk, rows.episode, regressors, np.arange(size))
-        return self._take(CoxFit.of(design), size, values)
+        """Fits start/stop rows. The arguments are those of `CoxTimeVaryingFitter.fit`.
+
+        Errors are robust unless `robust=False`, and clustered by `id_col`, or else by row.
+        lifelines' solver takes over where `initial_point`, `fit_options` or `show_progress`
+        steers it. With weights, a penalizer or fractional times the whole fit is lifelines',
+        which has no robust errors and no concordance.
+        """
+        _check_rows(df, event_col, start_col, stop_col, id_col)
+        strata = strata or self.strata
+        by = [strata] if isinstance(strata, str) else list(strata or [])
+        whole_days = (df[[start_col, stop_col]] % 1 == 0).to_numpy().all()
+        ours = whole_days and weights_col is None and not np.any(self.penalizer)
+        if robust and not ours:
+            raise NotImplementedError(
+                "Robust errors need whole days, no weights and no penalizer. Leave out robust=True."
+            )
+        steered = show_progress or fit_options is not None or initial_point is not None
+        if steered or not ours:
+            for stale in ("estimate", "robust_variance_matrix_", "concordance_index_"):
+                vars(self).pop(stale, None)
+            point = None if initial_point is None else np.array(initial_point, float)
+            columns = (event_col, start_col, stop_col, weights_col, id_col)
+            super().fit(df, *columns, show_progress, False, strata, point, formula, fit_options)
+            if not ours:
+                return self
+        terms = df.drop(columns=[event_col, start_col, stop_col, *filter(None, [id_col]), *by])
+        regressors = _columns_of(terms, formula)
+        who = np.arange(len(df)) if id_col is None else pd.factorize(df[id_col])[0]
+        if df[by].isna().to_numpy().any():
+            raise ValueError("Each row must have a stratum.")
+        stratum, values = number_strata(df, by)
+        start, stop = (df[column].to_numpy(np.int32) for column in (start_col, stop_col))
+        risk = RiskSets(start, stop, df[event_col].to_numpy(bool), stratum)
+        design = _design(regressors.transform_df(terms)["beta_"], risk, who)
+        done = CoxFit.at(design, solution_of(self)) if steered else CoxFit.of(design)
+        self.strata: list[str] | None = by or None
+        self._take(done, len(design.cluster), values, robust=robust is not False)
+        self.event_col, self.start_col, self.stop_col = event_col, start_col, stop_col
+        self.regressors, self.formula, self.id_col = regressors, formula, id_col
+        return self
 
     def fit_frame(self, frame: ModelFrame, done: CoxFit | None = None) -> Self:
         """Fits a frame's terms, with the study's strata and clusters, unless that is `done`."""
@@ -107,16 +145,23 @@ class TimeVaryingCox(CoxTimeVaryingFitter):  # type: ignore[misc]
         _, values = number_strata(frame.cohort.traits, self.strata or [])
         return self._take(done or CoxFit.of(frame.design()), frame.people, values)
 
-    def _take(self, done: CoxFit, people: int, strata: list[object]) -> Self:
+    def _take(self, done: CoxFit, people: int, strata: list[object], robust: bool = True) -> Self:
         self.estimate, best, design = done.estimate, done.point, done.point.design
         names = pd.Index(design.names, name="covariate")
         estimate = self.estimate
         self.params_ = pd.Series(estimate.coef, names, name="coef")
         self.variance_matrix_ = pd.DataFrame(estimate.variance, names, names)
         self.robust_variance_matrix_ = pd.DataFrame(estimate.robust_variance, names, names)
-        self.standard_errors_ = pd.Series(estimate.standard_errors, names, name="se")
-        self.confidence_intervals_ = self._compute_confidence_intervals()
-        self.log_likelihood_, self._log_likelihood_null = estimate.loglik, estimate.null_loglik
+        errors = estimate.standard_errors if robust else np.sqrt(np.diag(estimate.variance))
+        self.robust, self.standard_errors_ = robust, pd.Series(errors, names, name="se")
+        margin, level = self._critical_value * self.standard_errors_, self._level
+        self.confidence_intervals_ = pd.DataFrame(
+            {
+                f"{level} lower-bound": self.params_ - margin,
+                f"{level} upper-bound": self.params_ + margin,
+            }
+        )
+        self.log_likelihood_ = estimate.loglik
         self.concordance_index_ = done.concordance.value
         self.baseline_cumulative_hazard_ = _baseline(best, strata)
         survival = np.exp(-self.baseline_cumulative_hazard_)
@@ -128,47 +173,60 @@ class TimeVaryingCox(CoxTimeVaryingFitter):  # type: ignore[misc]
 
     @property
     def summary(self) -> pd.DataFrame:
-        """lifelines' table, in which the hazard ratio's interval would assume normal theory."""
+        """lifelines' table, whose p-values and ratios' intervals would assume many clusters."""
         table = super().summary
         for end in ("lower", "upper"):
-            column = f"{end} {100 * (1 - self.alpha):g}%"
+            column = f"{end} {self._level}"
             with np.errstate(over="ignore"):
                 table[f"exp(coef) {column}"] = np.exp(table[f"coef {column}"])
+        if self.robust:
+            table["p"] = self.estimate.p_values
+            with np.errstate(divide="ignore"):
+                table["-log2(p)"] = -np.log2(table["p"])
         return table
 
     def plot(self, columns: list[str] | None = None, ax: Any = None, **errorbar_kwargs: Any) -> Any:
         """lifelines' plot, with the intervals of `summary`."""
         shown = copy(self)
-        widening = self.estimate.critical_value(self.alpha) / special.ndtri(1 - self.alpha / 2)
+        widening = self._critical_value / special.ndtri(1 - self.alpha / 2)
         shown.standard_errors_ = self.standard_errors_ * widening
         return CoxTimeVaryingFitter.plot(shown, columns, ax, **errorbar_kwargs)
 
-    def _compute_p_values(self) -> Floats:
-        return self.estimate.p_values
+    @property
+    def _critical_value(self) -> float:
+        normal = float(special.ndtri(1 - self.alpha / 2))
+        return self.estimate.critical_value(self.alpha) if self.robust else normal
 
-    def _compute_confidence_intervals(self) -> pd.DataFrame:
-        margin = self.estimate.critical_value(self.alpha) * self.standard_errors_
-        level = f"{100 * (1 - self.alpha):g}%"
-        return pd.DataFrame(
-            {
-                f"{level} lower-bound": self.params_ - margin,
-                f"{level} upper-bound": self.params_ + margin,
-            }
-        )
+    @property
+    def _level(self) -> str:
+        return f"{100 * (1 - self.alpha):g}%"
 
     def _describe(self, design: DesignMatrix, people: int) -> None:
-        """What lifelines' summaries and predictions read."""
-        self.robust, self.weights_col, self.formula = True, None, None
+        """What lifelines' summaries and predictions read. It offers no public way to set five."""
+        self.weights_col = self.formula = None
         self.event_col, self.start_col, self.stop_col = "event", "start", "stop"
-        self._norm_mean = pd.Series(design.mean, design.names)
-        self._norm_std = pd.Series(design.sd, design.names)
-        self.regressors = utils.CovariateParameterMappings(
-            {"beta_": None}, pd.DataFrame(columns=design.names), force_no_intercept=True
-        )
-        self._n_examples, self._n_unique = len(design.episode), people
+        self.regressors = _columns_of(pd.DataFrame(columns=design.names))
         self.event_observed = pd.Series(np.zeros(len(design.episode), dtype=bool))
         self.event_observed.iloc[design.risk.dead] = True
+        self._norm_mean = pd.Series(design.mean, design.names)
+        self._log_likelihood_null = self.estimate.null_loglik
+        self._n_examples, self._n_unique = len(design.episode), people
         self._time_fit_was_called = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+
+
+def _columns_of(terms: pd.DataFrame, formula: str | None = None) -> Any:
+    """lifelines' map from a table to a model's columns. A formula comes only from calling code."""
+    return utils.CovariateParameterMappings({"beta_": formula}, terms, force_no_intercept=True)
+
+
+def _design(columns: pd.DataFrame, risk: RiskSets, who: Ints) -> DesignMatrix:
+    if len(columns) < len(who) or columns.isna().to_numpy().any():
+        raise ValueError("A term must not have missing values.")
+    regressors = [
+        Regressor(str(name), Label(f"the {name}"), column.to_numpy(float))
+        for name, column in columns.items()
+    ]
+    return DesignMatrix(risk, who, regressors, np.arange(who.max() + 1))
 
 
 def _baseline(best: Likelihood, strata: list[object]) -> pd.DataFrame:
@@ -183,17 +241,16 @@ def _baseline(best: Likelihood, strata: list[object]) -> pd.DataFrame:
     return table.cumsum().set_axis(names, axis=1)
 
 
-def _checked_rows(
-    df: pd.DataFrame, event: str, start: str, stop: str, person: str
-) -> CountingProcess:
+def _check_rows(df: pd.DataFrame, event: str, start: str, stop: str, person: str | None) -> None:
     """Refuses what lifelines would misread."""
-    if df.isna().to_numpy().any() or not df[event].isin([0, 1]).all():
-        raise ValueError("No value may be missing, and events must be 0 or 1.")
-    low, high = df[start].to_numpy(np.int32), df[stop].to_numpy(np.int32)
-    if (low != df[start]).any() or (high != df[stop]).any() or (low >= high).any():
-        raise ValueError("Times must be whole days, with start before stop.")
-    who = pd.factorize(df[person])[0]
-    order = np.argsort(day_key(who, low), kind="stable")
-    if (day_key(who, low)[order][1:] < day_key(who, high)[order][:-1]).any():
-        raise ValueError("A person's rows must not overlap.")
-    return CountingProcess(who, low, high, df[event].to_numpy(bool))
+    if not df[event].isin([0, 1]).all():
+        raise ValueError("Events must be 0 or 1.")
+    if not (df[start] < df[stop]).all():
+        raise ValueError("Each row must have a start before its stop.")
+    if person is None:
+        return
+    who, low, high = pd.factorize(df[person])[0], df[start].to_numpy(), df[stop].to_numpy()
+    order = np.lexsort((low, who))
+    overlaps = (np.diff(who[order]) == 0) & (low[order][1:] < high[order][:-1])
+    if overlaps.any() or (who < 0).any():
+        raise ValueError("Each row must have an id, and a person's rows must not overlap.")

@@ -115,13 +115,13 @@ class ModelFrame:
     def risk_sets(self) -> RiskSets:
         if self.same_rows:
             return self.same_rows.risk_sets
-        rows, (stratum, _) = (
-            self.rows,
-            strata(self.cohort.traits, self.cohort.study.analysis.strata),
-        )
-        return RiskSets(
-            rows.start, rows.stop, rows.event, None if stratum is None else stratum[rows.episode]
-        )
+        return RiskSets(self.rows.start, self.rows.stop, self.rows.event, self.stratum)
+
+    @property
+    def stratum(self) -> Ints | None:
+        """For each row, if the study has strata."""
+        stratum, _ = strata(self.cohort.traits, self.cohort.study.analysis.strata)
+        return None if stratum is None else stratum[self.rows.episode]
 
     def landmarker(self, scale: str) -> Landmarker:
         return Landmarker(self.cohort, scale, self.histories.readings(scale), self.time)

@@ -18,16 +18,23 @@ FEW_CLUSTERS = 30
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """Coefficients on the regressors' own scales, which are looked up by name."""
+class Solution:
+    """The maximum of a partial likelihood, as any solver gives it."""
 
-    names: tuple[str, ...]
     coef: Floats
+    """Log hazard ratios on the regressors' own scales, with the shape (terms,)."""
     variance: Floats
     """The inverse of the information, with the shape (terms, terms)."""
+    loglik: float
+
+
+@dataclass(frozen=True)
+class Estimate(Solution):
+    """A solution with robust errors, whose coefficients are looked up by name."""
+
+    names: tuple[str, ...]
     robust_variance: Floats
     """The sandwich estimate of Lin and Wei (1989), summed within clusters."""
-    loglik: float
     null_loglik: float
     clusters: int
 
@@ -63,16 +70,19 @@ class Estimate:
         return self.interval(name).through(np.exp).named("hr") | {"p": p}
 
     def wald_p(self, names: Sequence[str]) -> float:
-        """The robust Wald test that all these coefficients are zero."""
-        own = np.flatnonzero(np.isin(self.names, names))
-        if len(own) == 1:
-            return float(self.p_values[own[0]])
-        coef, block = self.coef[own], np.ix_(own, own)
+        """The p-value of βᵀV⁻¹β, the robust Wald test that all these coefficients are zero.
+
+        With few clusters it is the smaller of the robust and model-based statistics, against F.
+        """
+        at = np.flatnonzero(np.isin(self.names, names))
+        if len(at) == 1:
+            return float(self.p_values[at[0]])
+        coef, block = self.coef[at], np.ix_(at, at)
         variances = [self.robust_variance, *[self.variance] * (self.clusters < FEW_CLUSTERS)]
         chisq = min(coef @ np.linalg.pinv(variance[block]) @ coef for variance in variances)
         if self.clusters >= FEW_CLUSTERS:
-            return float(special.chdtrc(len(own), chisq))
-        return float(special.fdtrc(len(own), self._freedom, chisq / len(own)))
+            return float(special.chdtrc(len(at), chisq))
+        return float(special.fdtrc(len(at), self._freedom, chisq / len(at)))
 
     def coefficient(self, name: str) -> dict[str, float]:
         at = self.names.index(name)
@@ -84,22 +94,39 @@ class Estimate:
 
 
 def fit(design: DesignMatrix) -> tuple[Estimate, Likelihood]:
-    """The estimate, and the partial likelihood at it, from which residuals come."""
+    """Fits the Cox (1972) model h(t) = h₀(t) exp(β·x(t)) by Newton's method, from β = 0.
+
+    It assumes proportional hazards within each stratum, and censoring that says nothing about
+    risk given the terms. Ties follow Efron (1977).
+
+    Returns the estimate, and the partial likelihood at it, from which residuals come. Raises
+    `NotEstimableError` for too few events, a constant term, collinearity or separation.
+    """
     check_enough_events(len(design.risk.dead))
     null = Likelihood(design, np.zeros(len(design.names)))
     best = maximise(partial(Likelihood, design), null, design.labels, gain=1e-15)
-    variance = np.linalg.inv(best.information)
+    variance = np.linalg.inv(best.information) / np.outer(design.sd, design.sd)
+    solution = Solution(best.beta / design.sd, variance, best.loglik)
+    return with_robust_errors(solution, best, null.loglik), best
+
+
+def with_robust_errors(solution: Solution, point: Likelihood, null_loglik: float) -> Estimate:
+    """Adds the sandwich variance V (Σ u uᵀ) V of Lin and Wei (1989).
+
+    V is the solution's variance, and u a cluster's summed score residuals at `point`, which is
+    the likelihood at that solution. It assumes only that clusters are independent.
+    """
+    design, variance = point.design, solution.variance
     cluster = design.cluster
-    scores = np.array([sum_by(cluster, term) for term in best.score_residuals()])
+    scores = np.array([sum_by(cluster, term) for term in point.score_residuals()])
+    scores *= design.sd[:, None]
     present = np.bincount(design.episode, minlength=len(cluster)) > 0
-    units = np.outer(design.sd, design.sd)
-    estimate = Estimate(
+    return Estimate(
+        solution.coef,
+        variance,
+        solution.loglik,
         names=tuple(design.names),
-        coef=best.beta / design.sd,
-        variance=variance / units,
-        robust_variance=variance @ (scores @ scores.T) @ variance / units,
-        loglik=best.loglik,
-        null_loglik=null.loglik,
+        robust_variance=variance @ (scores @ scores.T) @ variance,
+        null_loglik=null_loglik,
         clusters=int(np.count_nonzero(np.bincount(cluster[present]))),
     )
-    return estimate, best

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from reassess.cox.guard_lag import SHORTEST
-from reassess.cox.rules.checks import LAG_DAYS
 from reassess.cox.rules.ranking import POSITIVE
 from reassess.ingest.records.event_timing import REMAND_DAYS
 from reassess_reports import wording
@@ -14,6 +13,7 @@ from reassess_reports.wording import only_if
 from reassess_schema.model_file import DelaySource
 from reassess_schema.outputs.change.categories import ChangeCategory, ErrorSource
 from reassess_schema.outputs.change.effects import Effect
+from reassess_schema.outputs.cox.questions import Basis
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 
 _ABOUT_EVENTS = (
@@ -44,11 +44,29 @@ def methods(shared: View) -> Blocks:
     for write in (_data, _models, _change, _risk):
         if said := " ".join(write(shared)):
             yield Text(said)
-    packages = wording.listed(f"{name} {version(name)}" for name in ("lifelines", "statsmodels"))
-    yield Text(
-        f"The analysis used reassess {version('reassess')}, with {packages} "
-        f"(seed {shared.study.analysis.seed})."
-    )
+    yield Text(" ".join(_software(shared)))
+
+
+def _software(shared: View) -> Iterator[str]:
+    analysis = shared.study.analysis
+    yield f"The analysis used reassess {version('reassess')} (seed {analysis.seed})."
+    if not any(row.has("hr") for row in shared.rows("models")):
+        return
+    if analysis.solver == "lifelines":
+        yield (
+            f"The rules' Cox models were fitted by lifelines {version('lifelines')}. Their robust "
+            "errors, and all other Cox models, came from reassess's own solver."
+        )
+    else:
+        yield "Cox models were fitted by reassess's own solver."
+    if checks := shared.rows("cross_check"):
+        libraries = wording.listed(f"{row['library']} {version(row['library'])}" for row in checks)
+        lead = checks[0]
+        yield (
+            f"The model of {lead['scale']} ({lead['rule']}) and {lead['outcome']} was refitted"
+            f"{only_if(lead['sampled'], ' on a sample of people')} with {libraries}, which gave "
+            "the same coefficients, model-based errors and log-likelihood."
+        )
 
 
 def _data(shared: View) -> Iterator[str]:
@@ -129,6 +147,11 @@ def _models(shared: View) -> Iterator[str]:
         f"errors clustered by {analysis.cluster or 'person'}."
     )
     yield from _comparison(shared)
+    if shared.rows("model_steps"):
+        yield (
+            "What each scale added to the terms before it was judged by a likelihood-ratio test in "
+            "a combined Cox model, given an indicator of who had no score."
+        )
 
 
 def _comparison(shared: View) -> Iterator[str]:
@@ -138,15 +161,21 @@ def _comparison(shared: View) -> Iterator[str]:
         return
     yield (
         "Models were compared by AIC and by BIC, with the number of events as the sample size; a "
-        f"difference under {POSITIVE} was taken as no clear winner. A recent mean was advised "
-        "unless another rule beat it by more than luck allows among this many rules, and still "
-        f"led with scores lagged by {SHORTEST} days or more."
+        f"difference under {POSITIVE} was taken as no clear winner."
     )
-    if shared.rows("bootstrap"):
+    for view in shared.by_scale():
+        advice = view.row("advice")
+        if advice["basis"] == Basis.NAMED:
+            yield f"For {view.scale}, {advice['rule']} was chosen beforehand."
+        elif advice["decided_on"]:
+            yield f"For {view.scale}, {advice['rule']} was chosen on {advice['decided_on']}."
+    if any(row.has("lead_needed") for row in shared.rows("advice")):
         yield (
-            f"The ranking was checked in {analysis.bootstrap} person-level bootstrap samples and "
-            f"with a further {LAG_DAYS}-day lag."
+            "A default rule stood unless another beat it by more than luck allows among this many "
+            f"rules, and still led with scores lagged by {SHORTEST} days or more."
         )
+    if shared.rows("bootstrap"):
+        yield f"The ranking was checked in {analysis.bootstrap} person-level bootstrap samples."
 
 
 def _adjusted_for(shared: View) -> str:

@@ -1,19 +1,10 @@
 """Whether change matters, and what simpler practice loses, on hand-made evidence."""
 
-from functools import cache
-
-import numpy as np
 import pytest
 
 from reassess.change.conclusions import effects as change
-from reassess.change.conclusions import measurement
-from reassess.cox.conclusions import advice, rules
-from reassess.engine.evidence import Evidence
-from reassess.simulate import World
+from reassess.cox.conclusions import advice
 from reassess_schema.outputs.change.effects import Effect
-from reassess_schema.outputs.registry import spec_of
-from reassess_schema.outputs.spec import Type
-from reporting import results_of
 from tests.pipeline.conclusions.helpers import RISK, STRENGTHS, answer, drawn, ratio
 
 BASE = [{"base_rate": 0.36, "base_days": 365}]
@@ -94,19 +85,17 @@ def loss(low, high, **more):
         (0.001, 0.0099, "little or nothing"),
         (0.001, 0.0101, "clearly"),
         (0, 0.0101, "too imprecise to say"),
-        (0.001, 0.01, "cannot tell"),
-        (-0.015, 0.01, "cannot tell"),
     ],
 )
 def test_a_loss_is_little_only_if_its_interval_says_so(low, high, expected):
     losses = [loss(low, high, rule="latest")]
-    assert answer(advice.simpler_rules, "latest_score_loses", rule_losses=losses) == expected
+    assert answer(advice.simpler_rules, "latest_score_loses", models=losses) == expected
 
 
 @pytest.mark.parametrize(("high", "expected"), [(0.009, "mean2"), (0.03, "mean3")])
 def test_the_simpler_mean_is_named_if_it_will_do(high, expected):
     losses = [loss(0, high, rule="mean2"), loss(-0.01, 0.005, rule="mean3")]
-    (found,) = drawn(advice.simpler_rules, "hand_mean_loses", rule_losses=losses)
+    (found,) = drawn(advice.simpler_rules, "hand_mean_loses", models=losses)
     assert found.rule == expected
 
 
@@ -129,31 +118,3 @@ def test_the_longest_interval_that_is_harmless_as_all_shorter_ones_are(highs, ex
     tables = {"reassessment_intervals": [now, *longer]}
     (found,) = drawn(advice.reassessing_less_often, "longer_interval_loses", **tables)
     assert (found.at, found.answer) == expected
-
-
-@cache
-def full_run():
-    world = World(drift=4, hazard_ratio=1.2, rater_sd=1)
-    return results_of(1500, world=world, rules=["first", "latest", "mean2", "filtered"])
-
-
-@pytest.mark.parametrize("share", [0.2, 0.5, 1])
-def test_any_figure_may_be_blank(share):
-    results, rng = full_run(), np.random.default_rng(1)
-    judges = [advice.score_to_use, advice.simpler_rules, advice.reassessing_less_often]
-    judges += [rules.compare_rules, rules.hazard_ratio_changes, rules.score_ageing]
-    judges += [measurement.study_sem, measurement.scores_copied, measurement.raters_differ]
-    judges += [measurement.best_growth_model, change.change_matters]
-
-    def blanked(name, table):
-        numbers = [c for c in table if spec_of(name)[c].type is Type.NUMBER]
-        return table.assign(**{c: table[c].mask(rng.random(len(table)) < share) for c in numbers})
-
-    for _ in range(4):
-        tables = {name: blanked(name, table) for name, table in results.tables.items()}
-        evidence = Evidence(tables, results.study, "stable", "any")
-        found = {each.question: each.answer for judge in judges for each in judge(evidence)}
-        assert found["score_to_use"] == results.tables["advice"]["rule"][0]
-    if share == 1:
-        assert found["change_matters"] == found["raters_differ"] == "cannot tell"
-        assert not {"latest_score_loses", "longer_interval_loses", "scale_predicts"} & {*found}

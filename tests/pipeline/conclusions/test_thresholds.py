@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from reassess.change.conclusions import measurement
-from reassess.cox.conclusions import rules
+from reassess.cox.conclusions import combined, rules
 from reassess.cox.rules.ranking import verdict
 from reassess_schema.outputs.change.questions import ChangeQuestion
 from reassess_schema.outputs.conclusions import Conclusion
@@ -20,7 +20,11 @@ def race(lead=20, hr=1.2, p=0.001, first_p=0.5, best="latest"):
         ratio(hr, p, rule=best, bic=100, delta_bic=0),
         ratio(1.1, first_p, rule="first", bic=100 + lead, delta_bic=lead),
     ]
-    return {"models": models, "verdicts": [verdict(pd.DataFrame(models))]}
+    return {
+        "models": models,
+        "verdicts": [verdict(pd.DataFrame(models))],
+        "advice": [{"rule": best}],
+    }
 
 
 def test_a_question_takes_only_its_own_answers():
@@ -34,20 +38,18 @@ def test_a_renamed_column_raises():
 
 
 @pytest.mark.parametrize(
-    ("lead", "strength", "stale"),
+    ("lead", "strength"),
     [
-        (1.99, "no clear winner", "no clear sign"),
-        (2, "positive", "no clear sign"),
-        (5.99, "positive", "no clear sign"),
-        (6, "strong", "yes"),
-        (9.99, "strong", "yes"),
-        (10, "very strong", "yes"),
+        (1.99, "no clear winner"),
+        (2, "positive"),
+        (5.99, "positive"),
+        (6, "strong"),
+        (9.99, "strong"),
+        (10, "very strong"),
     ],
 )
-def test_the_lead(lead, strength, stale):
-    questions = ("strength_of_winner", "first_score_stale")
-    found = [answer(rules.compare_rules, question, **race(lead)) for question in questions]
-    assert found == [strength, stale]
+def test_the_lead(lead, strength):
+    assert answer(rules.compare_rules, "strength_of_winner", **race(lead)) == strength
 
 
 def test_no_model_means_no_winner():
@@ -59,10 +61,8 @@ def test_no_model_means_no_winner():
 @pytest.mark.parametrize(
     ("evidence", "scale", "expected", "rule"),
     [
-        (race(p=0.0099), RISK, "yes", "latest"),
-        (race(p=0.01), RISK, "no clear sign", "latest"),
-        (race(p=0.01, first_p=0.0099), RISK, "yes", "first"),
-        (race(p=0.0099, first_p=0.0001), RISK, "yes", "latest"),
+        (race(p=0.0499), RISK, "yes", "latest"),
+        (race(p=0.05, first_p=0.0001), RISK, "no clear sign", "latest"),
         (race(hr=0.99), RISK, "the wrong way", "latest"),
         (race(hr=0.99), STRENGTHS, "yes", "latest"),
         (race(hr=1.01), STRENGTHS, "the wrong way", "latest"),
@@ -70,11 +70,11 @@ def test_no_model_means_no_winner():
 )
 def test_whether_the_scale_predicts(evidence, scale, expected, rule):
     (found,) = drawn(rules.compare_rules, "scale_predicts", scale, **evidence)
-    assert (found.answer, found.rule, found.threshold) == (expected, rule, 0.01)
+    assert (found.answer, found.rule, found.threshold) == (expected, rule, 0.05)
 
 
 @pytest.mark.parametrize(
-    ("p", "expected"), [(0.0099, "only by the second term"), (0.01, "no clear sign")]
+    ("p", "expected"), [(0.0499, "only by the second term"), (0.05, "no clear sign")]
 )
 def test_a_second_term(p, expected):
     tables = race(p=0.3, best="filtered_departure")
@@ -88,7 +88,7 @@ def test_a_second_term(p, expected):
         (99, 1.1, 0.0099, ("higher", 1, 1.1)),
         (100, 1.1, 0.0099, ("higher", 10, 2.593742)),
         (5, 0.9, 0.0099, ("lower", 1, 0.9)),
-        (26, 1.1, 0.01, ("no clear difference", 1, 1.1)),
+        (26, 1.1, 0.05, ("no clear difference", 1, 1.1)),
     ],
 )
 def test_the_rate_for_a_step(top, hr, p, expected):
@@ -97,18 +97,20 @@ def test_the_rate_for_a_step(top, hr, p, expected):
 
 
 @pytest.mark.parametrize(
-    ("best", "strength", "expected"),
+    ("changed", "expected"),
     [
-        ("latest", "positive", "yes"),
-        ("latest", "no clear winner", "no"),
-        ("first", "strong", "no"),
-        (None, "not estimable", "cannot tell"),
+        ({}, "yes"),
+        ({"lr_p": 0.05, "p": 0.001}, "no clear sign"),
+        ({"gain": 0.0199}, "a little"),
+        ({"hr": 0.99}, "the wrong way"),
+        ({"hr": 0.99, "lr_df": 2}, "yes"),
+        ({"hr": None}, "cannot tell"),
     ],
 )
-def test_the_win_at_a_lag(best, strength, expected):
-    lag = [{"best": best, "verdict": strength, "margin": 3, "extra_lag_days": 30, "cause": None}]
-    assert answer(rules.compare_rules, "win_holds_at_lag", lag=lag, **race()) == expected
-    assert not drawn(rules.compare_rules, "win_holds_at_lag", lag=lag, **race(lead=1))
+def test_a_scale_adds_by_its_likelihood_ratio_test(changed, expected):
+    step = ratio(1.1, 0.5, hr_low=0.9, hr_high=1.2, model="default", of_scale="s", lr_p=0.0499)
+    step |= {"lr_df": 1, "gain": 0.02, "gain_low": 0, "gain_high": 0.04} | changed
+    assert answer(combined.scale_adds, "scale_adds", model_steps=[step]) == expected
 
 
 @pytest.mark.parametrize(("p", "expected"), [(0.0499, "yes"), (0.05, "no clear sign")])

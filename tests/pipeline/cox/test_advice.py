@@ -104,8 +104,7 @@ def test_reassessing_less_often_loses_more_and_never_is_the_first_score():
     ends = found["concordance"].iloc[[0, -1]]
     assert [*ends] == pytest.approx([*models.loc[["latest", "first"], "concordance"]])
     assert found["loss_low"].iloc[-1] > found["loss"].iloc[1]
-    losses = tables["rule_losses"].set_index("rule")
-    assert losses.loc["first", "loss"] == pytest.approx(found["loss"].iloc[-1])
+    assert models.loc["first", "loss"] == pytest.approx(found["loss"].iloc[-1])
 
 
 @pytest.mark.parametrize(

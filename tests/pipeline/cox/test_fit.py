@@ -1,6 +1,7 @@
 """One model, against R, stock lifelines, statsmodels and exact arithmetic."""
 
 import math
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -105,6 +106,43 @@ def test_against_stock_lifelines():
     np.testing.assert_allclose(
         model.predict_partial_hazard(PLAIN), stock.predict_partial_hazard(PLAIN), rtol=1e-6
     )
+
+
+@pytest.mark.parametrize(
+    ("settings", "options"),
+    [
+        ({"penalizer": 0.1, "l1_ratio": 0.5}, {}),
+        ({}, {"weights_col": "weight"}),
+        ({}, {"formula": "score + np.log(age)", "robust": False}),
+        ({}, {"initial_point": np.array([0.1, 0.1, 0.1]), "robust": False}),
+        ({"strata": "weight"}, {"robust": False}),
+    ],
+)
+def test_it_takes_lifelines_arguments_and_gives_its_answers(settings, options, capsys):
+    rows = PLAIN.assign(weight=1 + PLAIN["id"] % 3)
+    model, stock = (
+        fitter(**settings).fit(rows, "event", id_col="id", **deepcopy(options))
+        for fitter in (TimeVaryingCox, CoxTimeVaryingFitter)
+    )
+    pd.testing.assert_frame_equal(model.summary, stock.summary, rtol=1e-4)
+    np.testing.assert_allclose(
+        model.predict_partial_hazard(rows), stock.predict_partial_hazard(rows), rtol=1e-4
+    )
+    model.print_summary()
+    assert "score" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("options", [{}, {"formula": "score + age"}, {"initial_point": [0.1, 0]}])
+def test_robust_errors_are_rs_whichever_solver_is_used(options):
+    errors = ours(PLAIN, robust=True, **options).standard_errors_
+    np.testing.assert_allclose(errors, EXPECTED.loc["person", "robust_se"], rtol=1e-5)
+
+
+def test_fractional_times_go_to_lifelines_which_has_no_robust_errors():
+    years = PLAIN.assign(start=PLAIN["start"] / 365, stop=PLAIN["stop"] / 365)
+    np.testing.assert_allclose(ours(years).params_, ours(PLAIN).params_, rtol=1e-5)
+    with pytest.raises(NotImplementedError, match="whole days"):
+        ours(years, robust=True)
 
 
 def test_against_phreg():
@@ -249,7 +287,8 @@ def test_what_cannot_be_estimated_says_why(change, reason):
 
 
 @pytest.mark.parametrize(
-    "change", [{"event": 2}, {"event": np.nan}, {"start": 0}, {"stop": PLAIN["start"]}]
+    "change",
+    [{"event": 2}, {"event": np.nan}, {"start": 0}, {"stop": PLAIN["start"]}, {"age": np.nan}],
 )
 def test_rows_that_lifelines_would_misread_are_refused(change):
     with pytest.raises(ValueError, match="must"):

@@ -14,7 +14,7 @@ from reassess.engine.job import Job
 from reassess.models.measurement.sem import Measurement
 from reassess.stats.inference import Z95
 from reassess.stats.intraclass import icc_of_pairs
-from reassess_schema.outputs.cox.items import Comparison, Finding
+from reassess_schema.outputs.cox.items import Adjustment, Finding
 from reassess_schema.outputs.reasons import Cause
 from support import REFERENCE, intake_of, tiny
 
@@ -52,14 +52,15 @@ def test_models_match_r():
     for column in ("concordance", "gain"):
         se = (found[column] - found[f"{column}_low"]) / Z95
         np.testing.assert_allclose(se, expected[f"{column}_se"], rtol=1e-4, err_msg=column)
-    reversed_item = found.loc[(Comparison.ALONE, "c")]
+    reversed_item = found.loc[(Adjustment.ALONE, "c")]
     assert reversed_item["hr"] < 1 < reversed_item["hr_sd_low"] < reversed_item["hr_sd"]
     assert reversed_item["finding"] == Finding.AS_SCORED
 
 
 def test_agreement_matches_r_whatever_the_order_of_the_rows():
     job = job_of(reference("people")[:60], reference("pairs").sample(frac=1, random_state=0), None)
-    found, expected = describe_items(job).tables["item_agreement"], reference("agreement")
+    found, expected = describe_items(job).tables["items"], reference("agreement")
+    found = found.assign(people=found["people_scored_twice"])
     assert found[["item", "people"]].equals(expected[["item", "people"]])
     np.testing.assert_allclose(found["icc"], expected["icc"], rtol=1e-9)
     # R's limits are Shrout and Fleiss's, which ours equal unless the delta method's are wider.
@@ -101,7 +102,7 @@ THREE = [(1, 0, 100), (2, 0, 100), (3, 0, 100)]
 
 
 def test_values_and_change_in_a_worked_example():
-    job = job_of(THREE, WORKED, [(2, 50, "general")])
+    job = job_of(THREE, WORKED, [(2, 50, "general")], details=True)
     tables = {name: t.set_index("item") for name, t in describe_items(job).tables.items()}
     assert tables["items"]["mean"].to_dict() == {"a": 0.5, "b": 1, "c": 1, "d": 2, "cd": 2}
     assert tables["item_values"].loc["d", ["status", "people"]].to_numpy().tolist() == [
@@ -110,11 +111,11 @@ def test_values_and_change_in_a_worked_example():
         ["total only", 1],
     ]
     assert (tables["item_values"].groupby("item")["people"].sum() == 3).all()
-    change = tables["item_change"]
+    change = tables["items"]
     assert change["moved_share"].tolist() == [2 / 3, 0, 1 / 3, 1, 2 / 3]
     assert change["change"].tolist() == [0.5, 0, -1, -1, 0.5]
     assert change.loc["a", "change_high"] == pytest.approx(0.5 + Z95 * stats.sem([2, -1]))
-    assert "item_agreement" not in tables
+    assert change["icc"].isna().all()
 
 
 def test_exported_items_are_as_scored_and_a_blank_copy_does_not_erase_them():
@@ -133,13 +134,13 @@ def test_a_model_that_cannot_be_fitted_says_why_and_the_others_go_on():
     forms = forms.assign(b=1, d=None, c=2 * (forms["person_id"] <= 5), total=None)
     scale = ABCD | {"domains": {"all": list("abcd")}}
     found = models_of(reference("people"), forms, reference("events"), scale=scale)
-    assert found.loc[Comparison.ALONE, "cause"].dropna().to_dict() == {
+    assert found.loc[Adjustment.ALONE, "cause"].dropna().to_dict() == {
         "b": Cause.NO_VARIATION,
         "c": Cause.TOO_FEW_EVENTS,
         "d": Cause.TOO_FEW_EVENTS,
     }
-    assert found.loc[(Comparison.BEYOND, "all"), "cause"] == Cause.NO_VARIATION
-    assert found.loc[(Comparison.ALONE, "a"), "finding"] == Finding.AS_SCORED
+    assert found.loc[(Adjustment.BEYOND, "all"), "cause"] == Cause.NO_VARIATION
+    assert found.loc[(Adjustment.ALONE, "a"), "finding"] == Finding.AS_SCORED
 
 
 def planted_models(seed, n=600):
@@ -166,7 +167,7 @@ def planted():
     return [planted_models(seed) for seed in range(20)]
 
 
-@pytest.mark.parametrize("comparison", Comparison)
+@pytest.mark.parametrize("comparison", Adjustment)
 def test_a_planted_item_is_found_and_false_discoveries_are_held(planted, comparison):
     findings = pd.DataFrame(table.loc[comparison, "finding"] for table in planted)
     assert (findings["i0"] == Finding.AS_SCORED).mean() > 0.85
@@ -176,5 +177,5 @@ def test_a_planted_item_is_found_and_false_discoveries_are_held(planted, compari
 
 
 def test_an_optional_item_is_not_credited_with_whom_it_applies_to(planted):
-    lines = pd.DataFrame(table.loc[(Comparison.ALONE, "i5")] for table in planted)
+    lines = pd.DataFrame(table.loc[(Adjustment.ALONE, "i5")] for table in planted)
     assert lines["gain"].mean() < 0.015 < lines["concordance"].mean() - 0.5

@@ -162,13 +162,6 @@ def test_the_bootstrap_is_that_of_copying_people_and_refitting_every_rule():
     )
 
 
-def test_the_lag_check_is_a_run_with_a_lag():
-    rules = ["first", "latest", "linear"]
-    check = analyse(only="checks", rules=rules, bootstrap=0)["lag"].iloc[0]
-    lagged = analyse(rules=rules, lag_days=30)["verdicts"].iloc[0]
-    assert (check["best"], check["margin"]) == (lagged["best"], pytest.approx(lagged["margin"]))
-
-
 @pytest.mark.parametrize(("drift", "fades"), [(0, False), (6, True)])
 def test_old_scores_fade_only_if_people_drift(drift, fades):
     world = World(drift=drift, trend=0, assessed_years=1.5, hazard_ratio=1.2, bounded=False)
@@ -187,6 +180,6 @@ def test_the_linear_rule_says_how_often_it_left_the_scale():
     free = reassess.intervals(study, **AGENCY.frames)
     outside = ~free["linear"].round(9).between(0, 26)
     expected = np.average(outside, weights=free["stop"] - free["start"])
-    assert analyse(rules=["linear"])["linear_range"]["share_of_days"].iloc[0] == pytest.approx(
-        expected
-    )
+    assert analyse(rules=["linear"], details=True)["linear_range"]["share_of_days"].iloc[
+        0
+    ] == pytest.approx(expected)

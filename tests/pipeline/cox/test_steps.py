@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lifelines import CoxTimeVaryingFitter
 
 import reassess
 from exports import refusal
@@ -14,7 +15,7 @@ EXPORT = simulate_export(500, ExportWorld(rates={"sexual": 0.02, "violent": 0.04
 
 def combined(terms, export=EXPORT, **model):
     study = export.study | {"models": {"default": {"terms": terms, **model}}}
-    study["analysis"] |= {"outcomes": ["any"]}
+    study["analysis"] |= {"outcomes": ["any"], "rules": ["latest"]}
     return study, reassess.analyse(study, only="combined", **export.frames)
 
 
@@ -45,6 +46,8 @@ def test_splines_tests_and_paired_gains_match_r():
         list(zip(held["id"], held["stop"], held["back"] + 1, strict=True)) or None,
         scale={"min": -50, "max": 50},
         covariates=["age"],
+        rules=["latest"],
+        details=True,
     )
     study["models"] = {"curved": {"terms": ["age", "spline(stable)"]}}
     tables = reassess.analyse(study, only="combined", **frames).tables
@@ -85,21 +88,45 @@ def test_a_model_is_exported_from_the_command_line(tmp_path):
 
 def test_the_default_goes_from_covariates_to_static_to_dynamic_to_periods():
     study = EXPORT.study
-    study["analysis"] |= {"covariates": ["age"], "outcomes": ["any"]}
+    study["analysis"] |= {"covariates": ["age"], "outcomes": ["any"], "rules": ["mean2"]}
     tables = reassess.analyse(study, only="combined", **EXPORT.frames).tables
     steps = tables["model_steps"]
     assert steps["term"].tolist() == [
         "age",
         "static",
-        "stable",
-        "acute",
+        "mean2(stable)",
+        "mean2(acute)",
         "during(programme)",
         "after(programme)",
     ]
-    assert steps["gain"].sum() == pytest.approx(steps["concordance"].iloc[-1] - 0.5)
+    assert steps["gain"].iloc[0] == pytest.approx(steps["concordance"].iloc[0] - 0.5)
     scored = steps.iloc[:4]
     np.testing.assert_allclose(scored["hr_per_sd"], scored["hr"] ** scored["sd"])
     assert {*tables["conclusions"].query("question == 'scale_adds'")["scale"]} == {*study["scales"]}
+
+
+def test_a_scale_gets_no_credit_for_whom_it_is_missing():
+    """The scores are noise, but those who never get one reoffend at five times the rate."""
+    rng, ids = np.random.default_rng(0), np.arange(600)
+    unscored = ids % 3 == 0
+    day = 1 + rng.exponential(np.where(unscored, 300, 1500)).astype(int)
+    scores = pd.DataFrame({"person_id": ids, "date": -1, "intake": rng.integers(27, size=600)})
+    scores["total"] = np.where(unscored, np.nan, rng.integers(27, size=600))
+    events = [(i, day[i], "general") for i in ids[day < 700]]
+    study, frames = tiny([(i, 0, 700) for i in ids], scores, events, rules=["latest"])
+    study["scales"]["intake"] = {"column": "intake", "min": 0, "max": 26, "static": True}
+    tables = reassess.analyse(study, only="combined", **frames).tables
+    before, step = (tables["model_steps"].iloc[at] for at in (0, 1))
+    rows = reassess.intervals(study, model="default", **frames).drop(columns="episode_start")
+    with_it, without = (
+        CoxTimeVaryingFitter().fit(table, "event", id_col="person_id").log_likelihood_
+        for table in (rows, rows.drop(columns="stable"))
+    )
+    assert step["loglik"] - before["loglik"] > 50
+    assert (step["lr_df"], step["lr_chisq"]) == (1, pytest.approx(2 * (with_it - without), 1e-4))
+    assert abs(step["gain"]) < 0.02 < step["concordance"] - before["concordance"]
+    adds = tables["conclusions"].query("question == 'scale_adds' and scale == 'stable'").iloc[0]
+    assert (adds["answer"], adds["p"]) == ("no clear sign", step["lr_p"])
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from reassess_schema.outputs.columns import (
     EVENTS,
     PAIR,
     PEOPLE,
-    RULE,
     count,
     each,
     estimate,
@@ -16,12 +15,11 @@ from reassess_schema.outputs.spec import Absent, TableSpec
 from reassess_schema.parts import Part
 
 _SIZES = each(PEOPLE, EVENTS, exact_only=True)
-_CONCORDANCE = estimate("concordance", "Harrell's concordance")
 
 ADVICE = TableSpec(
     "advice",
     Part.MODELS,
-    "the rule to use, and why",
+    "the rule to use, and why. A scale has the same rule for every outcome",
     [
         PAIR,
         label("rule", "the rule advised"),
@@ -38,19 +36,7 @@ ADVICE = TableSpec(
         ),
         _SIZES,
         CAUSE,
-    ],
-)
-RULE_LOSSES = TableSpec(
-    "rule_losses",
-    Part.MODELS,
-    "the accuracy lost by using each rule in place of the one advised",
-    [
-        PAIR,
-        RULE,
-        _CONCORDANCE,
-        interval(estimate("loss", "the advised rule's concordance less this one's, paired")),
-        count("extra_lag_days", "above 0 where a rule led only just before the event"),
-        _SIZES,
+        label("decided_on", "the outcome on which the rules were compared", optional=True),
     ],
 )
 REASSESSMENT_INTERVALS = TableSpec(
@@ -67,7 +53,7 @@ REASSESSMENT_INTERVALS = TableSpec(
         ),
         label("rule", "the rule advised"),
         estimate("share_saved", "the share of the assessments in use that would not be made"),
-        _CONCORDANCE,
+        estimate("concordance", "Harrell's concordance"),
         interval(estimate("loss", "the concordance now less this one, paired")),
         _SIZES,
     ],

@@ -27,6 +27,7 @@ from reassess_schema.parts import Part
 DEFAULT_MODEL = "default"
 """The name of the model that every run fits."""
 _MODEL = label("model", "the model's name in the study file, or `default`", key=True)
+_RULE = label("rule", "the rule that gave the score")
 _COEFFICIENT = [
     estimate("coef", "the log hazard ratio"),
     estimate("se", "its model-based standard error"),
@@ -57,7 +58,7 @@ MODEL_STEPS = TableSpec(
             estimate("concordance_se", "its standard error"),
             estimate("concordance_low", "its lower 95% bound"),
             estimate("concordance_high", "its upper 95% bound"),
-            *interval(estimate("gain", "C less that of the step before")),
+            *interval(estimate("gain", "the rise in C, measured as `lr_chisq` is")),
             *HAZARD_RATIO,
             p_value("p", "the robust Wald test of the new term's own coefficients"),
             estimate("sd", "the term's SD over days at risk", blank=Absent.NOT_APPLICABLE),
@@ -66,13 +67,12 @@ MODEL_STEPS = TableSpec(
             ),
             estimate(
                 "lr_chisq",
-                "the likelihood-ratio statistic against the step before",
+                "the likelihood-ratio statistic, against the step before with any missing-value "
+                "indicator that the new term brings",
                 exact_only=True,
             ),
-            count(
-                "lr_df", "its degrees of freedom, with any missing-value indicator", exact_only=True
-            ),
-            p_value("lr_p", "its p-value"),
+            count("lr_df", "its degrees of freedom", exact_only=True),
+            p_value("lr_p", "its p-value, which decides whether a scale adds"),
             optional=True,
         ),
         people("episodes", "episodes"),
@@ -107,7 +107,7 @@ MODEL_TERMS = TableSpec(
 LINEARITY = TableSpec(
     "linearity",
     Part.COMBINED,
-    "whether the log hazard is a straight line in the latest score, given the covariates",
+    "whether the log hazard is a straight line in the advised score, given the covariates",
     [
         PAIR,
         each(PEOPLE, EVENTS, exact_only=True),
@@ -118,6 +118,7 @@ LINEARITY = TableSpec(
             optional=True,
         ),
         WHY_NOT,
+        _RULE,
     ],
 )
 SCORE_CURVE = TableSpec(
@@ -130,5 +131,7 @@ SCORE_CURVE = TableSpec(
         HAZARD_RATIO,
         estimate("linear_hr", "the hazard ratio if the log hazard is a straight line"),
         each(PEOPLE, EVENTS, exact_only=True),
+        _RULE,
     ],
+    details=True,
 )

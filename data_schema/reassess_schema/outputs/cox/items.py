@@ -7,6 +7,7 @@ from reassess_schema.outputs.columns import (
     SCALE,
     WHY_NOT,
     P,
+    each,
     estimate,
     interval,
     label,
@@ -36,7 +37,7 @@ class ItemStatus(StrEnum):
     TOTAL_ONLY = "total only"
 
 
-class Comparison(StrEnum):
+class Adjustment(StrEnum):
     """What an item's model holds fixed, besides the study's covariates."""
 
     ALONE = "alone"
@@ -64,11 +65,12 @@ _ITEM = [
 ITEMS = TableSpec(
     "items",
     Part.COMBINED,
-    "each item and domain at people's first assessment",
+    "each item and domain: its first values, its change before any reoffence, and how well two "
+    "raters agree on the same day",
     [
         SCALE,
         _ITEM,
-        people("people", "people with a value"),
+        people("people", "people with a value at their first assessment"),
         people(
             "people_fewest",
             "those at an item's rarest value; for a domain, those at or away from its "
@@ -77,7 +79,24 @@ ITEMS = TableSpec(
         ),
         mean("mean", "the mean, as scored"),
         estimate("sd", "the standard deviation"),
+        each(
+            people("people_reassessed", "people with two or more values in an episode"),
+            people("people_moved", "those whose value ever moved", exact_only=True),
+            people("people_still", "those whose value ever stayed the same", exact_only=True),
+            *each(
+                mean("moved_share", "the share of reassessments at which it moved"),
+                *interval(mean("change", "the mean of an episode's last value less its first")),
+                rests_on=("people_reassessed", "people_moved", "people_still"),
+            ),
+            people("people_scored_twice", "people for whom two raters gave a value"),
+            *each(
+                *interval(estimate("icc", "the one-way intraclass correlation for a single rater")),
+                rests_on=("people_scored_twice",),
+            ),
+            optional=True,
+        ),
     ],
+    rests_on=("people", "people_fewest"),
 )
 ITEM_VALUES = TableSpec(
     "item_values",
@@ -91,31 +110,7 @@ ITEM_VALUES = TableSpec(
         people("people", "people"),
     ],
     listed_if=("people",),
-)
-ITEM_CHANGE = TableSpec(
-    "item_change",
-    Part.COMBINED,
-    "how much each item and domain changes, before any reoffence",
-    [
-        SCALE,
-        _ITEM,
-        people("people", "people with two or more values in an episode"),
-        people("people_moved", "those whose value ever moved", exact_only=True),
-        people("people_still", "those whose value ever stayed the same", exact_only=True),
-        mean("moved_share", "the share of reassessments at which it moved"),
-        interval(mean("change", "the mean of an episode's last value less its first")),
-    ],
-)
-ITEM_AGREEMENT = TableSpec(
-    "item_agreement",
-    Part.COMBINED,
-    "how well two raters agree on each item and domain, when both score on the same day",
-    [
-        SCALE,
-        _ITEM,
-        people("people", "people for whom two raters gave a value"),
-        interval(estimate("icc", "the one-way intraclass correlation for a single rater")),
-    ],
+    details=True,
 )
 ITEM_MODELS = TableSpec(
     "item_models",
@@ -124,7 +119,7 @@ ITEM_MODELS = TableSpec(
     [
         PAIR,
         _ITEM,
-        label("comparison", f"one of {_among(Comparison)}", key=True),
+        label("comparison", f"one of {_among(Adjustment)}", key=True),
         people("people", "people at risk with a value. The others are in the model too"),
         people("events", "their events", rests_on=("non_events",)),
         people("non_events", "those of them with no event", exact_only=True),

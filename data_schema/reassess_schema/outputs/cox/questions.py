@@ -7,7 +7,6 @@ from reassess_schema.outputs.conclusions import (
     Question,
     Rate,
     Sign,
-    YesNo,
 )
 
 
@@ -21,6 +20,8 @@ class Basis(StrEnum):
     SCORES_NEVER_CHANGE = "scores never change"
     ONLY_ONE_RULE = "only one rule"
     NOT_COMPARED = "rules could not be compared"
+    OTHER_OUTCOME = "decided on another outcome"
+    NAMED = "named in risk_terms"
 
 
 class Loss(StrEnum):
@@ -45,7 +46,7 @@ class Strength(StrEnum):
 
 
 class Prediction(StrEnum):
-    """Whether the scale predicts under any rule."""
+    """Whether the scale predicts under the advised rule."""
 
     YES = "yes"
     SECOND_TERM_ONLY = "only by the second term"
@@ -81,8 +82,6 @@ class CoxQuestion(Question):
     STRENGTH_OF_WINNER = "strength_of_winner", Strength
     SCALE_PREDICTS = "scale_predicts", Prediction
     RATE_PER_STEP = "rate_per_step", Rate
-    FIRST_SCORE_STALE = "first_score_stale", Sign
-    WIN_HOLDS_AT_LAG = "win_holds_at_lag", YesNo
     HAZARD_RATIO_CHANGES = "hazard_ratio_changes", Sign
     SCORE_AGEING = "score_ageing", Ageing
     SCALE_ADDS = "scale_adds", Addition

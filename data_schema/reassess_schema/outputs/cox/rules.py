@@ -1,4 +1,4 @@
-"""The Cox model for each imputation rule, and the checks on the winner."""
+"""The Cox model for each imputation rule, and the checks on them."""
 
 from reassess_schema.outputs.columns import (
     EVENTS,
@@ -14,6 +14,7 @@ from reassess_schema.outputs.columns import (
     each,
     estimate,
     flag,
+    interval,
     label,
     mean,
     number_label,
@@ -29,21 +30,7 @@ from reassess_schema.rules import RULES
 
 _COEF = estimate("coef", "the log hazard ratio")
 _ROBUST_SE = estimate("robust_se", "its cluster-robust standard error")
-_BEST_RULE = label("rule", "the best rule")
-_VERDICT = [
-    verdict(
-        "verdict", "the strength of the evidence for the best rule", compares=("margin", 2, 6, 10)
-    ),
-    *each(
-        label("best", "the rule with the lowest BIC", blank=Absent.NOT_ESTIMABLE),
-        label("runner_up", "the next best"),
-        estimate("margin", "the BIC points between them"),
-        label("close", "the rules within 2 points of the best, with spaces between"),
-        flag("all_tied", "whether every rule gave the same model"),
-        optional=True,
-    ),
-    *WHY_NOT,
-]
+_ADVISED = label("rule", "the rule advised")
 
 MODELS = TableSpec(
     "models",
@@ -64,6 +51,11 @@ MODELS = TableSpec(
         P,
         estimate("akaike_weight", "the rule's share of the support, by AIC", exact_only=True),
         WHY_NOT,
+        each(
+            *interval(estimate("loss", "the advised rule's concordance less this one's, paired")),
+            count("loss_lag_days", "the further lag at which the loss was measured"),
+            optional=True,
+        ),
     ],
     always_written=True,
 )
@@ -71,7 +63,41 @@ VERDICTS = TableSpec(
     "verdicts",
     Part.MODELS,
     "the best rule, its margin, and the strength of the evidence",
-    [PAIR, _VERDICT],
+    [
+        PAIR,
+        verdict(
+            "verdict",
+            "the strength of the evidence for the best rule",
+            compares=("margin", 2, 6, 10),
+        ),
+        each(
+            label("best", "the rule with the lowest BIC", blank=Absent.NOT_ESTIMABLE),
+            label("runner_up", "the next best"),
+            estimate("margin", "the BIC points between them"),
+            label("close", "the rules within 2 points of the best, with spaces between"),
+            flag("all_tied", "whether every rule gave the same model"),
+            optional=True,
+        ),
+        WHY_NOT,
+    ],
+)
+CROSS_CHECK = TableSpec(
+    "cross_check",
+    Part.MODELS,
+    "the lead model refitted by other libraries. A run fails if they disagree with it",
+    [
+        PAIR,
+        _ADVISED,
+        label("library", "`lifelines` or `statsmodels`", key=True),
+        estimate("coef", "that library's log hazard ratio for a point of score"),
+        estimate("loglik", "its log-likelihood", exact_only=True),
+        estimate("aic", "its AIC", exact_only=True),
+        estimate("our_coef", "the run's own coefficient, on the same rows"),
+        estimate("our_loglik", "the run's own log-likelihood", exact_only=True),
+        estimate("our_aic", "the run's own AIC", exact_only=True),
+        flag("sampled", "whether the rows are a sample, and so not those of `models`"),
+        each(PEOPLE, EVENTS, exact_only=True),
+    ],
 )
 COEFFICIENTS = TableSpec(
     "coefficients",
@@ -110,6 +136,7 @@ LINEAR_RANGE = TableSpec(
         mean("share_of_days", "the share of days at risk on which it did"),
         people("people", "people for whom it did", exact_only=True),
     ],
+    details=True,
 )
 EXAMPLE = TableSpec(
     "example",
@@ -135,37 +162,32 @@ BOOTSTRAP = TableSpec(
         flag("contender", "whether it was near enough to the best to be refitted"),
     ],
 )
-LAG = TableSpec(
-    "lag",
-    Part.CHECKS,
-    "the verdict with a further 30-day lag",
-    [PAIR, count("extra_lag_days", "how much later each score is used"), _VERDICT],
-)
 PROPORTIONAL = TableSpec(
     "proportional",
     Part.CHECKS,
-    "the proportional-hazards test for the best rule",
+    "the proportional-hazards test for the rule advised",
     [
         PAIR,
         label("term", "the term tested", key=True),
         estimate("chisq", "the test statistic", exact_only=True),
         count("df", "its degrees of freedom", exact_only=True),
         p_value("p", "its p-value"),
-        _BEST_RULE,
+        _ADVISED,
     ],
     within="coefficients",
 )
 HAZARD_BY_PERIOD = TableSpec(
     "hazard_by_period",
     Part.CHECKS,
-    "the best rule's hazard ratio in each period of follow-up",
+    "the advised score's hazard ratio in each period of follow-up",
     [
         PAIR,
         person_time("mean_day", "the mean day of the period's events", type=Type.INTEGER, key=True),
         each(EVENTS, exact_only=True),
         HAZARD_RATIO,
-        _BEST_RULE,
+        _ADVISED,
     ],
+    details=True,
 )
 FADING = TableSpec(
     "fading",
@@ -182,4 +204,5 @@ FADING = TableSpec(
         P,
         p_value("p_oldest_against_newest", "the p-value for the last band against the first"),
     ],
+    details=True,
 )

@@ -1,10 +1,11 @@
-"""Whether the log hazard is a straight line in a scale's latest score."""
+"""Whether the log hazard is a straight line in a scale's advised score."""
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from reassess.arrays import Floats, mostly_whole
+from reassess.cox.rules.fits import with_rule
 from reassess.engine.job import Job, JobResult
 from reassess.models.codings import Curve
 from reassess.models.model_frame import ModelFrame, ModelSpec
@@ -12,16 +13,19 @@ from reassess.stats.cox_estimate import Estimate, fit
 from reassess.stats.errors import NotEstimableError, check_enough_events
 from reassess.stats.splines import nonlinear_basis
 from reassess_schema.outputs.reasons import Cause
+from reassess_schema.rules import RULES
 from reassess_schema.study.terms import Score, Spline
 
 _POINTS = 21
 
 
 def check_linearity(job: Job) -> JobResult:
-    frame = job.frame()
-    sizes = {"people": frame.people, "events": frame.time.events}
+    advised = job.advised(job.scale)
+    score = Score(RULES[advised].first_term or advised, job.scale)
+    frame = with_rule(job.frame(), job.scale, score.rule)
+    sizes = {"rule": score.rule, "people": frame.people, "events": frame.time.events}
     try:
-        test, curve = _compare(frame, job)
+        test, curve = _compare(frame, score, job)
     except NotEstimableError as error:
         test, curve = {"reason": str(error), "cause": error.cause}, pd.DataFrame()
     return job.result(
@@ -29,9 +33,8 @@ def check_linearity(job: Job) -> JobResult:
     )
 
 
-def _compare(frame: ModelFrame, job: Job) -> tuple[dict[str, object], pd.DataFrame]:
+def _compare(frame: ModelFrame, score: Score, job: Job) -> tuple[dict[str, object], pd.DataFrame]:
     check_enough_events(frame.time.events)
-    score = Score("latest", job.scale)
     covariates = ModelSpec.for_scale(job.cohort, job.scale, job.outcome).terms
     straight, curved = (frame.with_terms([term, *covariates]) for term in (score, Spline(score)))
     bends = [
@@ -42,13 +45,15 @@ def _compare(frame: ModelFrame, job: Job) -> tuple[dict[str, object], pd.DataFra
     ]
     if not bends:
         raise NotEstimableError(Cause.NO_VARIATION, "the score has too few values to curve")
-    line, spline = (fit(own.design())[0] for own in (straight, curved))
+    line, spline = (fit(each.design())[0] for each in (straight, curved))
     chisq = max(2 * (spline.loglik - line.loglik), 0)
     test: dict[str, object] = {
         "lr_chisq": chisq,
         "lr_df": len(bends),
         "p": special.chdtrc(len(bends), chisq),
     }
+    if not job.cohort.study.analysis.details:
+        return test, pd.DataFrame()
     grid, middle = _grid(frame.histories[score].at(frame.rows))
     columns = [grid, *(nonlinear_basis(grid, bend.knots, bend.position) for bend in bends)]
     contrast = np.array([column - column[middle] for column in columns])

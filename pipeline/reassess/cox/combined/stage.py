@@ -20,7 +20,7 @@ _EVENTS_A_COEFFICIENT = 10
 
 
 def combine(job: Job) -> JobResult:
-    specs = model_specs(job.cohort, job.outcome)
+    specs = model_specs(job.cohort, job.outcome, job.advised)
     return JobResult.joined(_one_model(job, name, spec) for name, spec in specs.items())
 
 

@@ -1,6 +1,6 @@
 """Fits a model one term at a time, and says what each term adds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from scipy import special
 from reassess.cox.rules.coefficients import describe
 from reassess.cox.rules.ranking import with_criteria
 from reassess.models.cox import CoxFit, TimeVaryingCox
-from reassess.models.encoding import Feature
+from reassess.models.encoding import Encoding, Feature
 from reassess.models.model_frame import ModelFrame
 from reassess.stats.accuracy import Metric
 from reassess.stats.cox_estimate import Estimate
@@ -27,6 +27,8 @@ class Step:
     concordance: Metric
     model: TimeVaryingCox
     of_term: dict[str, object]
+    without: tuple[Estimate, Metric] | None
+    """Where the term brings an indicator of missing values, the fit that has only the indicator."""
 
 
 def fit_steps(
@@ -65,7 +67,17 @@ def _fit(frame: ModelFrame, term: Term) -> Step:
         raise NotEstimableError(Cause.NO_VARIATION, _nothing_to_add(term))
     done = CoxFit.of(frame.design())
     model = TimeVaryingCox().fit_frame(frame, done)
-    return Step(done.estimate, done.concordance, model, _of_term(frame, term, done.estimate))
+    of_term = _of_term(frame, term, done.estimate)
+    return Step(done.estimate, done.concordance, model, of_term, _without(frame, term))
+
+
+def _without(frame: ModelFrame, term: Term) -> tuple[Estimate, Metric] | None:
+    """Who goes unscored may predict well, and that is no merit of the scale."""
+    kept = tuple(f for f in frame.encoding.features if f.term != term or f.is_indicator)
+    if not any(feature.term == term for feature in kept):
+        return None
+    done = CoxFit.of(replace(frame, encoding=Encoding(kept)).design())
+    return done.estimate, done.concordance
 
 
 def _nothing_to_add(term: Term) -> str:
@@ -80,14 +92,14 @@ def _subject(term: Term) -> dict[str, object]:
 
 
 def _of_term(frame: ModelFrame, term: Term, estimate: Estimate) -> dict[str, object]:
-    own = [f for f in frame.encoding.features if f.term == term and not f.is_indicator]
-    if not own:
+    features = [f for f in frame.encoding.features if f.term == term and not f.is_indicator]
+    if not features:
         return {"reason": _nothing_to_add(term), "cause": Cause.NO_VARIATION}
-    test = {"p": estimate.wald_p([feature.name for feature in own])}
+    test = {"p": estimate.wald_p([feature.name for feature in features])}
     # Of a rule's two terms the first is the score. Other terms with several have no one ratio.
-    if len(own) > 1 and not isinstance(term, Score):
+    if len(features) > 1 and not isinstance(term, Score):
         return {**test}
-    feature, support = own[0], describe(frame, own[0])
+    feature, support = features[0], describe(frame, features[0])
     return {
         **estimate.coefficient(feature.name),
         **estimate.hazard_ratio(feature.name),
@@ -111,13 +123,17 @@ def _per_sd(frame: ModelFrame, feature: Feature, estimate: Estimate) -> dict[str
 
 
 def _figures(step: Step, before: Step | None) -> dict[str, object]:
-    """`before` is the last step that could be fitted. With none, every pair is a tie."""
+    """The likelihood-ratio test of the new term, 2(ℓ₁ − ℓ₀) against χ², and its gain in C.
+
+    Both are against `before`, the last step that could be fitted, with any indicator that the new
+    term brings. With neither, every pair is a tie. The test assumes independent events.
+    """
     estimate, c = step.estimate, step.concordance
-    loglik, size = (
-        (before.estimate.loglik, len(before.estimate.coef)) if before else (estimate.null_loglik, 0)
-    )
+    loglik, size, base_c = estimate.null_loglik, 0, Metric(0.5, np.zeros_like(c.influence))
+    if base := step.without or (before and (before.estimate, before.concordance)):
+        loglik, size, base_c = base[0].loglik, len(base[0].coef), base[1]
     chisq, freedom = max(2 * (estimate.loglik - loglik), 0), len(estimate.coef) - size
-    gain = c - (before.concordance if before else Metric(0.5, np.zeros_like(c.influence)))
+    gain = c - base_c
     return {
         "k": len(estimate.coef),
         "loglik": estimate.loglik,

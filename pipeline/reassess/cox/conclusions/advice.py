@@ -1,11 +1,9 @@
 """Which score to use, what the simpler ones lose, and how often to reassess."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from itertools import takewhile
 
-from reassess.cox.rules.advice import advise, unfitted_advice
-from reassess.engine.evidence import Evidence, Line, estimate, known
+from reassess.engine.evidence import Evidence, Line, estimate
 from reassess_schema.outputs.conclusions import Conclusion
 from reassess_schema.outputs.cox.questions import CoxQuestion, Loss
 
@@ -16,7 +14,7 @@ HAND_MEANS = ("mean2", "mean3")
 
 
 def score_to_use(evidence: Evidence) -> Iterator[Conclusion]:
-    if not (advice := evidence.row("advice") or _from_models(evidence)):
+    if not (advice := evidence.row("advice")):
         return
     for question, answer in (
         (CoxQuestion.SCORE_TO_USE, advice.rule),
@@ -34,19 +32,9 @@ def score_to_use(evidence: Evidence) -> Iterator[Conclusion]:
         )
 
 
-def _from_models(evidence: Evidence) -> Line | None:
-    """A run of format 1 has no table of advice, and no fits at a long lag."""
-    if not (models := evidence.rows("models")):
-        return None
-    bics = {model.rule: model.delta_bic for model in models if model.delta_bic is not None}
-    rules = [model.rule for model in models]
-    advice = advise(bics, dict) if bics else unfitted_advice(rules, scores_change=True)
-    return Line(**asdict(advice), cause=None if bics else models[0].cause, lag_days=None)
-
-
 def simpler_rules(evidence: Evidence) -> Iterator[Conclusion]:
     """What the latest score, the first score and a mean worked by hand each lose."""
-    losses = {row.rule: row for row in evidence.rows("rule_losses") if _is_shown(row)}
+    losses = {row.rule: row for row in evidence.rows("models") if row.loss is not None}
     means = [losses[rule] for rule in HAND_MEANS if rule in losses]
     # The simpler mean if it will do, and otherwise the one that loses less.
     will_do = (mean for mean in means if _loss(mean) in (Loss.LITTLE, Loss.GAINS))
@@ -67,8 +55,7 @@ def reassessing_less_often(evidence: Evidence) -> Iterator[Conclusion]:
 
     The last is never reassessing. If even that loses little, `at` is blank: no interval is advised.
     """
-    rows = evidence.rows("reassessment_intervals")[1:]
-    if not (longer := list(takewhile(_is_shown, rows))):
+    if not (longer := evidence.rows("reassessment_intervals")[1:]):
         return
     harmless = list(takewhile(lambda row: _loss(row) in (Loss.LITTLE, Loss.GAINS), longer))
     row = harmless[-1] if harmless else longer[0]
@@ -82,17 +69,10 @@ def reassessing_less_often(evidence: Evidence) -> Iterator[Conclusion]:
     )
 
 
-def _is_shown(row: Line) -> bool:
-    return known(row.loss, row.loss_low, row.loss_high)
-
-
 def _loss(row: Line) -> Loss:
     """A loss is little only if its interval rules out one that matters."""
     if row.loss_high < 0:
         return Loss.GAINS
     if row.loss_high < SMALL_LOSS:
         return Loss.LITTLE
-    # A shared bound that was rounded onto the bar may have lain on either side of it.
-    if row.loss_high == SMALL_LOSS:
-        return Loss.CANNOT_TELL
     return Loss.CLEARLY if row.loss_low > 0 else Loss.UNCLEAR

@@ -2,30 +2,39 @@
 
 from collections.abc import Iterator
 
-from reassess.engine.evidence import SIGNIFICANCE, Evidence, estimate, link, tested_ratio
-from reassess_schema.outputs.conclusions import Conclusion, Link, Rate, Sign
+from reassess.engine.evidence import SIGNIFICANCE, Evidence, Line, estimate, tested_ratio
+from reassess_schema.outputs.conclusions import Conclusion, Rate, Sign
 from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
 from reassess_schema.outputs.cox.questions import Addition, CoxQuestion
+from reassess_schema.study.scale import Scale
 
 SMALL_GAIN = 0.02
 """A gain in C below this reorders fewer than 2 pairs of people in 100."""
 
 
 def scale_adds(evidence: Evidence) -> Iterator[Conclusion]:
-    """By the score's own coefficient, so that a scale gets no credit for whom it is missing."""
+    """By the likelihood-ratio test of the scale's step in the default model."""
     for step in evidence.rows("model_steps", model=DEFAULT_MODEL, of_scale=evidence.scale)[:1]:
-        found = Link.CANNOT_TELL if step.hr is None else link(step, evidence.definition)
-        answer = (
-            Addition.A_LITTLE if found is Link.YES and step.gain < SMALL_GAIN else Addition(found)
-        )
         yield Conclusion(
             CoxQuestion.SCALE_ADDS,
-            answer,
+            _addition(step, evidence.definition),
             step.cause,
-            p=step.p,
+            p=step.lr_p,
             threshold=SIGNIFICANCE,
             **estimate(step, "gain"),
         )
+
+
+def _addition(step: Line, scale: Scale) -> Addition:
+    if step.hr is None or step.lr_p is None:
+        return Addition.CANNOT_TELL
+    if step.lr_p >= SIGNIFICANCE:
+        return Addition.NO_CLEAR_SIGN
+    # A rule's second term can pass the test alone, and the score's direction is then unknown.
+    directed = step.lr_df == 1 or not step.hr_low <= 1 <= step.hr_high
+    if directed and (step.hr > 1) != scale.higher_is_riskier:
+        return Addition.WRONG_WAY
+    return Addition.A_LITTLE if step.gain < SMALL_GAIN else Addition.YES
 
 
 def risk_curves(evidence: Evidence) -> Iterator[Conclusion]:

@@ -14,22 +14,22 @@ from reassess.stats.intraclass import icc_of_pairs
 from reassess_schema.outputs.cox.items import ItemKind, ItemStatus
 
 _MOST_BANDS = 12
-Lines = Iterator[dict[str, object]]
+Line = dict[str, object]
 
 
 def describe_items(job: Job) -> JobResult:
-    describers = {"items": _at_first, "item_values": _frequencies, "item_agreement": _agreement}
-    if not job.definition.static:
-        describers["item_change"] = _change
-    parts = components(job.cohort, job.scale)
-    return job.result(
-        {
-            name: pd.DataFrame(
-                part.labels | line for part in parts for line in describe(job.cohort, part)
-            )
-            for name, describe in describers.items()
-        }
-    )
+    cohort, parts = job.cohort, components(job.cohort, job.scale)
+    describers = [_at_first, _agreement, *([] if job.definition.static else [_change])]
+    lines = [part.labels for part in parts]
+    for line, part in zip(lines, parts, strict=True):
+        for describe in describers:
+            line.update(describe(cohort, part))
+    tables = {"items": pd.DataFrame(lines)}
+    if cohort.study.analysis.details:
+        tables["item_values"] = pd.DataFrame(
+            part.labels | line for part in parts for line in _frequencies(cohort, part)
+        )
+    return job.result(tables)
 
 
 def _firsts(cohort: Cohort, part: Component) -> Ints:
@@ -37,12 +37,12 @@ def _firsts(cohort: Cohort, part: Component) -> Ints:
     return np.flatnonzero(run_starts(cohort.person[cohort.scores[part.scale].episode]))
 
 
-def _at_first(cohort: Cohort, part: Component) -> Lines:
+def _at_first(cohort: Cohort, part: Component) -> Line:
     values = part.values[_firsts(cohort, part)]
     values = values[~np.isnan(values)]
     # An item has so few values that its mean and SD give back the number of people at each.
     groups = values.round() if part.kind is ItemKind.ITEM else values == commonest(values)
-    yield {
+    return {
         "people": len(values),
         "people_fewest": min(np.unique(groups, return_counts=True)[1], default=0),
         "mean": values.mean() if len(values) else np.nan,
@@ -50,7 +50,7 @@ def _at_first(cohort: Cohort, part: Component) -> Lines:
     }
 
 
-def _frequencies(cohort: Cohort, part: Component) -> Lines:
+def _frequencies(cohort: Cohort, part: Component) -> Iterator[Line]:
     """The bands come from the study file's ranges, so no row's label is anyone's own value."""
     firsts = _firsts(cohort, part)
     values, (low, high) = part.values[firsts], part.limits
@@ -66,17 +66,17 @@ def _frequencies(cohort: Cohort, part: Component) -> Lines:
         yield {"status": status, "value": np.nan, "people": int(who.sum())}
 
 
-def _change(cohort: Cohort, part: Component) -> Lines:
+def _change(cohort: Cohort, part: Component) -> Line:
     """An assessment without a value is passed over, so a blank is never taken for a move."""
     used = cohort.counts_as_change(part.scale) & ~np.isnan(part.values)
     episode, values = cohort.scores[part.scale].episode[used], part.values[used]
     first, last = run_starts(episode), run_ends(episode)
     if first.all():
-        return
+        return {}
     moved = (values != np.roll(values, 1))[~first]
     change = values[last & ~first] - values[first & ~last]
-    yield {
-        "people": cohort.count_people(episode[~first]),
+    return {
+        "people_reassessed": cohort.count_people(episode[~first]),
         "people_moved": cohort.count_people(episode[~first][moved]),
         "people_still": cohort.count_people(episode[~first][~moved]),
         "moved_share": moved.mean(),
@@ -93,10 +93,11 @@ def _clustered_mean(values: Floats, person: Ints) -> Interval:
     return Interval.normal(mean, np.sqrt(squares) / len(values))
 
 
-def _agreement(cohort: Cohort, part: Component) -> Lines:
+def _agreement(cohort: Cohort, part: Component) -> Line:
     """From each person's first day with two values, so that the pairs are independent."""
     scores, complete = cohort.scores[part.scale], ~np.isnan(part.pairs).any(axis=1)
     person = cohort.person[scores.episode[~np.isnan(scores.disagreement)]][complete]
     pairs = part.pairs[complete][run_starts(person)]
-    if len(pairs):
-        yield {"people": len(pairs), **icc_of_pairs(pairs).named("icc")}
+    if not len(pairs):
+        return {}
+    return {"people_scored_twice": len(pairs), **icc_of_pairs(pairs).named("icc")}

@@ -25,7 +25,7 @@ from reassess.stats.errors import MIN_EVENTS, NotEstimableError, check_enough_ev
 from reassess.stats.inference import Interval
 from reassess.stats.newton import Label, aliased, maximise
 from reassess.stats.partial_likelihood import Likelihood
-from reassess_schema.outputs.cox.items import FALSE_DISCOVERY_RATE, ITEM_MODELS, Comparison, Finding
+from reassess_schema.outputs.cox.items import FALSE_DISCOVERY_RATE, ITEM_MODELS, Adjustment, Finding
 from reassess_schema.outputs.reasons import Cause
 
 _ITEM = "the item"
@@ -86,7 +86,7 @@ class _Models:
             "people_apart": count(rows.episode[apart]),
         }
         lines = []
-        for comparison in Comparison:
+        for comparison in Adjustment:
             line = part.labels | support | {"comparison": comparison}
             try:
                 _check_contrast(rows.event, known, apart)
@@ -99,7 +99,7 @@ class _Models:
         return lines
 
     def _estimates(
-        self, part: Component, comparison: Comparison, median: float, sd: float
+        self, part: Component, comparison: Adjustment, median: float, sd: float
     ) -> dict[str, float]:
         blank = np.isnan(part.values)
         values = np.where(blank, median, part.values)
@@ -109,7 +109,7 @@ class _Models:
         events_blank = blank[self.latest[self.frame.rows.event]].sum()
         if events_blank:
             optional.append(self._column("whether it has a value", 1.0 * blank))
-        if comparison is Comparison.BEYOND:
+        if comparison is Adjustment.BEYOND:
             rest = (total - part.sign * values).round(4)
             own.append(self._column("the rest of the scale", rest))
             # There the total still holds the item, so it need not have the slope of the rest.

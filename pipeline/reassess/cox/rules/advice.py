@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from reassess.cox.rules.ranking import POSITIVE, TIED
+from reassess.engine.job import Job
 from reassess_schema.outputs.cox.questions import Basis
 from reassess_schema.rules import RULES
+from reassess_schema.study.terms import Change, Score, factors
 
 Bics = Mapping[str, float]
 """By rule, for the rules that could be fitted."""
@@ -25,6 +27,27 @@ class Advice:
     lead: float | None = None
     lead_needed: float | None = None
     lagged_lead: float | None = None
+    lag_days: int | None = None
+    decided_on: str | None = None
+
+    def for_outcome(self, outcome: str) -> "Advice":
+        """The same rule. Only the outcome that the rules were compared on has the evidence."""
+        if self.rival is None or outcome == self.decided_on:
+            return self
+        return Advice(self.rule, Basis.OTHER_OUTCOME, self.default, decided_on=self.decided_on)
+
+
+def named_rule(job: Job) -> str | None:
+    """The rule by which the study's `risk_terms` use the scale. Of several, the most preferred."""
+    terms = (job.cohort.terms[text] for text in job.cohort.study.analysis.risk_terms or [])
+    rules = [
+        factor.rule if isinstance(factor, Score) else "latest"
+        for term in terms
+        for factor in factors(term)
+        if isinstance(factor, Score | Change) and (factor.scale, factor.part) == (job.scale, None)
+    ]
+    usable = (rule for rule in rules if job.measurement.drift or not RULES[rule].needs_drift_model)
+    return next(iter(by_preference(usable)), None)
 
 
 def by_preference(rules: Iterable[str]) -> list[str]:
@@ -38,6 +61,11 @@ def clear_lead(rivals: int) -> float:
     (Royall 2000). The chance is shared among the rivals, as Bonferroni's correction does.
     """
     return 2 * math.log(rivals / _CHANCE_OF_LUCK)
+
+
+def clearly_beaten(rule: str, bics: Bics) -> bool:
+    """Whether any of two or more rules leads this one by more than luck allows."""
+    return bics[rule] - min(bics.values()) >= clear_lead(len(bics) - 1)
 
 
 def unfitted_advice(rules: Iterable[str], scores_change: bool) -> Advice:

@@ -1,39 +1,28 @@
-"""The models stage: a Cox model for each rule, and their comparison."""
+"""A Cox model for each rule, on the same people, days and events."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import asdict, dataclass, replace
-from functools import cache
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-import numpy as np
 import pandas as pd
 
-from reassess.cox.guard_lag import guard_lag
-from reassess.cox.rules.advice import Bics, advise, unfitted_advice
-from reassess.cox.rules.coefficients import coefficient_lines
-from reassess.cox.rules.example import example_table
-from reassess.cox.rules.losses import loss_against
-from reassess.cox.rules.ranking import rank_models, verdict
-from reassess.engine.job import Job, JobResult, Note
+from reassess.cox.rules.advice import Bics
+from reassess.cox.rules.ranking import TIED, rank_models
 from reassess.models.cox import CoxFit, TimeVaryingCox
+from reassess.models.library_fits import fit_lifelines
 from reassess.models.model_frame import ModelFrame
 from reassess.stats.accuracy import Metric
-from reassess.stats.cox_estimate import FEW_CLUSTERS
+from reassess.stats.cox_estimate import Estimate
 from reassess.stats.errors import NotEstimableError
+from reassess.stats.inference import Interval
 from reassess.threads import in_threads
-from reassess_schema.outputs.cox.questions import Basis
-from reassess_schema.outputs.reasons import Topic
-from reassess_schema.study.terms import Change, Score, scales_in
+from reassess_schema.study.terms import Score
 
 T = TypeVar("T")
 COLUMNS = [
     "rule", "people", "events", "k", "loglik", "aic", "bic", "delta_bic", "coef", "se", "robust_se",
     "hr", "hr_low", "hr_high", "concordance", "p", "akaike_weight", "reason", "cause",
 ]  # fmt: skip
-_FEW_CLUSTERS = (
-    f"With fewer than {FEW_CLUSTERS} clusters, robust errors run small. Intervals use the larger "
-    "of the robust and the model-based error, and Student's t, so they are wide."
-)
 
 
 class Fitted(NamedTuple):
@@ -46,73 +35,53 @@ Fit = Fitted | NotEstimableError
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """Every rule's model, on one set of rows."""
+class RuleFits:
+    """The rules that could be fitted, and a table of them all. It holds none of their rows."""
 
-    frame: ModelFrame
     fits: dict[str, Fitted]
     table: pd.DataFrame
+    sizes: dict[str, int]
+    extra_lag: int
 
     @classmethod
-    def of(cls, job: Job, extra_lag: int = 0) -> "Comparison":
-        frame = job.frame(extra_lag)
-        fits = fit_rules(frame, job.scale, job.rules)
+    def of(cls, frame: ModelFrame, scale: str, rules: list[str]) -> "RuleFits":
+        fits = fit_rules(frame, scale, rules)
         fitted = {rule: fit for rule, fit in fits.items() if isinstance(fit, Fitted)}
-        return cls(frame, fitted, model_table(frame, job.scale, fits))
+        sizes = {"people": frame.people, "events": frame.time.events}
+        return cls(fitted, model_table(frame, scale, fits), sizes, frame.histories.extra_lag)
 
     @property
     def bics(self) -> Bics:
         return dict(self.table.set_index("rule")["bic"].dropna())
 
     @property
-    def sizes(self) -> dict[str, int]:
-        return {"people": self.frame.people, "events": self.frame.time.events}
+    def rules_differ(self) -> bool:
+        return bool(self.table["delta_bic"].max() >= TIED)
 
     def losses(self, advised: str) -> pd.DataFrame:
-        lines = [
-            {"rule": rule, "extra_lag_days": self.frame.histories.extra_lag, **self.sizes}
-            | loss_against(self.fits[advised].concordance, fit.concordance, fit.model.estimate)
+        reference = self.fits[advised].concordance
+        return pd.DataFrame(
+            {"rule": rule, "loss_lag_days": self.extra_lag}
+            | concordance_lost(reference, fit.concordance, fit.model.estimate)
             for rule, fit in self.fits.items()
-        ]
-        return pd.DataFrame(lines)
+        )
 
 
-def compare_rules(job: Job) -> JobResult:
-    compared = Comparison.of(job)
-    frame, table = compared.frame, compared.table
-    models = {rule: fit.model for rule, fit in compared.fits.items()}
-    return job.result(
-        tables={
-            "models": table,
-            "verdicts": pd.DataFrame([verdict(table)]),
-            "coefficients": pd.DataFrame(coefficient_lines(frame, models)),
-            "linear_range": pd.DataFrame(
-                [_linear_range(frame, job.scale)] if "linear" in models else []
-            ),
-            "example": example_table(job),
-            **_advice_tables(job, compared),
-        },
-        notes=_notes(frame, job.scale, models),
-        models=models,
-    )
+def concordance_lost(reference: Metric, other: Metric, estimate: Estimate) -> dict[str, float]:
+    """How far a concordance falls short of the reference on the same rows, with a paired interval.
+
+    The estimate says how many clusters there are: with few, the interval uses Student's t.
+    """
+    loss = reference - other
+    return Interval.normal(loss.value, loss.se, estimate.critical_value()).named("loss")
 
 
-def _advice_tables(job: Job, compared: Comparison) -> dict[str, pd.DataFrame]:
-    if not compared.fits:
-        changes = compared.frame.histories[Change(job.scale)].at(compared.frame.rows).any()
-        advice = unfitted_advice(job.computable_rules or job.rules, bool(changes))
-        why = {"cause": compared.table["cause"].iloc[0]}
-        return {"advice": pd.DataFrame([asdict(advice) | compared.sizes | why])}
-    lag = guard_lag(job)
-    lagged = cache(lambda: Comparison.of(job, lag))
-    advice = advise(compared.bics, lambda: lagged().bics)
-    checked = {"lag_days": None if advice.lagged_lead is None else lag}
-    tables = {"advice": pd.DataFrame([asdict(advice) | compared.sizes | checked])}
-    if advice.rival:
-        # Scores that may reflect the offence would flatter the latest score here too.
-        fair = lagged() if advice.basis is Basis.LEAD_JUST_BEFORE_EVENT else compared
-        tables["rule_losses"] = fair.losses(advice.rule)
-    return tables
+def solve(frame: ModelFrame) -> CoxFit:
+    """By the study's solver. Ours always goes first, as it says why a model cannot be fitted."""
+    done = CoxFit.of(frame.design())
+    if frame.cohort.study.analysis.solver == "lifelines":
+        return CoxFit.at(done.point.design, fit_lifelines(frame, done.estimate.coef))
+    return done
 
 
 def with_rule(frame: ModelFrame, scale: str, rule: str) -> ModelFrame:
@@ -122,11 +91,9 @@ def with_rule(frame: ModelFrame, scale: str, rule: str) -> ModelFrame:
 def fit_rules(frame: ModelFrame, scale: str, rules: list[str]) -> dict[str, Fit]:
     def fit(rule: str) -> Fit:
         try:
-            own = with_rule(frame, scale, rule)
-            design, terms = own.design(), replace(frame, encoding=own.encoding)
-            del own  # a line's rows are many, and the design has all that the fit needs of them
-            done = CoxFit.of(design)
-            return Fitted(TimeVaryingCox().fit_frame(terms, done), done.concordance)
+            ruled = with_rule(frame, scale, rule)
+            done = solve(ruled)
+            return Fitted(TimeVaryingCox().fit_frame(ruled, done), done.concordance)
         except NotEstimableError as error:
             return NotEstimableError(*error.args)  # without the traceback, which holds the rows
 
@@ -136,8 +103,8 @@ def fit_rules(frame: ModelFrame, scale: str, rules: list[str]) -> dict[str, Fit]
 def for_each_rule(work: Callable[[str], T], rules: Collection[str]) -> dict[str, T]:
     # The line has several times the rows, so it starts first and the others fill in around it.
     order = sorted(rules, key=lambda rule: rule != "linear")
-    found = dict(zip(order, in_threads(work, order), strict=True))
-    return {rule: found[rule] for rule in rules}
+    results = dict(zip(order, in_threads(work, order), strict=True))
+    return {rule: results[rule] for rule in rules}
 
 
 def model_table(frame: ModelFrame, scale: str, fits: dict[str, Fit]) -> pd.DataFrame:
@@ -158,37 +125,3 @@ def _summary(fit: Fit, score: Score) -> dict[str, object]:
         "concordance": model.concordance_index_,
         "reason": "",
     }
-
-
-def _linear_range(frame: ModelFrame, name: str) -> dict[str, float]:
-    """The share of days at risk on which the line left the scale, and for how many people."""
-    scale = frame.cohort.study.scales[name]
-    step = frame.histories.score(Score("linear", name), (-np.inf, np.inf))
-    rows = frame.rows.merge([step.breaks] if step.breaks is not None else [])
-    beyond = (step.values < scale.min - 1e-9) | (step.values > scale.max + 1e-9)
-    outside, days = beyond[step.index(rows)], rows.stop - rows.start
-    return {
-        "share_of_days": float(days[outside].sum(dtype=np.int64) / days.sum(dtype=np.int64)),
-        "people": frame.cohort.count_people(rows.episode[outside]),
-    }
-
-
-def _notes(frame: ModelFrame, scale: str, models: dict[str, TimeVaryingCox]) -> Iterator[Note]:
-    if not models:
-        return
-    yield from (Note(Topic.MODELS, remark, private=True) for remark in frame.encoding.remarks)
-    for term in frame.cohort.covariates:
-        if scale in scales_in(term):
-            yield Note(Topic.MODELS, f"{term} is made from this scale, so it is no covariate here.")
-    if frame.one_cluster:
-        column = frame.cohort.study.analysis.cluster
-        yield Note(
-            Topic.CLUSTERS, f"Everyone has the same {column}, so errors are clustered by person."
-        )
-    model = next(iter(models.values()))
-    if model.estimate.clusters < FEW_CLUSTERS:
-        yield Note(Topic.CLUSTERS, _FEW_CLUSTERS)
-    if frame.time.events < 10 * len(model.params_):
-        yield Note(
-            Topic.MODELS, "With fewer than ten events for each term, the estimates are fragile."
-        )

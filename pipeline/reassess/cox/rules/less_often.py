@@ -5,7 +5,7 @@ import pandas as pd
 
 from reassess.arrays import NEVER, Mask, Recursion, run_starts
 from reassess.cohort import Scores
-from reassess.cox.rules.losses import loss_against
+from reassess.cox.rules.fits import concordance_lost
 from reassess.models.cox import CoxFit
 from reassess.models.model_frame import ModelFrame
 from reassess.models.terms import AnyTerm, Derived
@@ -34,15 +34,15 @@ def by_interval(frame: ModelFrame, scale: str, rule: str) -> pd.DataFrame:
     kept: dict[int | None, Mask] = {gap: np.ones(len(scores), dtype=bool)}
     for multiple in _MULTIPLES:
         # Visits are not punctual, so the one nearest to the day that it falls due stands for it.
-        own = thinned(scores, (multiple - 0.5) * gap)
-        if (own != never)[in_use].any():
-            kept[multiple * gap] = own
+        mask = thinned(scores, (multiple - 0.5) * gap)
+        if (mask != never)[in_use].any():
+            kept[multiple * gap] = mask
     kept[None] = never
-    fits = list(in_threads(lambda own: _refit(frame, scale, rule, own), kept.values()))
+    fits = list(in_threads(lambda mask: _refit(frame, scale, rule, mask), kept.values()))
     lines = [
-        {"interval_days": days, "share_saved": 1 - own[in_use].mean()}
-        | loss_against(fits[0][0], *fit)
-        for (days, own), fit in zip(kept.items(), fits, strict=True)
+        {"interval_days": days, "share_saved": 1 - mask[in_use].mean(), "concordance": c.value}
+        | concordance_lost(fits[0][0], c, estimate)
+        for (days, mask), (c, estimate) in zip(kept.items(), fits, strict=True)
     ]
     return pd.DataFrame(lines).assign(rule=rule, people=frame.people, events=frame.time.events)
 

@@ -27,8 +27,8 @@ _RATES = {
     Rate.NO_CLEAR_DIFFERENCE: "went with no clear difference in reoffending",
 }
 _TESTED = (
-    "That tests each scale's link with reoffending, beyond the terms above it in the table. One "
-    "can pass and still not clearly improve how new people are ranked."
+    "That is a likelihood-ratio test of each scale's score, beyond the terms above it in the "
+    "table. The gain in C says how much it adds."
 )
 _CURVES: dict[str, str] = {
     Sign.YES: "A point means more at some scores than at others",
@@ -95,7 +95,8 @@ def _steps(view: View, model: str) -> Table | None:
         among = f", in {wording.people(view, people)}, of whom {reoffended} reoffended"
     return table(
         f"Each line adds a term to those above it{among}. C is how often the person who "
-        "reoffended was ranked above another at risk that day; 0.5 is chance.",
+        "reoffended was ranked above another at risk that day; 0.5 is chance. A gain "
+        "leaves out what is learnt merely from who has no score.",
         rows,
         {
             "Term": lambda r: _name(view, r),
@@ -122,8 +123,8 @@ def _ratio(step: Row) -> str:
 
 def _details(view: View, model: str) -> list[Table | None]:
     tests = table(
-        "The likelihood-ratio test includes any indicator of missing values. The Wald test is of "
-        "the term alone, with robust errors.",
+        "Each test is of the new term, given any indicator of its missing values. The Wald test "
+        "has robust errors.",
         [row for row in view.rows("model_steps", model=model) if known(row["concordance"])],
         {
             "Term": lambda r: r["term"],
@@ -159,7 +160,7 @@ def linearity(view: View) -> Blocks:
             estimates.line(
                 [row["score"] for row in points],
                 [(row["hr"], row["hr_low"], row["hr_high"]) for row in points],
-                ("Latest score", "Hazard ratio"),
+                ("Score advised", "Hazard ratio"),
                 ratio=True,
                 beside=[row["linear_hr"] for row in points],
             ),

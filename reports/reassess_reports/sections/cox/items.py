@@ -1,7 +1,7 @@
 """Which items and domains of a scale go with reoffending, change, and are scored alike."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from reassess_reports import document, wording
@@ -10,7 +10,7 @@ from reassess_reports.render.charts import estimates
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.cox.items import (
     FALSE_DISCOVERY_RATE,
-    Comparison,
+    Adjustment,
     Finding,
     ItemKind,
     ItemStatus,
@@ -50,15 +50,15 @@ def items_and_domains(view: View) -> Blocks:
                 f"discovery rate to {FALSE_DISCOVERY_RATE:.0%}; intervals are not adjusted. "
                 f"{wording.base_rate(view)}"
             ),
-            _models(view, Comparison.BEYOND, "Beyond the rest: given the total less the item."),
-            _models(view, Comparison.ALONE, "Alone: without the rest of the scale."),
+            _models(view, Adjustment.BEYOND, "Beyond the rest: given the total less the item."),
+            _models(view, Adjustment.ALONE, "Alone: without the rest of the scale."),
         )
     if view.outcome in ("", *list(view.study.modelled)[:1]):
         yield fold("Each item's values, change and agreement", _values(view), _course(view))
 
 
 def _finding(view: View) -> document.Finding:
-    rows = view.rows("item_models", comparison=Comparison.BEYOND)
+    rows = view.rows("item_models", comparison=Adjustment.BEYOND)
     judged = [row for row in rows if row.has("hr_sd", "finding")]
     if not judged:
         return document.Finding(wording.no_answer(view))
@@ -96,7 +96,7 @@ def _name(row: Row) -> str:
 
 
 def _links(view: View) -> Figure | None:
-    rows = view.rows("item_models", comparison=Comparison.BEYOND)
+    rows = view.rows("item_models", comparison=Adjustment.BEYOND)
     if not (drawn := [(row, ends) for row in rows if (ends := row.with_bounds("hr_sd"))]):
         return None
     return Figure(
@@ -114,7 +114,7 @@ def _links(view: View) -> Figure | None:
 
 
 def _moves(view: View) -> Figure | None:
-    if not (rows := [row for row in view.rows("item_change") if row.has("moved_share")]):
+    if not (rows := [row for row in view.rows("items") if row.has("moved_share")]):
         return None
     names, shares = ([row[key] for row in rows] for key in ("item", "moved_share"))
     texts = list(map(wording.per_100, shares))
@@ -125,7 +125,7 @@ def _moves(view: View) -> Figure | None:
     )
 
 
-def _models(view: View, comparison: Comparison, caption: str) -> Table | None:
+def _models(view: View, comparison: Adjustment, caption: str) -> Table | None:
     return table(
         caption,
         view.rows("item_models", comparison=comparison),
@@ -156,40 +156,34 @@ def _values(view: View) -> Table | None:
         )
 
     blank = [status for status in ItemStatus if status is not ItemStatus.SCORED]
-    return table(
-        "At each person's first assessment. A wide range is cut into bands, each named by its "
-        "lowest value.",
-        view.rows("items"),
-        {
-            "Item": _name,
-            "Mean": lambda r: wording.number(r["mean"]),
-            "SD": lambda r: wording.number(r["sd"]),
+    columns: dict[str, Callable[[Row], str]] = {
+        "Item": _name,
+        "Mean": lambda r: wording.number(r["mean"]),
+        "SD": lambda r: wording.number(r["sd"]),
+    }
+    if counts:
+        columns |= {
             "People with each value": lambda r: having(r, ItemStatus.SCORED) or wording.NONE,
             "With none": lambda r: having(r, *blank) or ("0" if view.exact else wording.NONE),
-        },
+        }
+    bands = wording.only_if(
+        counts, " A wide range is cut into bands, named by their lowest values."
     )
+    return table(f"At each person's first assessment.{bands}", view.rows("items"), columns)
 
 
 def _course(view: View) -> Table | None:
-    if not (view.rows("item_change") or view.rows("item_agreement")):
+    if not any(row.has("moved_share") or row.has("icc") for row in view.rows("items")):
         return None
-
-    def of(name: str, item: Row) -> Row:
-        return view.row(name, item=item["item"])
-
     return table(
         "Change before any reoffence, and agreement between two raters on the same day. Rater "
         "noise moves an item too.",
         view.rows("items"),
         {
             "Item": _name,
-            "Moves in 100 reassessments": lambda r: wording.per_100(
-                of("item_change", r)["moved_share"]
-            ),
-            "Mean change, first to last": lambda r: wording.interval(
-                of("item_change", r), "change"
-            ),
-            "People scored twice": lambda r: wording.count(of("item_agreement", r), "people"),
-            "Agreement (ICC)": lambda r: wording.interval(of("item_agreement", r), "icc"),
+            "Moves in 100 reassessments": lambda r: wording.per_100(r["moved_share"]),
+            "Mean change, first to last": lambda r: wording.interval(r, "change"),
+            "People scored twice": lambda r: wording.count(r, "people_scored_twice"),
+            "Agreement (ICC)": lambda r: wording.interval(r, "icc"),
         },
     )

@@ -49,7 +49,7 @@ def which_score(view: View) -> Answer:
         return Answer(f"By default, {use}", meaning, wording.joined(_why(view), untested))
     if doubt := _doubt(view):
         return replace(doubt, detail=wording.joined(doubt.detail, f"If the scale is kept, {use}"))
-    detail = wording.joined(meaning, *_simpler_rules(view, rule), _rate_per_step(view, rule))
+    detail = wording.joined(meaning, *_simpler_rules(view, rule), _rate_per_step(view))
     return Answer(wording.sentence(use), detail, _why(view))
 
 
@@ -82,6 +82,9 @@ def _why(view: View) -> str:
         "no other to use.",
         Basis.ONLY_ONE_RULE: "There was nothing to compare it with.",
         Basis.NOT_COMPARED: "This is the usual choice, untested here.",
+        Basis.OTHER_OUTCOME: f"{advised} was chosen on “{view.row('advice')['decided_on']}”, so "
+        "that each person has one score for every kind of reoffending.",
+        Basis.NAMED: f"{advised} is the one that the study's risk_terms name.",
     }
     return reasons.get(found.answer, "")
 
@@ -99,11 +102,9 @@ def _doubt(view: View) -> Answer | None:
             beyond = only_if(factors := wording.covariates(view), f" beyond {factors}")
             return Answer(
                 f"The scale does not clearly predict here{beyond}.",
-                wording.joined(
-                    "That holds for each way of using its scores.", wording.base_rate(view)
-                ),
-                "This does not show that the scale is useless. The test is strict, and a modest "
-                "link takes many reoffences to find.",
+                wording.joined("That is for the score advised.", wording.base_rate(view)),
+                "This does not show that the scale is useless. A modest link takes many "
+                "reoffences to find.",
             )
     return None
 
@@ -120,14 +121,12 @@ def _simpler_rules(view: View, advised: str) -> list[str]:
     return [wording.sentence(f"{wording.listed(n)} {_DID[loss]}") for loss, n in named.items()]
 
 
-def _rate_per_step(view: View, advised: str) -> str:
+def _rate_per_step(view: View) -> str:
     found, overall = conclusion(view, CoxQuestion.RATE_PER_STEP), wording.overall_rate(view)
     clear = found and found.answer in (Rate.HIGHER, Rate.LOWER)
-    if not (found and clear and overall and found.value and found.rule):
+    if not (found and clear and overall and found.value):
         return wording.base_rate(view)
     step = "point" if found.at == 1 else f"{wording.number(found.at, 0)} points"
-    if found.rule != advised:
-        step += f" of {RULE_WORDS[found.rule]}"
     moved = wording.times_or_percent(found.value, found.answer)
     given = only_if(factors := wording.covariates(view), f", allowing for {factors}")
     return f"With each extra {step} the rate of reoffending was {moved}{given}. Overall, {overall}."

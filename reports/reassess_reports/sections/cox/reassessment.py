@@ -33,8 +33,8 @@ def how_often(view: View) -> Blocks:
                 "Pairs lost, in 100": lambda r: wording.interval(r, "loss", 1, times=100),
             },
         )
-    notes = map(Note, view.notes(Topic.REASSESSMENT))
-    yield fold("Does a score fade with age?", *score_ageing(view), *notes)
+    yield from map(Note, view.notes(Topic.REASSESSMENT))
+    yield fold("Does a score fade with age?", *score_ageing(view))
 
 
 def _finding(view: View) -> Finding:
@@ -55,8 +55,6 @@ def _finding(view: View) -> Finding:
             "interval.",
             wording.joined("That is no reason to stop: it also serves case planning.", now),
         )
-    if found and found.answer == Loss.CANNOT_TELL:
-        return Finding("The rounded figures do not settle what a longer interval would lose.", now)
     if not (found and found.answer in _WOULD and found.at):
         return Finding("These data do not show what a longer interval would lose.", now)
     return Finding(

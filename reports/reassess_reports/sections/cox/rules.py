@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from reassess_reports import wording
-from reassess_reports.conclusions import answer_to, has_answer
+from reassess_reports.conclusions import answer_to
 from reassess_reports.document import Blocks, Figure, Note, Table, Text, fold, table
 from reassess_reports.render.charts import estimates, grids
 from reassess_reports.sections.cox.page_one import which_score
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.conclusions import Sign
 from reassess_schema.outputs.cox.questions import CoxQuestion, Strength
 from reassess_schema.outputs.reasons import Topic
 from reassess_schema.rules import RULES
@@ -43,7 +42,7 @@ def comparison(view: View) -> Blocks:
 
 
 def _everyday_rules(view: View, advised: str) -> Figure | None:
-    rows = {rule: view.row("rule_losses", rule=rule) for rule in _EVERYDAY if rule != advised}
+    rows = {rule: view.row("models", rule=rule) for rule in _EVERYDAY if rule != advised}
     gaps = {rule: ends for rule, row in rows.items() if (ends := row.with_bounds("loss", -100))}
     if not gaps:
         return None
@@ -95,8 +94,6 @@ def _by_bic(view: View, verdict: Row) -> Iterator[str]:
         f"{wording.number(verdict['margin'], 1)} points: {verdict['verdict']}"
         f"{wording.only_if(not tie, ' evidence')}."
     )
-    if has_answer(view, CoxQuestion.FIRST_SCORE_STALE, Sign.YES):
-        yield f"The first score alone fitted clearly worse than {verdict['best']}."
     if (advice := view.row("advice")).has("lead_needed"):
         yield (
             f"One of several rules can lead by luck, so {advice['default']} is advised unless "
@@ -111,15 +108,14 @@ def _by_bic(view: View, verdict: Row) -> Iterator[str]:
 
 
 def _losses(view: View) -> Table | None:
-    rows = [row for row in view.rows("rule_losses") if row.has("loss")]
-    lag = view.row("rule_losses")["extra_lag_days"]
+    rows = [row for row in view.rows("models") if row.has("loss")]
+    lag = rows[0]["loss_lag_days"] if rows else 0
     return table(
         "What each rule loses against the one advised, by concordance, with paired 95% intervals."
         + wording.only_if(lag, f" Every score is used {lag} days later."),
         sorted(rows, key=lambda row: row["loss"]),
         {
             "Rule": lambda r: r["rule"],
-            "Pairs ranked rightly, in 100": lambda r: wording.per_100(r["concordance"], 1),
             "Pairs lost, in 100": lambda r: wording.interval(r, "loss", 1, times=100),
         },
     )

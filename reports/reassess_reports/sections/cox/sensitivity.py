@@ -1,13 +1,13 @@
-"""Checks on the winning rule, and how a score's link with reoffending changes as it ages."""
+"""Checks on the models, and how a score's link with reoffending changes as it ages."""
 
 from reassess_reports import wording
 from reassess_reports.conclusions import conclusion
-from reassess_reports.document import Blocks, Figure, Text, table
+from reassess_reports.document import Blocks, Figure, Table, Text, table
 from reassess_reports.render.charts import estimates
 from reassess_reports.view import Row, View
 from reassess_reports.wording import only_if
 from reassess_schema.outputs.conclusions import Sign
-from reassess_schema.outputs.cox.questions import Ageing, CoxQuestion, Strength
+from reassess_schema.outputs.cox.questions import Ageing, CoxQuestion
 
 _OVER_FOLLOW_UP = {
     Sign.YES: "changes over follow-up, so read it as an average",
@@ -23,11 +23,12 @@ _WITH_AGE: dict[str, str] = {
 
 def model_checks(view: View) -> Blocks:
     if not view.row("verdicts")["all_tied"]:
-        yield from _bootstrap_and_lag(view)
+        yield from _bootstrap(view)
     yield from _proportional_hazards(view)
+    yield _cross_check(view)
 
 
-def _bootstrap_and_lag(view: View) -> Blocks:
+def _bootstrap(view: View) -> Blocks:
     rows = [row for row in view.rows("bootstrap") if row.has("win_share")]
     if rows:
         skipped = not all(row["contender"] for row in rows)
@@ -38,20 +39,21 @@ def _bootstrap_and_lag(view: View) -> Blocks:
             sorted((row for row in rows if row["win_share"]), key=lambda row: -row["win_share"]),
             {"Rule": lambda r: r["rule"], "Won": lambda r: f"{r['win_share']:.1%}"},
         )
-    if lag := view.row("lag"):
-        why = (
-            "A score made just before an offence may already reflect it. With every score used "
-            f"{lag['extra_lag_days']} days later,"
-        )
-        if lag["verdict"] == Strength.NOT_ESTIMABLE:
-            yield Text(f"{why} nothing could be estimated.")
-        elif lag["verdict"] != Strength.ONLY_ONE_RULE and lag.has("verdict", "best", "margin"):
-            clear = lag["verdict"] != Strength.NO_CLEAR_WINNER
-            evidence = lag["verdict"] + only_if(clear, " evidence")
-            yield Text(
-                f"{why} {lag['best']} leads by {wording.number(lag['margin'], 1)} BIC points: "
-                f"{evidence}."
-            )
+
+
+def _cross_check(view: View) -> Table | None:
+    sampled = only_if(view.row("cross_check")["sampled"], ", on a sample of people")
+    return table(
+        f"The advised score's model, refitted by other software{sampled}.",
+        view.rows("cross_check"),
+        {
+            "Library": lambda r: r["library"],
+            "Its coefficient": lambda r: wording.number(r["coef"], 6 if view.exact else 3),
+            "Ours": lambda r: wording.number(r["our_coef"], 6 if view.exact else 3),
+            "Its AIC": lambda r: wording.number(r["aic"], 3),
+            "Our AIC": lambda r: wording.number(r["our_aic"], 3),
+        },
+    )
 
 
 def _proportional_hazards(view: View) -> Blocks:
