@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
 from reassess_flows.orchestration.environment import QUIET
-from reassess_flows.runs import workers
+from reassess_flows.runs import pools
 
 # Before anything can import Prefect.
 os.environ.update(QUIET)
@@ -31,10 +31,10 @@ def own_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def no_workers():
-    """Most runs here would end before one had started. A run in its own process has them."""
+def no_processes():
+    """Runs here use threads, which see what a test has patched. One in its own process may not."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(workers, "MOST", 0)
+        patch.setattr(pools, "_FEW_ASSESSMENTS", 0)
         yield
 
 

@@ -18,7 +18,7 @@ STAGES = (
     "test how firm the winner is",
     "tell change from noise",
     "relate change to reoffending",
-    "judge accuracy on new people",
+    "give each person one risk",
     "write the reports",
 )
 _STUDY = """\

@@ -35,17 +35,19 @@ class Results:
     rows: Mapping[str, int]
 
     @classmethod
-    def of(cls, intake: Intake, parts: tuple[str, ...], found: JobResult) -> "Results":
-        tables = ExactTables(stacked([describe_input(intake), found.tables]))
+    def of(cls, intake: Intake, parts: tuple[str, ...], computed: JobResult) -> "Results":
+        tables = ExactTables(stacked([describe_input(intake), computed.tables]))
         conclusions = draw_conclusions(intake.cohort.study, tables)
         return cls(
             intake.cohort.study,
             parts,
             ExactTables({**tables, "conclusions": conclusions}),
-            ExactTables({"set_aside": intake.set_aside, **found.restricted}),
-            found.models,
-            found.combined_models,
-            model_file(intake.cohort, found.risk_models, tables) if found.risk_models else None,
+            ExactTables({"set_aside": intake.set_aside, **computed.restricted}),
+            computed.models,
+            computed.combined_models,
+            model_file(intake.cohort, computed.risk_models, tables)
+            if computed.risk_models
+            else None,
             intake.hashes,
             intake.rows,
         )

@@ -3,11 +3,13 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import TypeVar
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,32 +26,58 @@ def _threads() -> int:
 
 
 THREADS = _threads()
-_turns = threading.Semaphore(THREADS)
-"""Shared by all the jobs in a process, so that running several at once takes no more cores."""
 _this_thread = threading.local()
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """Within it, `in_threads` does its work in the calling thread."""
-    was, _this_thread.alone = _alone(), True
+def thread_pool() -> Iterator[Executor]:
+    """The threads of one run. Its jobs, and the fits within them, share these and no others."""
+    pool: Executor = ThreadPoolExecutor(
+        THREADS, initializer=lambda: setattr(_this_thread, "pool", pool)
+    )
     try:
-        yield
+        yield pool
     finally:
-        _this_thread.alone = was
-
-
-def _alone() -> bool:
-    return getattr(_this_thread, "alone", False)
+        pool.shutdown(wait=False, cancel_futures=True)  # an interrupt must not wait for a fit
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    if _alone():
-        return [work(item) for item in items]
+    """`work` on each item, in order, with help from any idle threads of the caller's pool.
 
-    def in_turn(item: T) -> R:
-        with _turns, one_thread():  # to wait for a second turn could be to wait for ever
-            return work(item)
+    The caller does every item that no other thread has begun, so it never waits for a busy pool.
+    Outside a `thread_pool`, as in a worker process, it does them all.
+    """
+    calls = [partial(work, item) for item in items]
+    if (pool := getattr(_this_thread, "pool", None)) is None:
+        return [call() for call in calls]
+    offers = [pool.submit(lambda at: calls[at](), at) for at in range(len(calls))]
+    try:
+        here = {at: calls[at]() for at, offer in enumerate(offers) if offer.cancel()}
+        return [here[at] if at in here else offer.result() for at, offer in enumerate(offers)]
+    finally:
+        for offer in offers:
+            offer.cancel()
+        calls.clear()  # a cancelled offer stays in the queue, and must not hold a model's rows
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(in_turn, items))
+
+_blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """How a sum is shared among threads changes its last digit, and tables must be identical.
+
+    The limit is the whole process's, so the first to enter sets it and the last to leave lifts it.
+    """
+    global _blas_users
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit.enter_context(threadpool_limits(1, "blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.close()

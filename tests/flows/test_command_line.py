@@ -54,7 +54,6 @@ def test_the_python_api_and_no_prefect_import_no_prefect(study):
         (["--rules", "newest"], "analysis.rules"),
         (["--outcomes", "none"], "there is no outcome"),
         (["--subset", "region"], "COLUMN=VALUE"),
-        (["--dask", "somewhere"], "Leave out --no-prefect"),
         (["--fast"], "--fast"),
     ],
 )

@@ -7,7 +7,6 @@ import socket
 import sqlite3
 import sys
 from dataclasses import replace
-from importlib.util import find_spec
 
 import psutil
 import pytest
@@ -28,9 +27,8 @@ from processes import (
     until,
 )
 from reassess.simulate import ExportWorld, simulate_export
-from reassess.stages import STAGES
-from reassess_flows.orchestration.cluster import check_cluster
 from reassess_flows.runs import journal
+from reassess_flows.runs.cluster import cluster as connected
 from reassess_flows.runs.failures import RunError
 from support import command
 
@@ -149,28 +147,20 @@ def test_serve_leaves_no_process_when_killed_or_interrupted_during_a_run(home, t
     assert (killed, interrupted in ("cancelled", "crashed")) == ("crashed", True)
 
 
-def _definitions(path):
-    """Tables, indexes and rows. Constraints come in any order, and ids and times differ."""
-    with contextlib.closing(sqlite3.connect(path)) as database:
-        statements = [re.sub(r"'[0-9a-f-]{36}'|'20\d\d-[^']*'", "", s) for s in database.iterdump()]
-    return sorted(sorted(line.strip(" ,\t") for line in s.splitlines()) for s in statements)
-
-
-def test_a_new_database_is_the_one_that_prefect_would_make(tmp_path):
-    script = (
-        "import asyncio, os, pathlib\n"
-        "from prefect.server.database import provide_database_interface\n"
-        "from reassess_flows.orchestration.quick_start import create_database\n"
-        "create_database(pathlib.Path('ours.db'))\n"
-        "asyncio.run(provide_database_interface().create_db()); os._exit(0)"
-    )
-    with Program(
-        [sys.executable, "-c", script], tmp_path / "home", tmp_path, PREFECT_HOME=str(tmp_path)
-    ) as both:
-        assert both.code() == 0, both.output
-    theirs = _definitions(tmp_path / "prefect.db")
-    assert len(theirs) > 100
-    assert _definitions(tmp_path / "ours.db") == theirs
+def test_two_runs_start_together_after_a_first_start_was_killed(tmp_path):
+    home, studies = tmp_path / "home", [marked_study(tmp_path / name) for name in ("a", "b")]
+    first, second = ([*REASSESS, "run", study, "--only", "models"] for study in studies)
+    with Program(first, home) as killed:
+        until((home / "prefect" / "prefect.db").exists, "the database to be begun")
+        for process in killed.family():
+            process.kill()
+    assert (home / "prefect" / "unfinished").exists()
+    with Program(first, home) as one, Program(second, home) as other:
+        assert (one.code(), other.code()) == (0, 0), one.output + other.output
+    with contextlib.closing(sqlite3.connect(home / "prefect" / "prefect.db")) as database:
+        assert (
+            database.execute("select state_name from flow_run").fetchall() == [("Completed",)] * 2
+        )
 
 
 def test_serve_says_when_its_port_is_taken(tmp_path):
@@ -189,26 +179,26 @@ def _study_for_every_stage(folder):
 
 
 def test_a_dask_cluster_gives_the_same_tables(home, temporary, tmp_path, monkeypatch):
-    if not find_spec("prefect_dask"):
-        pytest.skip("the dask extra is not installed")
+    distributed = pytest.importorskip("distributed")
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", f"{DEADLINE}s")
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__TCP", f"{DEADLINE}s")
     study = _study_for_every_stage(tmp_path / "spread")
     dask = [sys.executable, "-m", "dask"]
     closed = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    own = {"PREFECT_HOME": str(tmp_path / "theirs"), "DASK_TEMPORARY_DIRECTORY": str(tmp_path)}
+    own = {"DASK_TEMPORARY_DIRECTORY": str(tmp_path)}
     with Program([*dask, "scheduler", "--port", 0, *closed], home, **own) as scheduler:
         cluster = scheduler.says(r"Scheduler at:\s+(\S+)\n")[1]
-        with pytest.raises(RunError, match="has no workers"):
-            check_cluster(cluster)
+        with pytest.raises(RunError, match="has no workers"), connected(cluster):
+            pass
         worker = [*dask, "worker", cluster, "--nthreads", 1, "--no-nanny", *closed]
         with Program(worker, home, **own) as one, Program(worker, home, **own) as other:
             for program in (one, other):
                 program.says("Registered to")
             code, output = reassess(home, "run", study, "--dask", cluster)
             assert code == 0, output
-            worked = one.output + other.output
-    assert [stage.doing for stage in STAGES if stage.doing not in worked] == []
+            with distributed.Client(cluster, set_as_default=False) as client:
+                loaded = client.run(lambda: {"reassess.cox", "prefect"} & {*sys.modules})
+    assert list(loaded.values()) == [{"reassess.cox"}] * 2
     assert with_marker([scheduler.log, one.log, other.log, *home.rglob("*")]) == []
     assert command("run", study, "--no-prefect", "--out", tmp_path / "direct").code == 0
     assert tables(folders(study)[0]) == tables(tmp_path / "direct")

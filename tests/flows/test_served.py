@@ -156,6 +156,18 @@ def test_prefect_shows_each_stage_and_a_summary_and_keeps_no_result(site, good):
 
     tasks = until(done, "every stage to be recorded")
     assert len({task["name"] for task in tasks}) == len(tasks)
+    names = {task["id"]: task["name"].split(" (")[0] for task in tasks}
+    edges = {
+        (names[earlier["id"]], names[task["id"]])
+        for task in tasks
+        for earlier in task["task_inputs"].get("wait_for", ())
+    }
+    assert {
+        ("read the data", "estimate rater noise"),
+        ("estimate rater noise", "fit and compare the rules"),
+        ("fit and compare the rules", "test how firm the winner is"),
+        ("test how firm the winner is", "write the reports"),
+    } <= edges
     assert {run["state"]["data"] for run in (good.run, *tasks)} == {None}
     (artifact,) = site.api.of_run("artifacts", good.run)
     assert artifact["type"] == "markdown"

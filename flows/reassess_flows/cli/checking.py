@@ -74,8 +74,8 @@ def _schedule_lines(path: Path, intake: "Intake") -> Iterator[str]:
             except InputError as error:  # the study itself can still be run
                 yield f"This would stop `reassess {kind}`: {error}"
                 continue
-        found = guards.compare_with(earlier, read, kind)
-        if found.moved:
+        comparison = guards.compare_with(earlier, read, kind)
+        if comparison.moved:
             yield f"Since {kind.folder}/{earlier.folder.name}, these would stop a scheduled {kind}:"
-        yield from (f"  {problem.message} {problem.seen}" for problem in found.moved)
-        yield from (f"{problem.message} {problem.seen}" for problem in found.remarks)
+        yield from (f"  {problem.message} {problem.seen}" for problem in comparison.moved)
+        yield from (f"{problem.message} {problem.seen}" for problem in comparison.remarks)

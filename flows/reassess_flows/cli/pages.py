@@ -45,7 +45,7 @@ def caseload(
     from reassess_reports.pages.folder import write_caseloads
 
     pages, names = _pages(study, run), {Group.OFFICER: officer, Group.OFFICE: office}
-    chosen = [pages.caseload(group, name) for group, own in names.items() for name in own or ()]
+    chosen = [pages.caseload(group, name) for group in names for name in names[group] or ()]
     for path in write_caseloads(pages, chosen, out):
         print(f"Open: {path}")
     print("The pages are about individual people: keep them restricted.")

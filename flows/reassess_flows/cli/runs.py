@@ -1,5 +1,6 @@
 """Commands that start, serve and list runs."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -35,13 +36,13 @@ def run(
             Default: runs/TIME beside the study.
         no_prefect: Do the same stages directly, which starts sooner.
     """
-    from reassess_flows.orchestration import launch
+    _use_dask(dask)
+    _start((choices or Choices()).request(study, out), no_prefect, server)
 
-    request = (choices or Choices()).request(study, out)
-    if no_prefect and dask:
-        raise InputError("Dask is reached through Prefect. Leave out --no-prefect.")
-    launch.use_dask(dask)
-    _start(request, no_prefect, server)
+
+def _use_dask(address: str | None) -> None:
+    if address:
+        os.environ["REASSESS_DASK"] = address  # served runs are other processes
 
 
 def score(
@@ -99,14 +100,14 @@ def _start(request: "Request", no_prefect: bool, server: str | None) -> None:
         raise InputError(
             f"{request.path} is not a file. Name a study file; `reassess init` drafts one."
         )
-    outcome = launch.run_directly(request) if no_prefect else launch.run_as_flow(request, server)
-    for question, answer in outcome.document.answers.items() if outcome.document else ():
+    result = launch.run_directly(request) if no_prefect else launch.run_as_flow(request, server)
+    for question, answer in result.document.answers.items() if result.document else ():
         print(f"{question}\n  {answer.headline}")
-    for note in outcome.notes:
+    for note in result.notes:
         print(f"Note: {note}")
-    for caution in outcome.cautions:
+    for caution in result.cautions:
         print(f"Warning: {caution.message} {caution.seen}".strip())
-    print(f"Report: {report_in(outcome.folder)}")
+    print(f"Report: {report_in(result.folder)}")
 
 
 def demo(*, out: Path = Path("reassess-demo"), no_prefect: bool = False) -> None:
@@ -145,10 +146,9 @@ def serve(
         port: The loopback port for the front page and Prefect's server. 0 takes any free one.
         limit: How many studies may run at once.
     """
-    from reassess_flows.orchestration.launch import use_dask
     from reassess_flows.orchestration.serving import serve_studies
 
-    use_dask(dask)
+    _use_dask(dask)
     serve_studies(studies, server, port, limit)
 
 

@@ -50,8 +50,8 @@ def deployment_of(flow: Any, name: str, path: Path, study: Study, kind: RunKind)
 
 def live_deployments() -> dict[str, Any]:
     with get_client(sync_client=True) as client:
-        found = client.read_deployments(flow_filter=OURS)
-    return {deployment.name: deployment for deployment in found if not deployment.paused}
+        deployments = client.read_deployments(flow_filter=OURS)
+    return {deployment.name: deployment for deployment in deployments if not deployment.paused}
 
 
 def kind_of(deployment: Any) -> RunKind:

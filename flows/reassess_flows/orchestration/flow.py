@@ -2,10 +2,9 @@
 
 import datetime as dt
 import logging
-import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,20 +15,17 @@ from prefect.client.schemas.objects import State
 from prefect.exceptions import FailedRun
 from prefect.logging import get_logger
 from prefect.states import Completed, Failed
-from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
-from reassess.threads import THREADS
-from reassess_flows.orchestration.cluster import dask_runner
 from reassess_flows.orchestration.deployments import FLOW_NAME
 from reassess_flows.orchestration.notify import notify_of_failure, notify_of_warnings
 from reassess_flows.orchestration.serve_lock import end_with_serve
 from reassess_flows.orchestration.summary import summary
-from reassess_flows.orchestration.tasks import Failure, TaskSteps
+from reassess_flows.orchestration.tasks import TaskSteps
 from reassess_flows.runs.cautions import warnings_of
 from reassess_flows.runs.failures import RunError, guarded, state_name
 from reassess_flows.runs.folders import standing
 from reassess_flows.runs.request import Request
-from reassess_flows.runs.running import Outcome, execute
+from reassess_flows.runs.running import RunResult, execute
 from reassess_schema.errors import InputError
 from reassess_schema.parts import Part
 from reassess_schema.rules import Rule
@@ -38,33 +34,35 @@ from reassess_schema.run_kinds import RunKind, report_in
 
 @dataclass
 class Attempt:
-    """One attempt to run a request, and its outcome or error."""
+    """One attempt to run a request, and its result or error."""
 
     request: Request
-    outcome: Outcome | None = None
-    failure: Failure = field(default_factory=Failure)
+    result: RunResult | None = None
+    error: Exception | None = None
+    """The original, kept in memory for the analyst's terminal."""
+
+    def keep(self, error: Exception) -> None:
+        self.error = self.error or error
 
     def state(self) -> State[Any]:
         known = _standing_warnings(self.request)
         try:
-            outcome = guarded(
-                partial(execute, self.request, TaskSteps(self.failure)), self.failure.keep
-            )
+            result = guarded(partial(execute, self.request, TaskSteps(self.keep)), self.keep)
         except (InputError, RunError) as error:
             return Failed(name=state_name(error), message=str(error))
-        self.outcome = outcome
-        report = report_in(outcome.folder)
-        warnings = "".join(f"\nWarning: {warning}" for warning in outcome.warnings)
-        if outcome.document is None:
+        self.result = result
+        report = report_in(result.folder)
+        warnings = "".join(f"\nWarning: {warning}" for warning in result.warnings)
+        if result.document is None:
             return Completed(
                 name="Unchanged", message=f"Nothing has changed since {report}{warnings}"
             )
         if self.request.kind is not RunKind.SCORE:  # whose page is restricted
             with suppress(Exception):  # the run folder is whole, whatever becomes of its summary
                 create_markdown_artifact(
-                    summary(outcome.document, outcome.warnings), description="The report's answers"
+                    summary(result.document, result.warnings), description="The report's answers"
                 )
-        if self.request.unattended and self.request.whole and {*outcome.warnings} - {*known}:
+        if self.request.unattended and self.request.whole and {*result.warnings} - {*known}:
             notify_of_warnings(self.request)
         return Completed(message=f"Report: {report}{warnings}")
 
@@ -77,12 +75,6 @@ def _standing_warnings(request: Request) -> tuple[str, ...]:
     return ()
 
 
-def task_runner() -> TaskRunner[Any]:
-    if address := os.environ.get("REASSESS_DASK"):
-        return dask_runner(address)
-    return ThreadPoolTaskRunner(max_workers=THREADS)
-
-
 def run_here(attempt: Attempt, name: str) -> State[Any]:
     """Runs a request in this process, as a Prefect flow.
 
@@ -91,7 +83,6 @@ def run_here(attempt: Attempt, name: str) -> State[Any]:
 
     @flow(
         name=attempt.request.kind.suffixed(FLOW_NAME),
-        task_runner=task_runner(),
         persist_result=False,
         validate_parameters=False,
     )
@@ -114,7 +105,6 @@ get_logger("prefect.flow_runs").addFilter(_is_news)
 def _served_flow(kind: RunKind) -> Callable[[Callable[..., State[Any]]], Flow[..., State[Any]]]:
     return flow(
         name=kind.suffixed(FLOW_NAME),
-        task_runner=task_runner(),
         persist_result=False,
         on_failure=[notify_of_failure],
         on_crashed=[notify_of_failure],

@@ -1,6 +1,5 @@
 """Starts a run from the terminal: directly, or as a flow in this process."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -15,16 +14,16 @@ from reassess_flows.runs.request import Request, run_name, study_name
 from reassess_schema.run_kinds import RunKind
 
 if TYPE_CHECKING:
-    from reassess_flows.runs.running import Outcome
+    from reassess_flows.runs.running import RunResult
 
 
-def run_directly(request: Request) -> "Outcome":
+def run_directly(request: Request) -> "RunResult":
     from reassess_flows.runs.running import Steps, execute
 
     return execute(request, Steps())
 
 
-def run_as_flow(request: Request, server: str | None) -> "Outcome":
+def run_as_flow(request: Request, server: str | None) -> "RunResult":
     study = request.study()  # a bad request is refused before it is stored
     name = run_name(request.kind.suffixed(study_name(request.path, study)), study.schedule.timezone)
     with _some_server(server, request.kind):
@@ -36,16 +35,16 @@ def run_as_flow(request: Request, server: str | None) -> "Outcome":
                 ending = RunError(f"The run ended as {run_here(attempt, name).name}.")
         except RunError as error:  # what the run came to matters more than the server's record
             ending = error
-    if attempt.outcome is None:
-        raise attempt.failure.error or ending
-    return attempt.outcome
+    if attempt.result is None:
+        raise attempt.error or ending
+    return attempt.result
 
 
 @contextmanager
 def _some_server(theirs: str | None, kind: RunKind) -> Iterator[None]:
     """Connects to the agency's server, else that of `reassess serve`, else a temporary one."""
-    if found := (theirs, None) if theirs else being_served():
-        reach(*found)
+    if running := (theirs, None) if theirs else being_served():
+        reach(*running)
         yield
         return
     with Server() as server:
@@ -67,8 +66,3 @@ def _send_what_is_left() -> None:
 
     EventsWorker.drain_all(timeout=10)
     APILogWorker.drain_all(timeout=10)
-
-
-def use_dask(address: str | None) -> None:
-    if address:
-        os.environ["REASSESS_DASK"] = address  # served runs are other processes

@@ -33,18 +33,18 @@ def _deployments(client: Any, study: ServedStudy) -> dict[RunKind, Any]:
     kinds = {kind.suffixed(study.name): kind for kind in RunKind}
     named = DeploymentFilter.model_validate({"name": {"any_": list(kinds)}})
     return {
-        kinds[found.name]: found
-        for found in client.read_deployments(flow_filter=OURS, deployment_filter=named)
-        if found.parameters.get("study") == str(study.path)
+        kinds[deployment.name]: deployment
+        for deployment in client.read_deployments(flow_filter=OURS, deployment_filter=named)
+        if deployment.parameters.get("study") == str(study.path)
     }
 
 
 def _kinds(client: Any, study: ServedStudy) -> dict[UUID, RunKind]:
-    return {found.id: kind for kind, found in _deployments(client, study).items()}
+    return {each.id: kind for kind, each in _deployments(client, study).items()}
 
 
 def _service(deployment: Any) -> Service:
-    active = (own.schedule for own in deployment.schedules if own.active)
+    active = (each.schedule for each in deployment.schedules if each.active)
     cron = next((schedule for schedule in active if hasattr(schedule, "cron")), None)
     return Service(deployment.paused, cron and cron.cron, cron and cron.timezone)
 
@@ -55,7 +55,7 @@ class PrefectQueue:
 
     def services(self, study: ServedStudy) -> dict[RunKind, Service]:
         with _client() as client:
-            return {kind: _service(own) for kind, own in _deployments(client, study).items()}
+            return {kind: _service(each) for kind, each in _deployments(client, study).items()}
 
     def waiting(self, study: ServedStudy) -> list[Entry]:
         with _client() as client:

@@ -63,8 +63,8 @@ def being_served() -> tuple[str, str | None] | None:
     """The API and the credential that a running `reassess serve` uses."""
     if (note := _announced()) is None:
         return None
-    found = json.loads(note)
-    return found["api"], credential() if found["ours"] else None
+    server = json.loads(note)
+    return server["api"], credential() if server["ours"] else None
 
 
 def end_with_serve() -> None:

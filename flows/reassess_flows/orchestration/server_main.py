@@ -13,9 +13,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from reassess_flows.orchestration import quick_start
 from reassess_flows.orchestration.server import BOUND, READY, TAKEN
-from reassess_flows.runs.home import credential, home
+from reassess_flows.runs.home import credential, home, replace_text
 from reassess_flows.runs.request import ServedStudy
 
 _GRACE_SECONDS = 8
@@ -33,6 +32,7 @@ def main(port: int, temporary: bool, studies: dict[str, str], theirs: str | None
     # Two servers must not create or migrate the database at once.
     starting = FileLock(home("prefect") / "starting.lock", thread_local=False)
     starting.acquire()
+    unfinished = _guard_first_start()
     gc.disable()  # start-up makes millions of objects that all stay
     server = _server(temporary, studies, theirs)
 
@@ -40,6 +40,7 @@ def main(port: int, temporary: bool, studies: dict[str, str], theirs: str | None
         # A stop waits for this, as a database left half migrated cannot be opened again.
         while not server.started:
             time.sleep(0.05)
+        unfinished.unlink(missing_ok=True)
         starting.release()
         gc.freeze()
         gc.enable()
@@ -57,6 +58,21 @@ def main(port: int, temporary: bool, studies: dict[str, str], theirs: str | None
         os._exit(0)  # Prefect leaves threads behind that would hold the process open
 
 
+def _guard_first_start() -> Path:
+    """Returns the mark of a database that is still being made, to be removed once it is ready.
+
+    A mark that is already there was left by a server that died. Its database holds no run yet and
+    cannot be opened, so it is discarded, with Prefect's memo of what had been registered in it.
+    """
+    folder = home("prefect")
+    if (mark := folder / "unfinished").exists():
+        for file in (*folder.glob("prefect.db*"), *folder.glob("memo_store.toml")):
+            file.unlink()
+    if not (folder / "prefect.db").exists():
+        replace_text(mark, "")
+    return mark
+
+
 def _listen(port: int) -> socket.socket | None:
     try:
         return socket.create_server(("127.0.0.1", port))
@@ -71,7 +87,6 @@ def _server(temporary: bool, studies: dict[str, str], theirs: str | None) -> Any
     if not theirs:
         from prefect.server.api.server import create_app
 
-        quick_start.prepare(temporary)
         app = create_app(ephemeral=temporary)
     if studies:
         from reassess_flows.orchestration.prefect_queue import PrefectQueue

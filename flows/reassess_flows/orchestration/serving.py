@@ -105,7 +105,7 @@ def _serve(studies: Served, server: Server, theirs: str | None, limit: int) -> N
     runner = Runner(
         name="reassess", limit=limit, query_seconds=2, prefetch_seconds=1, pause_on_shutdown=False
     )
-    deployed = {cast(UUID, runner.add_deployment(deployment)): own for deployment, own in wanted}
+    deployed = {cast(UUID, runner.add_deployment(deployment)): what for deployment, what in wanted}
     announce(api, not theirs)
     try:
         with upkeep(deployed):

@@ -13,13 +13,13 @@ _ADVICE = "`reassess runs` shows what became of the run."
 
 
 def find_deployment(name: str, server: str | None) -> Any:
-    found = (server, None) if server else being_served()
-    if found is None:
+    running = (server, None) if server else being_served()
+    if running is None:
         raise InputError(
             "Nothing is being served. Start `reassess serve STUDY.toml`, or name a server with "
             "--server."
         )
-    reach(*found)
+    reach(*running)
     from reassess_flows.orchestration.deployments import live_deployments
 
     live = live_deployments()

@@ -91,10 +91,10 @@ class Keeper:
             for run in _open_runs(client)
             if run.parameters.get("scheduled") and run.expected_start_time <= self._since
         }
-        for key, own in self._deployed.items():
-            if key not in asked and missed_a_time(own, client.read_deployment(key).created):
+        for key, deployment in self._deployed.items():
+            if key not in asked and missed_a_time(deployment, client.read_deployment(key).created):
                 client.create_flow_run_from_deployment(
-                    key, parameters={"scheduled": True}, name=own.run_name()
+                    key, parameters={"scheduled": True}, name=deployment.run_name()
                 )
 
     def tidy(self, client: Any) -> None:
@@ -116,10 +116,10 @@ class Keeper:
         """The journal has the last word, on all but what only Prefect could have seen."""
         entry = journal.find(run.id)
         if entry is None:
-            own = self._deployed.get(run.deployment_id)
+            deployment = self._deployed.get(run.deployment_id)
             # Earlier runs that began are in the journal already, if without their ids.
-            if own and (run.start_time is None or run.start_time > self._since):
-                entry_of(run, own.study, own.kind).save()
+            if deployment and (run.start_time is None or run.start_time > self._since):
+                entry_of(run, deployment.study, deployment.kind).save()
         elif entry.state is RunState.CRASHED and run.state_type is StateType.CANCELLED:
             entry.save(state=RunState.CANCELLED, message=journal.CALLED_OFF)
         elif entry.state.ended and not entry.process_lives:
@@ -145,23 +145,23 @@ def _runs(client: Any, states: Sequence[str], sort: FlowRunSort, limit: int) -> 
     )
 
 
-def missed_a_time(own: Deployed, first_served: datetime) -> bool:
+def missed_a_time(deployment: Deployed, first_served: datetime) -> bool:
     """Whether a scheduled time has passed since the study was last run to its end."""
-    if not (cron := getattr(own.schedule, CRON_SETTINGS[own.kind])):
+    if not (cron := getattr(deployment.schedule, CRON_SETTINGS[deployment.kind])):
         return False
     done = (
         datetime.fromisoformat(entry.started)
-        for entry in journal.entries(own.study.path)
-        if entry.kind is own.kind and entry.whole
+        for entry in journal.entries(deployment.study.path)
+        if entry.kind is deployment.kind and entry.whole
         if entry.state in (RunState.COMPLETE, RunState.UNCHANGED, RunState.FAILED)
     )
     since = max([first_served, *done])
-    (due,) = next_times(cron, own.schedule.timezone or "UTC", 1, since)
+    (due,) = next_times(cron, deployment.schedule.timezone or "UTC", 1, since)
     return due <= datetime.now(UTC)
 
 
 def spare_ticks(open_runs: Sequence[Any], now: datetime) -> set[UUID]:
-    """The waiting scheduled runs whose data another, that reads no sooner, will see anyway."""
+    """The waiting scheduled runs that are redundant: another will read the data no earlier."""
     due = [r for r in open_runs if r.parameters.get("scheduled") and r.expected_start_time <= now]
     # One that was asked for by name is never dropped, so it goes first.
     due.sort(key=lambda run: (_is_waiting_tick(run), run.expected_start_time))

@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from reassess import stages
-from reassess.engine.memory import reuse_free_memory
+from reassess.engine.memory import is_large, tune_allocator
 from reassess.ingest.load import load
 from reassess.results import Results
 from reassess_flows.runs import guards
 from reassess_flows.runs.folders import standing
+from reassess_flows.runs.pools import pool_for
 from reassess_flows.runs.request import Request
-from reassess_flows.runs.running import Outcome, Steps
+from reassess_flows.runs.running import RunResult, Steps
 from reassess_reports.render.logo import read_logo
 from reassess_reports.run_folder import write_run
 from reassess_reports.store.reading import StoredRun
@@ -19,25 +20,23 @@ from reassess_schema.errors import InputError
 from reassess_schema.study import Study
 
 
-def work(request: Request, study: Study, folder: Path, steps: Steps) -> Outcome:
+def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResult:
     read_logo(study)  # so that a bad one stops the run now, not after the analysis
-    steps.prepare()
     earlier = _earlier(request, study, steps)
-    patience = study.schedule if request.unattended else None
-    data = steps.call("read the data", partial(_read, request, study, earlier), patience)
+    retry = study.schedule if request.unattended else None
+    data = steps.call("read the data", partial(_read, request, study, earlier), retry)
     if isinstance(data, StoredRun):
-        return Outcome.unchanged(data.folder)
+        return RunResult.unchanged(data.folder)
     intake = data.intake
-    if not stages.is_large(intake.cohort):
-        reuse_free_memory()
-    errors = steps.call("estimate rater noise", partial(stages.measure_scales, intake))
-    with steps.sharing(intake.cohort.assessments):
-        found = stages.run_stages(intake, errors, request.parts, steps.run)
-    results = Results.of(intake, request.parts, found)
+    tune_allocator(large=is_large(intake.cohort))
+    with pool_for(intake.cohort, request.parts) as pool:
+        measured = steps.call("estimate rater noise", partial(stages.measure_scales, intake))
+        computed = stages.run_stages(intake, measured, request.parts, steps.through(pool))
+    results = Results.of(intake, request.parts, computed)
     if earlier and not guards.same_settings(study, earlier, "scales", "outcomes", "analysis"):
         earlier = None  # its numbers answer other questions
     write = partial(write_run, results, folder, earlier, add=data.write)
-    return Outcome(folder, steps.call("write the reports", write), cautions=data.cautions)
+    return RunResult(folder, steps.call("write the reports", write), cautions=data.cautions)
 
 
 def _earlier(request: Request, study: Study, steps: Steps) -> StoredRun | None:

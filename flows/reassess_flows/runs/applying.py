@@ -13,7 +13,7 @@ from reassess.risk.scoring.scoring import EarlierCaseload, score_caseload
 from reassess_flows.runs import guards
 from reassess_flows.runs.folders import standing
 from reassess_flows.runs.request import Request
-from reassess_flows.runs.running import Outcome, Steps
+from reassess_flows.runs.running import RunResult, Steps
 from reassess_reports.saved_models.folders import write_scoring, write_validation
 from reassess_reports.store.reading import StoredRun
 from reassess_schema.errors import InputError
@@ -26,13 +26,13 @@ _NOTES = "There are notes on the records to check, in restricted/report.html."
 """The notes themselves may quote the records."""
 
 
-def work(request: Request, study: Study, folder: Path, steps: Steps) -> Outcome:
+def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResult:
     file, scoring = read_model(request.model_path(study)), request.kind is RunKind.SCORE
     load = partial(load_caseload if scoring else load_follow_up, study, file)
-    patience = study.schedule if request.unattended else None
-    data = steps.call("read the data", partial(_read, request, study, file, load), patience)
+    retry = study.schedule if request.unattended else None
+    data = steps.call("read the data", partial(_read, request, study, file, load), retry)
     if isinstance(data, StoredRun):
-        return Outcome.unchanged(data.folder)
+        return RunResult.unchanged(data.folder)
     intake = data.intake
     if not scoring:
         judge = partial(validate_model, study, intake, file, request.new_people)
@@ -41,14 +41,14 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> Outcome:
         if (judged.monitoring["status"] == Status.DRIFTED).any():
             data = data.warning("The model has drifted on at least one check.")
         page = steps.call("write the report", partial(write_validation, judged, folder, data.write))
-        return Outcome(folder, page, cautions=data.cautions)
+        return RunResult(folder, page, cautions=data.cautions)
     earlier, name = _last_caseload(request, study, intake, steps)
     scored = steps.call("score the caseload", partial(score_caseload, study, intake, file, earlier))
     data = data.warning(_NOTES) if {*scored.notes} - {*intake.faults} else data
     page = steps.call(
         "write the caseload", partial(write_scoring, scored, folder, name, data.write)
     )
-    return Outcome(folder, page, scored.notes, data.cautions)
+    return RunResult(folder, page, scored.notes, data.cautions)
 
 
 def _read(

@@ -4,6 +4,7 @@ import errno
 import os
 import traceback
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -44,6 +45,11 @@ def sanitised(error: BaseException) -> InputError | RunError:
         return RunError("Interrupted.")
     if isinstance(error, MemoryError):
         return RunError("The machine ran out of memory. Try fewer rules, or a subset of people.")
+    if isinstance(error, BrokenExecutor):
+        return RunError(
+            "A worker process was ended, perhaps for lack of memory. Run again, or set "
+            "REASSESS_THREADS=1 to use none."
+        )
     # The writers of workbooks and zip files wrap a full disk in errors of their own.
     for cause in (error, error.__context__):
         if isinstance(cause, OSError) and cause.errno in errno.errorcode:

@@ -112,10 +112,10 @@ def review(request: Request, intake: Intake) -> Reviewed:
     reviewed = Reviewed(intake)
     if request.whole:
         earlier = last_good(request)
-        found = compare_with(earlier, intake, request.kind)
-        if found.moved and (request.hold or request.scheduled):
-            raise DataMovedError(*found.moved, _REMEDY.format(kind=request.kind))
-        reviewed = Reviewed(intake, found.snapshot, (*found.moved, *found.remarks))
-        if not found.in_full and standing(request.path, request.kind):
+        comparison = compare_with(earlier, intake, request.kind)
+        if comparison.moved and (request.hold or request.scheduled):
+            raise DataMovedError(*comparison.moved, _REMEDY.format(kind=request.kind))
+        reviewed = Reviewed(intake, comparison.snapshot, (*comparison.moved, *comparison.remarks))
+        if not comparison.in_full and standing(request.path, request.kind):
             reviewed = reviewed.warning(_NOT_COMPARED)
     return reviewed.warning(_FAULTS) if intake.faults else reviewed

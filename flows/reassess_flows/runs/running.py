@@ -1,23 +1,20 @@
 """One run, from the queue to the run folder. Prefect and --no-prefect differ only in `Steps`."""
 
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
-from functools import partial
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from filelock import Timeout
 
-from reassess_flows.runs import folders, journal, workers
+from reassess_flows.runs import folders, journal
 from reassess_flows.runs.cautions import warnings_of
 from reassess_flows.runs.failures import sanitised, state_name
 from reassess_flows.runs.request import Request, study_name
-from reassess_flows.runs.workers import Workers
 from reassess_reports.document import Document
 from reassess_reports.store.staging import check_free
 from reassess_schema.errors import Problem
@@ -26,21 +23,18 @@ from reassess_schema.study import Study
 from reassess_schema.study.schedule import Schedule
 
 if TYPE_CHECKING:
-    from reassess.engine.job import Job, JobResult
-    from reassess.stages import Stage
+    from reassess.engine.executor import Pool, Task
+    from reassess.engine.job import JobResult
 
 T = TypeVar("T")
-_FEW_ASSESSMENTS = 250_000
-"""With more, threads keep the cores busy, and need no copy of the cohort."""
 
 
 class Steps:
     """Runs each step of an analysis in this process, and reports its progress."""
 
     def __init__(self) -> None:
-        self._began, self._saying = time.monotonic(), threading.Lock()
+        self._began = time.monotonic()
         self.entry: journal.Entry | None = None
-        self._workers: Workers | None = None
 
     def run_id(self) -> str | None:
         """What Prefect knows the run by."""
@@ -51,47 +45,33 @@ class Steps:
         return isinstance(stop, KeyboardInterrupt)
 
     def say(self, text: str) -> None:
-        with self._saying:
-            if self.entry:
-                self.entry.reach(text)
-            print(f"[{time.monotonic() - self._began:5.0f} s] {text}", file=sys.stderr, flush=True)
+        if self.entry:
+            self.entry.reach(text)
+        print(f"[{time.monotonic() - self._began:5.0f} s] {text}", file=sys.stderr, flush=True)
 
-    def prepare(self) -> None:
-        """Fails early if the jobs would have nowhere to run."""
-
-    def call(self, name: str, work: Callable[[], T], patience: Schedule | None = None) -> T:
-        """Runs one step. `patience` says how to retry if a source is unavailable."""
+    def call(self, name: str, work: Callable[[], T], retry: Schedule | None = None) -> T:
+        """Runs one step. `retry` says how to try again if a source is unavailable."""
         self.say(name)
         return work()
 
-    @contextmanager
-    def sharing(self, assessments: int) -> Iterator[None]:
-        """Within it, the jobs of a cohort of this size are shared among the cores."""
-        with Workers(workers.MOST) if assessments < _FEW_ASSESSMENTS else nullcontext() as found:
-            self._workers = found
-            yield
+    def through(self, pool: "Pool") -> "Pool":
+        """The pool, with each stage announced as its first task is submitted."""
+        begun: set[str] = set()
 
-    def do(self, stage: "Stage", job: "Job") -> "JobResult":
-        work = partial(stage.work, job)
-        return self._workers.do(work) if self._workers else work()
+        def submit(task: "Task") -> "Future[JobResult]":
+            if task.stage.name not in begun:
+                begun.add(task.stage.name)
+                self.say(task.stage.doing)
+            return self.submit(task, pool)
 
-    def run(self, stage: "Stage", jobs: list["Job"]) -> list["JobResult"]:
-        def one(job: "Job") -> "JobResult":
-            return self.call(job_name(stage, job), partial(self.do, stage, job))
+        return replace(pool, submit=submit)
 
-        if not self._workers:
-            return [one(job) for job in jobs]
-        with ThreadPoolExecutor(workers.MOST + 1) as pool:
-            return list(pool.map(one, jobs))
-
-
-def job_name(stage: "Stage", job: "Job") -> str:
-    about = ", ".join(filter(None, (job.scale, job.outcome)))
-    return f"{stage.doing} ({about})" if about else stage.doing
+    def submit(self, task: "Task", pool: "Pool") -> "Future[JobResult]":
+        return pool.submit(task)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunResult:
     folder: Path
     document: Document | None
     """None if nothing had changed, in which case `folder` is the earlier run's."""
@@ -100,7 +80,7 @@ class Outcome:
     cautions: tuple[Problem, ...] = ()
 
     @classmethod
-    def unchanged(cls, folder: Path) -> "Outcome":
+    def unchanged(cls, folder: Path) -> "RunResult":
         return cls(folder, None, cautions=tuple(map(Problem, warnings_of(folder))))
 
     @property
@@ -109,7 +89,7 @@ class Outcome:
         return tuple(caution.message for caution in self.cautions)
 
 
-def work_of(kind: RunKind) -> Callable[[Request, Study, Path, Steps], Outcome]:
+def work_of(kind: RunKind) -> Callable[[Request, Study, Path, Steps], RunResult]:
     """Imported only now, so that scoring does not wait for the libraries that fit and draw."""
     if kind is RunKind.RUN:
         from reassess_flows.runs import analysing
@@ -120,7 +100,7 @@ def work_of(kind: RunKind) -> Callable[[Request, Study, Path, Steps], Outcome]:
     return applying.work
 
 
-def execute(request: Request, steps: Steps) -> Outcome:
+def execute(request: Request, steps: Steps) -> RunResult:
     entry = steps.entry = journal.begin(request, steps.run_id())
     try:
         with _its_turn(request.path, steps):
@@ -145,21 +125,21 @@ def _its_turn(study: Path, steps: Steps) -> Iterator[None]:
         lock.release()
 
 
-def _work(request: Request, steps: Steps, entry: journal.Entry) -> Outcome:
+def _work(request: Request, steps: Steps, entry: journal.Entry) -> RunResult:
     study = request.study()
     # Choices typed at a terminal have not been checked against the data yet, and could hold an id.
     choices = request.choices() if request.unattended else {}
     trial = request.is_trial(study)
     entry.save(name=study_name(request.path, study), choices=choices, whole=not trial)
     check_free(folder := request.out or folders.new_folder(request.path, request.kind))
-    outcome = work_of(request.kind)(request, study, folder, steps)
+    result = work_of(request.kind)(request, study, folder, steps)
     if request.out:
         folders.remember(request.path, request.kind, folder)
-    elif outcome.document and not trial:
+    elif result.document and not trial:
         folders.make_standing(request.path, request.kind, folder)
-    state = journal.RunState.COMPLETE if outcome.document else journal.RunState.UNCHANGED
-    entry.save(state=state, folder=str(outcome.folder))
-    return outcome
+    state = journal.RunState.COMPLETE if result.document else journal.RunState.UNCHANGED
+    entry.save(state=state, folder=str(result.folder))
+    return result
 
 
 def _record_stop(entry: journal.Entry, error: BaseException, steps: Steps) -> None:

@@ -23,4 +23,4 @@ def check_page(visit: Visit) -> Response:
     )
     problems = wording.without_places(done.stderr or "The check was cut short. Try again.")
     log_view(visit.session.who, "the check of the records", "", visit.address)
-    return visit.page("check", found=done.stdout, problems=problems if done.returncode else [])
+    return visit.page("check", ledger=done.stdout, problems=problems if done.returncode else [])

@@ -49,18 +49,20 @@ def _written() -> list[RunFile]:
         "restricted/recalibrated/": recalibrated,
         "restricted/tables/": tables,
     }
-    return [RunFile(at + name, holds) for at, own in places.items() for name, holds in own.items()]
+    return [RunFile(at + name, holds) for at in places for name, holds in places[at].items()]
 
 
 def files_of(folder: Path) -> list[RunFile]:
-    return [file for file in _written() if _is_own(folder, file)]
+    return [file for file in _written() if _is_inside(folder, file)]
 
 
 def find_file(folder: Path, name: str) -> RunFile | None:
-    return next((file for file in _written() if file.name == name and _is_own(folder, file)), None)
+    return next(
+        (file for file in _written() if file.name == name and _is_inside(folder, file)), None
+    )
 
 
-def _is_own(folder: Path, file: RunFile) -> bool:
+def _is_inside(folder: Path, file: RunFile) -> bool:
     """A link is not, as it could lead out of the folder, or into its restricted part."""
     path = folder / file.name
     try:

@@ -61,7 +61,8 @@ def _read(path: Path, *_as_it_was: object) -> Offer:
     starts, _ = role_times(tables.orders, "start", study.data.time)
     known = starts.day[starts.known]
     return Offer(
-        {name: own for name, own in people.items() if own}, int(known.min()) if len(known) else None
+        {name: groups for name, groups in people.items() if groups},
+        int(known.min()) if len(known) else None,
     )
 
 
@@ -78,13 +79,13 @@ def _candidates(tables: Tables) -> list[str]:
         for column in sheet.columns
     )
     taken = {header_key(header) for sheet in sheets for header in _other_uses(sheet)}
-    found = []
+    names = []
     for name in (*named, *rest):
         if (sheet := tables.home(name)) and not tables.is_age(name):
             if (key := header_key(sheet.header(name))) not in taken:
-                found.append(name)
+                names.append(name)
             taken.add(key)
-    return found
+    return names
 
 
 def _other_uses(sheet: Sheet) -> list[str]:
@@ -105,13 +106,13 @@ def _people_by_value(tables: Tables, name: str) -> dict[str, np.ndarray]:
     person = pd.util.hash_array(plain)[ids.codes]
     people = {v: np.unique(person[values.codes == i]) for i, v in enumerate(values.categories)}
     return {
-        value: own
-        for value, own in people.items()
-        if len(own) >= FEWEST_PEOPLE and _in_study(tables.study, name, value)
+        value: group
+        for value, group in people.items()
+        if len(group) >= FEWEST_PEOPLE and _in_study(tables.study, name, value)
     }
 
 
 def _in_study(study: Study, column: str, value: str) -> bool:
     """A run may narrow the study's own subset, but not reach outside it."""
-    own = study.analysis.subset.get(column)
-    return own is None or label_key(value) in (label_key(cell_text(each)) for each in own)
+    allowed = study.analysis.subset.get(column)
+    return allowed is None or label_key(value) in (label_key(cell_text(each)) for each in allowed)

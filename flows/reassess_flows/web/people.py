@@ -19,7 +19,7 @@ def caseloads_page(visit: Visit, mistake: str = "") -> Response:
     pages, seal = _open(visit)
     caseloads, lacking = [], ""
     try:
-        caseloads = [(own, _address(visit, seal, own)) for own in pages.caseloads()]
+        caseloads = [(each, _address(visit, seal, each)) for each in pages.caseloads()]
     except InputError as error:  # people can still be looked up
         lacking = error.loggable
     visit.log_view("a search that found nobody" if mistake else "the list of caseloads")

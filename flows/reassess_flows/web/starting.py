@@ -70,9 +70,9 @@ def _form(visit: Visit) -> "RunForm":
 
 
 def _show(
-    visit: Visit, form: "RunForm | None", found: dict[RunKind, str] | None = None
+    visit: Visit, form: "RunForm | None", problems: dict[RunKind, str] | None = None
 ) -> Response:
-    hindrances = {kind: visit.history.why_not(kind) for kind in RunKind} | (found or {})
+    hindrances = {kind: visit.history.why_not(kind) for kind in RunKind} | (problems or {})
     status = 422 if form and form.mistakes else 200
     return visit.page("start", status, form=form, hindrances=hindrances, form_id=new_form_id())
 

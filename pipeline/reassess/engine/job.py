@@ -76,7 +76,7 @@ class Job:
     norms: tuple[pd.Series, ...] = ()
     """The tables for `Study.norms`, in order."""
     earlier: JobResult = field(default_factory=JobResult)
-    """What the stage that this one builds on found, for every scale and outcome."""
+    """The results of the stages that this one builds on, for every scale and outcome."""
     drift: Mapping[str, Drift | None] = field(default_factory=dict)
     """Every scale's drift model, for terms that filter another scale."""
     delay: RecordingDelay = field(default_factory=RecordingDelay)

@@ -53,4 +53,9 @@ class Stage:
     """None for a stage that every run needs."""
     work: Callable[[Job], JobResult]
     scope: Scope = each_pair
-    builds_on: str = ""
+    builds_on: str | tuple[str, ...] = ()
+    """The earlier stage, or stages, whose results its jobs are given."""
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (self.builds_on,) if isinstance(self.builds_on, str) else self.builds_on

@@ -1,0 +1,70 @@
+"""The executor that a command gives its jobs to: a Dask cluster, processes or threads."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+
+from reassess.cohort import Cohort
+from reassess.engine.executor import Pool, threads_for
+from reassess.engine.memory import tune_allocator
+from reassess.stages import stages_of
+from reassess.threads import THREADS
+from reassess_flows.runs.cluster import cluster
+from reassess_flows.runs.failures import guarded
+
+_FEW_ASSESSMENTS = 250_000
+"""With fewer, jobs spend their time in Python and not in NumPy, so threads only take turns."""
+_MANY_JOBS = 24
+"""Each process loads the libraries afresh, which takes two seconds of a core and 0.3 GB."""
+_MOST_PROCESSES = 8
+
+
+@contextmanager
+def pool_for(cohort: Cohort, parts: Sequence[str]) -> Iterator[Pool]:
+    jobs = sum(len(stage.scope(cohort.study)) for stage in stages_of(parts))
+    if address := os.environ.get("REASSESS_DASK"):
+        with cluster(address) as (executor, threads):
+            yield _elsewhere(executor, threads)
+    elif THREADS > 1 and jobs >= _MANY_JOBS and cohort.assessments < _FEW_ASSESSMENTS:
+        with processes(min(THREADS, _MOST_PROCESSES)) as pool:
+            yield pool
+    else:
+        with threads_for(cohort) as pool:
+            yield pool
+
+
+def _elsewhere(executor: Executor, workers: int) -> Pool:
+    """A worker may log an error, so it is sanitised there. One more task hides the transfer."""
+    return Pool(lambda task: executor.submit(partial(guarded, task)), workers + 1)
+
+
+@contextmanager
+def processes(count: int) -> Iterator[Pool]:
+    os.environ["PYTHONSAFEPATH"] = "1"  # or a worker could import a stray file beside the data
+    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare_worker)
+    try:
+        for _ in range(count):
+            executor.submit(int)  # so that they load their libraries while the caller works
+        yield _elsewhere(executor, count)
+    finally:
+        for worker in multiprocessing.active_children():
+            worker.kill()  # after a failure or an interrupt, their jobs are not waited for
+        executor.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the run ends its workers itself
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    tune_allocator(large=False)
+
+
+def _end_with_parent() -> None:
+    """A run that is killed cannot end its workers, and they hold its data."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
