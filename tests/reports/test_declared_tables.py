@@ -114,12 +114,13 @@ def test_a_view_refuses_undeclared_names_even_where_there_are_no_rows(results):
 
 
 def test_a_blank_says_why_it_is_blank(results):
-    bands = {"from_days": [0, 90], "to_days": [90, None], "events": [3, 500], "hr": [1.1, None]}
+    bands = {"from_days": [0, 90], "to_days": [90, None], "events": [3, 500], "hr": 1.1}
+    bands["p_oldest_against_newest"] = 1
     fading = arranged("fading", pd.DataFrame(bands).assign(scale="stable", outcome="any"))
     tables = share(results.study, {**results.tables, "fading": fading})
     few, last = View(tables, results.study).rows("fading")
     assert (few["hr"], few["to_days"]) == (Absent.HIDDEN, 90)
-    assert (last["hr"], last["to_days"]) == (Absent.NOT_ESTIMABLE, Absent.NOT_APPLICABLE)
+    assert (last["hr_low"], last["to_days"]) == (Absent.NOT_ESTIMABLE, Absent.NOT_APPLICABLE)
     assert last["events"] is Absent.HIDDEN
 
 
