@@ -86,8 +86,8 @@ class Job:
         """Without the last stretch of follow-up, whose events may not be on record yet."""
         return replace(self, cohort=well_recorded(self.cohort, self.delay))
 
-    def found(self, name: str) -> pd.DataFrame:
-        """This scale's and outcome's rows of a table that the earlier stage made."""
+    def earlier_rows(self, name: str) -> pd.DataFrame:
+        """This scale's and outcome's rows of a table that an earlier stage made."""
         table = self.earlier.table(name)
         return table[(table["scale"] == self.scale) & (table["outcome"] == self.outcome)]
 

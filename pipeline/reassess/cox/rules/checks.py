@@ -22,7 +22,7 @@ from reassess_schema.study.terms import Score
 
 
 def check_models(job: Job) -> JobResult:
-    models = job.found("models").dropna(subset="bic")
+    models = job.earlier_rows("models").dropna(subset="bic")
     if models.empty:
         return job.result()
     estimates = {
