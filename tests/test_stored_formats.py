@@ -6,7 +6,10 @@ import zipfile
 import pandas as pd
 import pytest
 
-from marked import contents, folders
+from marked import contents, edit, folders
+from reassess.ingest.load import load
+from reassess_flows.web.files import files_of
+from reassess_reports.store.clearance import check_clearance
 from reassess_reports.store.reading import StoredRun
 from reassess_schema.migrations.run_folders import (
     RELEASED_TABLES,
@@ -15,6 +18,7 @@ from reassess_schema.migrations.run_folders import (
     upgraded_table,
 )
 from reassess_schema.outputs.registry import declared_tables
+from reassess_schema.study import load_study
 from support import REFERENCE, command
 
 
@@ -75,6 +79,32 @@ def test_the_study_runs_again_and_is_compared_with_it(study):
     (new,) = {*folders(study)} - {folder}
     assert f"Compared with the run {folder.name}" in (new / "report.html").read_text()
     assert contents(folder) == before
+
+
+def test_it_counts_as_a_shared_run(study):
+    (folder,) = folders(study)
+    assert check_clearance(load(load_study(study)), [folder]).notices == []
+    events = "charges" if study.with_name("charges.csv").exists() else "events"
+    edit(study, events, lambda table: table.iloc[1:])
+    assert check_clearance(load(load_study(study)), [folder]).too_close == (folder,)
+
+
+def test_its_people_are_compared_and_not_only_its_row_counts(study):
+    (folder,) = folders(study)
+    path = folder / "restricted/assessments.parquet"
+    scores, intake = pd.read_parquet(path), load(load_study(study))
+    for people, shares in ((10, False), (11, True)):
+        changed = scores["person_id"].isin(scores["person_id"].unique()[:people])
+        scores.assign(score=scores["score"] + changed).to_parquet(path)
+        assert check_clearance(intake, [folder]).shares is shares
+
+
+def test_the_front_page_offers_every_table_and_no_hashes(study):
+    (folder,) = folders(study)
+    offered = {file.name for file in files_of(folder)}
+    assert {*contents(folder, "*.csv")} <= offered
+    assert "manifest.json" not in offered or "inputs" not in StoredRun.open(folder).manifest
+    assert StoredRun.open(folder).input["inputs"]
 
 
 @pytest.mark.parametrize(

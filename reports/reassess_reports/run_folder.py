@@ -15,6 +15,7 @@ from reassess_reports.render.logo import read_logo
 from reassess_reports.report import build_report
 from reassess_reports.saved_models.folders import write_model
 from reassess_reports.store import files
+from reassess_reports.store.clearance import Clearance, unshared
 from reassess_reports.store.manifest import write_manifest
 from reassess_reports.store.reading import StoredRun
 from reassess_reports.store.staging import Addition, check_free, staged
@@ -29,37 +30,35 @@ def write_run(
     folder: str | Path,
     earlier: StoredRun | None = None,
     add: Addition | None = None,
+    clearance: Clearance | None = None,
 ) -> Document:
     """`earlier` is a run to say what has changed since. Returns the shareable report."""
     check_free(folder := Path(folder).absolute())
-    study, logo = results.study, read_logo(results.study)
+    study, logo, clearance = results.study, read_logo(results.study), clearance or Clearance()
     exact = View(results.tables, study, parts=results.parts)
-    shared = _shared(exact)
-    was = earlier.exact(study) if earlier else None
-    since = earlier.folder.name if earlier else ""
-    for_staff = build_report(exact, logo, (was, since) if was else None)
-    # Protected afresh: the earlier run's own shared tables may have followed another rule.
-    to_share = build_report(shared, logo, (_shared(_figures(was)), since) if was else None)
+    since = (earlier.exact(study), earlier.folder.name) if earlier else None
+    for_staff, to_share = build_report(exact, logo, since), unshared(study.title)
     with staged(folder, add) as stage:
         _write_restricted(results, stage / "restricted")
-        _write_report(for_staff, stage / "restricted")
+        _write_report(clearance.staff_copy(for_staff), stage / "restricted")
         files.write_workbook(results.tables, stage / "restricted" / "report.xlsx")
         for path in (stage / "restricted").glob("report.*"):
             path.chmod(0o600)
-        _write_shareable(require_protected(shared.tables), results.parts, stage)
-        _write_report(to_share, stage)
-        write_manifest(results, stage, RunKind.RUN, results.parts)
+        if clearance.shares:
+            shared = replace(exact, tables=share(study, exact.tables))
+            was = _protected(*since) if since and earlier and earlier.manifest["shared"] else None
+            to_share = build_report(shared, logo, was)
+            _write_shareable(require_protected(shared.tables), results.parts, stage)
+            _write_report(to_share, stage)
+        clearance.write(stage)
+        write_manifest(results, stage, RunKind.RUN, results.parts, shared=clearance.shares)
     return to_share
 
 
-def _shared(exact: View) -> View:
-    return replace(exact, tables=share(exact.study, exact.tables))
-
-
-def _figures(earlier: View) -> View:
-    """Without its conclusions, which today's judges did not draw."""
-    tables = {name: table for name, table in earlier.tables.items() if name != CONCLUSIONS.name}
-    return replace(earlier, tables=tables)
+def _protected(earlier: View, name: str) -> tuple[View, str]:
+    """Afresh, as it may have followed another rule. Its conclusions had other judges."""
+    tables = {key: table for key, table in earlier.tables.items() if key != CONCLUSIONS.name}
+    return replace(earlier, tables=share(earlier.study, tables)), name
 
 
 def _write_report(document: Document, folder: Path) -> None:

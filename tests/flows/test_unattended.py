@@ -81,7 +81,7 @@ def test_new_data_settings_or_versions_are_a_change(study, what):
 
 def test_new_data_moves_the_pointer_and_is_compared_even_after_a_run_elsewhere(study, tmp_path):
     earlier = pointed_at(study)
-    edit(study, "events", lambda table: table[2:])
+    edit(study, "events", lambda table: table.drop(table.index[::8]))
     assert command("run", study, "--no-prefect", "--out", tmp_path / "copy").code == 0
     assert pointed_at(study) == earlier
     outcome = scheduled(study)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 RUN_FORMAT = 3
+_HASHES = ("inputs", "model")
 
 
 class Upgrade(NamedTuple):
@@ -85,5 +86,16 @@ def upgraded_table(
 
 
 def upgraded_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had only runs."""
-    return {"kind": RunKind.RUN} | manifest
+    """Format 1 had only runs. Before format 3, all but scorings had shareable files."""
+    kind = manifest.get("kind", RunKind.RUN)
+    return {"kind": kind, "shared": kind != RunKind.SCORE} | manifest
+
+
+def upgraded_input(restricted: dict[str, Any], manifest: dict[str, Any]) -> dict[str, Any]:
+    """Before format 3, the hashes of the inputs and the model were in the manifest."""
+    return {key: manifest[key] for key in _HASHES if key in manifest} | restricted
+
+
+def holds_hashes(manifest: dict[str, Any]) -> bool:
+    """Such a manifest is not fit to share."""
+    return any(key in manifest for key in _HASHES)

@@ -35,7 +35,7 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResul
     results = Results.of(intake, request.parts, computed)
     if earlier and not guards.same_settings(study, earlier, "scales", "outcomes", "analysis"):
         earlier = None  # its numbers answer other questions
-    write = partial(write_run, results, folder, earlier, add=data.write)
+    write = partial(write_run, results, folder, earlier, data.write, data.clearance)
     return RunResult(folder, steps.call("write the reports", write), cautions=data.cautions)
 
 

@@ -40,7 +40,8 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResul
         data = data.warning(_NOTES) if intake.notes else data
         if (judged.monitoring["status"] == Status.DRIFTED).any():
             data = data.warning("The model has drifted on at least one check.")
-        page = steps.call("write the report", partial(write_validation, judged, folder, data.write))
+        write = partial(write_validation, judged, folder, data.write, data.clearance)
+        page = steps.call("write the report", write)
         return RunResult(folder, page, cautions=data.cautions)
     earlier, name = _last_caseload(request, study, intake, steps)
     scored = steps.call("score the caseload", partial(score_caseload, study, intake, file, earlier))

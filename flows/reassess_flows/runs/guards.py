@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,7 +14,9 @@ from reassess.ingest.sources.library import input_files, input_hashes
 from reassess_flows.runs.cautions import write_warnings
 from reassess_flows.runs.failures import DataMovedError
 from reassess_flows.runs.folders import standing
+from reassess_flows.runs.journal import earlier_folders
 from reassess_flows.runs.request import Request
+from reassess_reports.store.clearance import Clearance, check_clearance
 from reassess_reports.store.reading import StoredRun
 from reassess_reports.store.snapshots import read_snapshot, write_snapshot
 from reassess_schema.errors import InputError, Problem, SourceUnavailableError
@@ -70,7 +72,7 @@ def unchanged(study: Study, earlier: StoredRun) -> bool:
     return (
         all(version(name) == then for name, then in versions.items())
         and same_settings(study, earlier)
-        and input_hashes(study) == earlier.manifest["inputs"]
+        and input_hashes(study) == earlier.input["inputs"]
     )
 
 
@@ -97,8 +99,12 @@ class Reviewed:
     intake: Intake
     snapshot: Snapshot | None = None
     cautions: tuple[Problem, ...] = ()
+    clearance: Clearance = field(default_factory=Clearance)
 
     def warning(self, *messages: str) -> "Reviewed":
+        if not self.clearance.shares:
+            for_staff = (*self.clearance.for_staff, *messages)
+            return replace(self, clearance=replace(self.clearance, for_staff=for_staff))
         return replace(self, cautions=(*self.cautions, *map(Problem, messages)))
 
     def write(self, folder: Path) -> None:
@@ -118,4 +124,15 @@ def review(request: Request, intake: Intake) -> Reviewed:
         reviewed = Reviewed(intake, comparison.snapshot, (*comparison.moved, *comparison.remarks))
         if not comparison.in_full and standing(request.path, request.kind):
             reviewed = reviewed.warning(_NOT_COMPARED)
+    if request.kind is not RunKind.SCORE:
+        reviewed = _cleared(reviewed, earlier_folders(request.path, request.kind))
     return reviewed.warning(_FAULTS) if intake.faults else reviewed
+
+
+def _cleared(reviewed: Reviewed, earlier: list[Path]) -> Reviewed:
+    clearance = check_clearance(reviewed.intake, earlier)
+    notices = tuple(map(Problem, clearance.notices))
+    if clearance.shares:
+        return replace(reviewed, clearance=clearance, cautions=(*reviewed.cautions, *notices))
+    withheld = replace(reviewed, clearance=clearance, cautions=notices)
+    return withheld.warning(*(caution.message for caution in reviewed.cautions))

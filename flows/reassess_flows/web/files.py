@@ -1,9 +1,11 @@
 """The files of a run that may be fetched: those that reassess writes, and nothing else."""
 
+import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from reassess_schema.migrations.run_folders import RELEASED_TABLES, holds_hashes
 from reassess_schema.outputs.registry import declared_tables
 
 _REPORTS = {
@@ -40,10 +42,12 @@ class RunFile:
 
 @cache
 def _written() -> list[RunFile]:
-    tables = {f"{name}.csv": spec.holds for name, spec in sorted(declared_tables().items())}
+    holds = dict.fromkeys(RELEASED_TABLES, "a table of an earlier release")
+    holds |= {name: spec.holds for name, spec in declared_tables().items()}
+    tables = {f"{name}.csv": holds[name] for name in sorted(holds)}
     recalibrated = {name: f"{holds}, recalibrated" for name, holds in _MODEL.items()}
     places = {
-        "": _REPORTS | {"manifest.json": "The settings, inputs and versions"},
+        "": _REPORTS | {"manifest.json": "The settings and versions"},
         "tables/": tables,
         "restricted/": _REPORTS | _MODEL | tables,
         "restricted/recalibrated/": recalibrated,
@@ -63,9 +67,14 @@ def find_file(folder: Path, name: str) -> RunFile | None:
 
 
 def _is_inside(folder: Path, file: RunFile) -> bool:
-    """A link is not, as it could lead out of the folder, or into its restricted part."""
+    """A link is not, as it could lead out of the folder, or into its restricted part.
+
+    Nor is an old manifest offered, against whose hashes a reader could test guesses.
+    """
     path = folder / file.name
     try:
+        if path.name == "manifest.json" and holds_hashes(json.loads(path.read_bytes())):
+            return False
         return path.is_file() and path.resolve() == folder.resolve() / file.name
-    except OSError:  # such as another account's restricted/
+    except (OSError, ValueError):  # such as another account's restricted/
         return False

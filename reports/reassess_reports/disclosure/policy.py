@@ -30,7 +30,7 @@ def disclosure_note(exact: bool) -> str:
     if exact:
         return (
             "These figures are exact, and small ones can point to a person. Keep this report "
-            "among staff, and share the one in the folder above."
+            "among staff, and share only what is outside restricted/."
         )
     return (
         "This copy is for sharing. Counts are rounded to the nearest five, so they may not add up. "

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from reassess.risk.monitoring.validation import Validation
 from reassess.risk.scoring.scoring import Scoring
-from reassess_reports.disclosure import require_protected, share
+from reassess_reports.disclosure import share
 from reassess_reports.document import Bullets, Document, Section
 from reassess_reports.render import html
 from reassess_reports.saved_models.card import card_page
 from reassess_reports.saved_models.scoring import scoring_page
 from reassess_reports.saved_models.validation import validation_page
 from reassess_reports.store import files
+from reassess_reports.store.clearance import Clearance, unshared
 from reassess_reports.store.manifest import write_manifest
 from reassess_reports.store.staging import Addition, check_free, staged
 from reassess_schema.model_file import ModelFile
@@ -43,12 +44,14 @@ def write_scoring(
 
 
 def write_validation(
-    validation: Validation, folder: str | Path, add: Addition | None = None
+    validation: Validation,
+    folder: str | Path,
+    add: Addition | None = None,
+    clearance: Clearance | None = None,
 ) -> Document:
     """Returns the page that may be shared."""
     check_free(folder := Path(folder).absolute())
-    shared = require_protected(share(validation.study, validation.tables))
-    page = validation_page(validation, shared)
+    clearance, page = clearance or Clearance(), unshared(validation.study.title)
     with staged(folder, add) as stage:
         (restricted := stage / "restricted").mkdir(mode=0o700)
         (restricted / "tables").mkdir(mode=0o700)
@@ -57,20 +60,29 @@ def write_validation(
         if validation.recalibrated:
             (restricted / "recalibrated").mkdir(mode=0o700)
             write_model(validation.recalibrated, restricted / "recalibrated")
-        _write_private_page(_for_staff(validation), restricted / "report.html")
-        (stage / "tables").mkdir()
-        for name in validation.tables.keys() & shared.keys():
-            files.write_csv(shared[name], stage / "tables" / f"{name}.csv")
-        (stage / "report.html").write_text(html.render(page, "page.html"), encoding="utf-8")
-        write_manifest(validation, stage, RunKind.VALIDATE)
+        _write_private_page(_for_staff(validation, clearance), restricted / "report.html")
+        if clearance.shares:
+            page = _write_shareable(validation, stage)
+        clearance.write(stage)
+        write_manifest(validation, stage, RunKind.VALIDATE, shared=clearance.shares)
     return page
 
 
-def _for_staff(validation: Validation) -> Document:
-    page = validation_page(validation, validation.tables)
-    notes = [Section("notes", "Notes on the records", [Bullets(validation.notes)])]
-    sections = [*page.sections, *(notes if validation.notes else [])]
-    return replace(page, scope=f"Restricted. {page.scope}", sections=sections)
+def _write_shareable(validation: Validation, folder: Path) -> Document:
+    shared = share(validation.study, validation.tables)
+    page = validation_page(validation, shared)
+    (folder / "tables").mkdir()
+    for name, table in shared.items():
+        files.write_csv(table, folder / "tables" / f"{name}.csv")
+    (folder / "report.html").write_text(html.render(page, "page.html"), encoding="utf-8")
+    return page
+
+
+def _for_staff(validation: Validation, clearance: Clearance) -> Document:
+    page = clearance.staff_copy(validation_page(validation, validation.tables))
+    notes = [*page.warnings, *validation.notes]
+    more = [Section("notes", "Notes on the records", [Bullets(notes)])] if notes else []
+    return replace(page, scope=f"Restricted. {page.scope}", sections=[*page.sections, *more])
 
 
 def _write_private_page(page: Document, path: Path) -> None:

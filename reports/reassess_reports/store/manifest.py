@@ -28,19 +28,29 @@ class Made(Protocol):
     def rows(self) -> Mapping[str, int]: ...
 
 
-def write_manifest(made: Made, folder: Path, kind: RunKind, parts: Sequence[str] = ()) -> None:
-    """Writes manifest.json, and restricted/input.json with what may not be shared."""
+def write_manifest(
+    made: Made, folder: Path, kind: RunKind, parts: Sequence[str] = (), *, shared: bool = False
+) -> None:
+    """Writes manifest.json, which follows from no record, and restricted/input.json.
+
+    Hashes are restricted: anyone could test guesses at a small file against its hash.
+    """
     settings, model = made.study.model_dump(mode="json"), folder / "restricted" / "model.json"
+    restricted = {
+        "rows": made.rows,
+        "inputs": dict(sorted(made.hashes.items())),
+        "model": digest(model.read_bytes()) if model.exists() else None,
+        "settings": settings,
+    }
     with files.open_private(folder / "restricted" / "input.json") as stream:
-        json.dump({"rows": made.rows, "settings": settings}, stream, indent=1)
+        json.dump(restricted, stream, indent=1)
     manifest = {
         "format_version": RUN_FORMAT,
         "kind": kind,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "parts": parts,
+        "shared": shared,
         "seed": made.study.analysis.seed,
-        "inputs": dict(sorted(made.hashes.items())),
-        "model": digest(model.read_bytes()) if model.exists() else None,
         "settings": settings | {"data": _without_selections(settings["data"])},
         "versions": {name: version(name) for name in _PACKAGES}
         | {"python": platform.python_version()},

@@ -15,7 +15,12 @@ from reassess_reports.disclosure.protected import mark_protected
 from reassess_reports.store.files import as_text, from_text
 from reassess_reports.view import View
 from reassess_schema.errors import InputError
-from reassess_schema.migrations.run_folders import RUN_FORMAT, upgraded_manifest, upgraded_table
+from reassess_schema.migrations.run_folders import (
+    RUN_FORMAT,
+    upgraded_input,
+    upgraded_manifest,
+    upgraded_table,
+)
 from reassess_schema.outputs.registry import declared_tables, spec_of
 from reassess_schema.outputs.risk.scoring import SCORED_CASELOAD
 from reassess_schema.outputs.spec import TableSpec, Type
@@ -42,10 +47,9 @@ class StoredRun:
 
     @cached_property
     def input(self) -> dict[str, Any]:
-        """The row counts and the full settings, which are restricted."""
-        return dict(
-            json.loads((self.folder / "restricted" / "input.json").read_text(encoding="utf-8"))
-        )
+        """The row counts, the hashes and the full settings, which are restricted."""
+        text = (self.folder / "restricted" / "input.json").read_text(encoding="utf-8")
+        return upgraded_input(json.loads(text), self.manifest)
 
     @cached_property
     def study(self) -> Study:
