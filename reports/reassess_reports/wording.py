@@ -117,8 +117,13 @@ def listed(names: Iterable[str], joint: str = "and") -> str:
     return f"{', '.join(rest)} {joint} {last}" if rest else last
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters of a name as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:].removesuffix(".") + "."
+    return capitalised(text).removesuffix(".") + "."
 
 
 def only_if(condition: object, text: str) -> str:

@@ -20,7 +20,7 @@ CHARTS = {
     "line": estimates.line(
         [0, 9e5], [(-4e4, -5e4, 0), (1, 0, 2)], ("Days", "Score"), beside=[0, 1]
     ),
-    "curves": estimates.curves({"I": [(9, 0)], "III": [(0, 0), (9, 0)]}, ("Days", "Rate")),
+    "calibration": estimates.calibration([0, 99], [(0, 0, 0), (90, 5, 100)]),
     "grid": grids.first_against_last({(0, 0): 1, (3, 24): 900}, 3, 4.5),
 }
 

@@ -26,7 +26,7 @@ from reassess_reports.render.charts.canvas import (
     text_width,
     wrapped,
 )
-from reassess_reports.wording import score
+from reassess_reports.wording import capitalised, score
 from reassess_schema.outputs.change.case_files import Entry
 from reassess_schema.study.scale import Scale
 
@@ -93,7 +93,7 @@ def _lanes(file: CaseFile, first_day: int) -> dict[str, list[Line]]:
     lanes: dict[str, list[Line]] = {}
     for line in sorted(file.lines("timeline"), key=lambda line: [*Entry].index(line.entry)):
         if line.end is None or line.end >= first_day:
-            name = _LANES.get(line.entry, line.name[:1].upper() + line.name[1:])
+            name = _LANES.get(line.entry, capitalised(line.name))
             lanes.setdefault(name, []).append(line)
     return lanes
 

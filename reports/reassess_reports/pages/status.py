@@ -6,7 +6,7 @@ from itertools import groupby
 from reassess.cohort import NOT_RECORDED
 from reassess.ingest.records.event_timing import REMAND_DAYS
 from reassess_reports.pages.records import CaseFile, Line
-from reassess_reports.wording import listed
+from reassess_reports.wording import capitalised, listed
 from reassess_schema.outputs.change.case_files import Entry, Status
 
 _MOST_DATES = 8
@@ -71,7 +71,7 @@ def facts(file: CaseFile) -> Iterator[tuple[str, str]]:
         yield "Custody", _spells(file, held, "release")
     for name in file.records.study.data.periods:
         if spells := [line for line in file.entries(Entry.PERIOD) if line.name == name]:
-            yield name[:1].upper() + name[1:], _spells(file, spells, "end")
+            yield capitalised(name), _spells(file, spells, "end")
     if earlier := file.records.lines("episodes", file.person_id)[:-1]:
         yield "Earlier episodes", _latest_few([_earlier(file, line) for line in earlier])
 
@@ -115,8 +115,7 @@ def _earlier(file: CaseFile, episode: Line) -> str:
 
 def _latest_few(parts: list[str]) -> str:
     more = [f"{len(parts) - _MOST_DATES} earlier, then"] * (len(parts) > _MOST_DATES)
-    text = " ".join([*more, "; ".join(parts[-_MOST_DATES:])])
-    return text[:1].upper() + text[1:]
+    return capitalised(" ".join([*more, "; ".join(parts[-_MOST_DATES:])]))
 
 
 def cautions(file: CaseFile) -> Iterator[str]:

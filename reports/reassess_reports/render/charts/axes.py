@@ -85,12 +85,10 @@ def titled(marks: Iterable[Mark], bottom: float, title: str) -> Chart:
 class Frame:
     """Two axes. The vertical one's title stands above it, where it is read upright."""
 
-    def __init__(
-        self, x: Axis, y: Axis, titles: tuple[str, str], height: float = 130, margin: float = 8
-    ) -> None:
+    def __init__(self, x: Axis, y: Axis, titles: tuple[str, str], height: float = 130) -> None:
         self.x, self.y, self.title, self.heading = x, y, titles[0], wrapped(titles[1], WIDTH)
         self.left = max(map(text_width, y.ticks().values()), default=0) + 8
-        self.right, self.top = WIDTH - margin, LINE * len(self.heading) + 10
+        self.right, self.top = WIDTH - 8, LINE * len(self.heading) + 10
         self.bottom = self.top + height
 
     def at(self, x: float, y: float) -> Point:

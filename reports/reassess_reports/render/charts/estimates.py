@@ -1,13 +1,11 @@
 """Bars, intervals and lines: charts that serve many sections."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from reassess_reports.render.charts.axes import Axis, Frame, ruled, titled
 from reassess_reports.render.charts.canvas import (
     BLUE,
-    GREEN,
     GREY,
-    INK,
     LINE,
     ORANGE,
     PALE,
@@ -28,7 +26,6 @@ Estimate = tuple[float, float, float]
 """A value, and the ends of its interval."""
 
 _WIDEST_NAME = 145
-_SERIES = ("#2f86bd", GREEN, BLUE, ORANGE, INK)
 
 
 def _rows(names: Sequence[str]) -> tuple[list[Mark], float, list[float], float]:
@@ -109,19 +106,4 @@ def calibration(expected: Sequence[float], observed: Sequence[Estimate]) -> Char
     marks: list[Mark] = [Stroke([frame.at(0, 0), frame.at(axis.high, axis.high)], GREY, 1, True)]
     for x, (value, low, high) in zip(expected, observed, strict=True):
         marks += [Stroke([frame.at(x, low), frame.at(x, high)]), Dot(frame.at(x, value))]
-    return frame.chart(marks)
-
-
-def curves(series: Mapping[str, Sequence[tuple[float, float]]], titles: tuple[str, str]) -> Chart:
-    """Each is named at its end, so that colour alone tells nothing apart."""
-    xs, ys = zip(*(point for points in series.values() for point in points), strict=True)
-    margin = max(map(text_width, series)) + 4
-    frame = Frame(Axis.around([0, *xs]), Axis.around([0, *ys]), titles, 150, margin)
-    marks: list[Mark] = []
-    free = frame.bottom + LINE
-    for i, name in enumerate(sorted(series, key=lambda name: series[name][-1][1])):
-        points, colour = [frame.at(*point) for point in series[name]], _SERIES[i % len(_SERIES)]
-        free = min(points[-1][1], free - LINE + 2)
-        marks += [Stroke(points, colour), *(Dot(point, colour) for point in points)]
-        marks.append(Label((points[-1][0] + 7, free), name, "start", colour))
     return frame.chart(marks)
