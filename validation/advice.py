@@ -64,11 +64,12 @@ def change_trials(world, seeds, people=2000):
     for seed in seeds:
         job = job_for(simulate_export(people, world, seed), from_data=False)
         found, tables = answers(job, relate_change, change.change_matters)
+        lagged = tables["change_effects"].set_index("term").loc["shift_lagged"]
         lines.append(
             {
                 "events": tables["change_effects"]["events"].max(),
                 "yes_unguarded": found[ChangeQuestion.DIRECTION_ADDS] == Link.YES,
-                "yes_lag_only": found[ChangeQuestion.CHANGE_HOLDS_AT_LAG] == Link.YES,
+                "yes_lag_only": lagged["p"] < 0.05 and lagged["hr"] > 1,
                 "yes": found[ChangeQuestion.CHANGE_MATTERS] == ChangeMatters.YES,
                 "just_before": found[ChangeQuestion.CHANGE_MATTERS]
                 == ChangeMatters.JUST_BEFORE_EVENT,

@@ -11,10 +11,10 @@ from scipy import special, stats
 
 from reassess.arrays import NEVER
 from reassess.change.effects import relate_change
-from reassess.change.first_to_last import Change
 from reassess.change.indices import METHODS
 from reassess.change.raters import rater_tables
-from reassess.change.verdicts import Judge
+from reassess.change.summary import FirstToLast
+from reassess.change.verdicts import VerdictModel
 from reassess.cohort import Cohort, Events, Scores, Spells
 from reassess.cox.rules.fits import with_rule
 from reassess.engine.job import Job
@@ -81,7 +81,7 @@ class Trial:
     @property
     def change(self):
         job = self.job
-        return Change.of(job.cohort, job.scale, job.measurement)
+        return FirstToLast.of(job.cohort, job.scale, job.measurement)
 
     @property
     def ends(self):
@@ -179,9 +179,9 @@ def flags_line(trial):
 
 def odds_lines(trial):
     (first, last), job = trial.ends, trial.job
-    judge = Judge.of(job.cohort, job.scale, job.measurement.verdict_error)
+    model = VerdictModel.of(job.cohort, job.scale, job.measurement.verdict_error)
     true, _ = rescorings(trial)
-    return calibration_lines(judge, true[last] - true[first])
+    return calibration_lines(model, true[last] - true[first])
 
 
 def rules_line(trial):
@@ -197,7 +197,7 @@ def rules_line(trial):
 
 
 def raters_line(trial):
-    harshness = trial.job.measurement.findings.harshness
+    harshness = trial.job.measurement.diagnostics.harshness
     summary, named = rater_tables(
         trial.job.cohort, trial.scores, find_copying(trial.scores), harshness
     )

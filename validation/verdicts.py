@@ -7,11 +7,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from reassess.change.first_to_last import Change
 from reassess.change.indices import METHODS
 from reassess.change.moves import USUAL_FORMS
-from reassess.change.real_change import really_changed
-from reassess.change.verdicts import Judge
+from reassess.change.summary import FirstToLast
+from reassess.change.true_change import really_changed
+from reassess.change.verdicts import VerdictModel
 from reassess.models.measurement.sem import measure
 from reassess_schema.outputs.change.categories import POSSIBLE_FROM, Baseline, ErrorSource
 from validation.forms import Forms, draw
@@ -48,17 +48,20 @@ def trial(name, number, people=PEOPLE):
     measurement = measure(cohort, "stable")
     if (error := measurement.error) is None:
         return {"world": name, "labelled": 0}, []
-    change, judge = Change.of(cohort, "stable", measurement), Judge.of(cohort, "stable", error)
+    change, model = (
+        FirstToLast.of(cohort, "stable", measurement),
+        VerdictModel.of(cohort, "stable", error),
+    )
     first, last = change.first, change.last
     baseline = true[first]
-    if judge.baseline is Baseline.USUAL:
+    if model.baseline is Baseline.USUAL:
         since, sums = np.maximum(first, last - USUAL_FORMS), np.append(0, true.cumsum())
         baseline = (sums[last] - sums[since]) / (last - since)
     moved = true[last] - baseline
     flagged = METHODS["jt"].classify(change.judged, 1)[1] != 1
     even = METHODS["jt"].classify(change.pairs((measurement.data_sem or error.sem).value), 1)[1]
     band = banded(change.judged.first, SCORE_BANDS)
-    fell, rose, count = really_changed(judge.latest, judge.fell_or_rose, judge.prior, error.sem)
+    fell, rose, count = really_changed(model.latest, model.fell_or_rose, model.prior, error.sem)
     falls, rises = np.sum(moved < -error.sem.value), np.sum(moved > error.sem.value)
     truth = falls + rises
     line = {
@@ -70,8 +73,8 @@ def trial(name, number, people=PEOPLE):
         "flagged": flagged.mean(),
         **{each: flagged[band == each].mean() for each in SCORE_BANDS if each in band},
         "if_even": np.mean(even != 1),
-        "stated_if_flagged": judge.chances(judge.latest).max(axis=0)[flagged].mean(),
-        "possible_or_clear": np.mean(judge.chances(judge.latest).max(axis=0) >= POSSIBLE_FROM),
+        "stated_if_flagged": model.chances(model.latest).max(axis=0)[flagged].mean(),
+        "possible_or_clear": np.mean(model.chances(model.latest).max(axis=0) >= POSSIBLE_FROM),
         "truly_changed": truth / people,
         "estimate": count.value / people,
         "width": (count.high - count.low) / people,
@@ -79,14 +82,14 @@ def trial(name, number, people=PEOPLE):
         "of_falls": fell.low <= falls <= fell.high,
         "of_rises": rose.low <= rises <= rose.high,
     }
-    return line, [{"world": name} | each for each in calibration_lines(judge, moved)]
+    return line, [{"world": name} | each for each in calibration_lines(model, moved)]
 
 
-def calibration_lines(judge, moved):
+def calibration_lines(model, moved):
     """For each band of stated probability: its sum, the changes that were real, and its size."""
-    chances = judge.chances(judge.latest)
+    chances = model.chances(model.latest)
     stated, way = chances.max(axis=0), 2 * chances.argmax(axis=0) - 1
-    real, band = way * moved > judge.prior.real_points, banded(stated, BANDS)
+    real, band = way * moved > model.prior.real_points, banded(stated, BANDS)
     return [
         {"band": each, "stated": stated[at].sum(), "real": real[at].sum(), "people": at.sum()}
         for each in BANDS

@@ -141,12 +141,14 @@ def test_many_episodes_or_rows_of_a_few_people_are_a_small_count():
         [(who, start, start + 300) for who, start, _, _ in moves],
         scored + [("once 0", 400 + day, 3) for day in range(30)],
         scale={"sem": 2},
+        details=True,
     )
     results = reassess.analyse(study, **frames)
     assert results.tables["change_summary"]["people"].tolist() == [20, 60, 30, 0]
     assert results.tables["ledger"].query("code == 'outside_follow_up'")["rows"].item() == 30
     shared = shared_of(results)
     assert shared.row("change_summary", category="improved")["people"] is Absent.HIDDEN
+    assert shared.row("change_summary", category="improved")["clear"] is Absent.HIDDEN
     assert shared["first_against_last"]["people"].sum() == 90
     assert not shared.rows("ledger", code="outside_follow_up")
 

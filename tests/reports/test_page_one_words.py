@@ -91,8 +91,8 @@ def test_one_sound_group_does_not_stand_for_many_unchecked():
 
 def test_the_share_who_really_changed_comes_with_its_range():
     view = staff_of(results()).lead
-    either = view.row("real_change", direction="either")
-    low, high = (100 * either[f"really_changed_{e}"] / either["episodes"] for e in ("low", "high"))
+    row = view.row("change_summary", category="improved")
+    low, high = (100 * row[f"either_way_{e}"] / row["reassessed"] for e in ("low", "high"))
     detail = who_changed(view).detail
     assert f"in 100 (likely range {low:.0f} to {high:.0f}) really moved" in detail
     assert "confirm this for those who are still supervised" in detail
@@ -100,7 +100,7 @@ def test_the_share_who_really_changed_comes_with_its_range():
 
 def test_nobody_worse_than_usual_is_said_once():
     nobody = {"compared_with": "usual level", "clear_people": 0, "possible_people": 0}
-    view = altered(staff_of(results()), "real_change", **nobody).lead
+    view = altered(staff_of(results()), "change_summary", **nobody).lead
     assert "reassessed, none were clearly or possibly worse than" in who_changed(view).headline
 
 

@@ -42,11 +42,29 @@ def _one_risk_each(caseload: DataFrame) -> DataFrame:
     return stated_first.drop_duplicates(["person_id", "outcome"]).sort_index()
 
 
+def _with_verdicts(summary: DataFrame, verdicts: DataFrame | None = None) -> DataFrame:
+    """Format 2 counted verdicts in `real_change`, which had a third row for either direction."""
+    if verdicts is None:
+        return summary
+    names = {"direction": "category", "episodes": "reassessed", "people": "reassessed_people"}
+    verdicts = verdicts.rename(columns=names | {"hidden": "verdicts_hidden"})
+    is_either = verdicts["category"] == "either"
+    either = verdicts[is_either].set_index("scale").filter(like="really_changed")
+    either.columns = either.columns.str.replace("really_changed", "either_way")
+    merged = summary.merge(
+        verdicts[~is_either].join(either, "scale"), "outer", ["scale", "category"]
+    )
+    if "hidden" in merged:
+        merged["hidden"] = merged.filter(like="hidden").eq(True).any(axis=1)
+    return merged
+
+
 UPGRADES = (
     Upgrade(2, "forecast", ("forecast",), _first_scale),
     Upgrade(2, "back_tests", ("back_tests",), _first_scale),
     Upgrade(2, "caseload", ("caseload",), _one_risk_each),
     Upgrade(3, "records", ("period",)),
+    Upgrade(3, "change_summary", ("change_summary", "real_change"), _with_verdicts),
 )
 """In the order in which they were made."""
 

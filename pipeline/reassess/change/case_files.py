@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from reassess.arrays import NEVER, Ints, Mask, run_ends, run_starts
-from reassess.change.verdicts import Judge
+from reassess.change.indices import CATEGORIES, status_so_far
+from reassess.change.verdicts import VerdictModel
 from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult
+from reassess.models.measurement.error import ErrorModel
 from reassess.models.terms import Histories
 from reassess.person_time.steps import Days
 from reassess_schema.outputs.change.case_files import Entry, Status
@@ -105,7 +107,26 @@ def score_today(job: Job) -> JobResult:
     return job.result(restricted={"current_scores": cohort.identify(episode, table)})
 
 
-def current_change(cohort: Cohort, name: str, judge: Judge) -> pd.DataFrame:
+def assessment_table(cohort: Cohort, name: str, error: ErrorModel | None) -> pd.DataFrame:
+    """Every assessment, with its change from the first unless it follows a reoffence."""
+    scores, scale = cohort.scores[name], cohort.study.scales[name]
+    counts = cohort.counts_as_change(name)
+    table = pd.DataFrame(
+        {"date": cohort.calendar(scores.episode, scores.day), "score": scores.value}
+    )
+    index, category = np.full(len(scores), np.nan), np.full(len(scores), -1)
+    if error:
+        index, category = status_so_far(cohort, name, error)
+    compared = counts & ~run_starts(scores.episode)
+    table["index"] = np.where(compared, index, np.nan)
+    table["category"] = pd.Categorical.from_codes(np.where(compared, category, -1), CATEGORIES)
+    table["counts_as_change"] = counts
+    for item, values in zip(scale.items, scores.items.T, strict=True):
+        table[f"item:{item}"] = scale.raw_item(item, values)
+    return cohort.identify(scores.episode, table)
+
+
+def current_change(cohort: Cohort, name: str, model: VerdictModel) -> pd.DataFrame:
     """Assessments after a reoffence count, as on the worklists: the person is still supervised."""
     scores = cohort.scores[name]
     rows = np.flatnonzero(run_ends(scores.episode) & ~run_starts(scores.episode))
@@ -113,4 +134,4 @@ def current_change(cohort: Cohort, name: str, judge: Judge) -> pd.DataFrame:
     table = pd.DataFrame(
         {"date": cohort.calendar(episode, scores.day[rows]), "latest": scores.value[rows]}
     )
-    return cohort.identify(episode, table.join(judge.verdicts(judge.moves(scores).at(rows))))
+    return cohort.identify(episode, table.join(model.verdicts(model.moves(scores).at(rows))))

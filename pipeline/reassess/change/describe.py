@@ -1,82 +1,87 @@
 """The change stage: everything about one scale that needs no outcome."""
 
-from reassess.change import first_to_last, reassessments, sem_tables, worklists
-from reassess.change.case_files import current_change
-from reassess.change.growth import growth_table
+from reassess.change import measurement, sensitivity, summary
+from reassess.change.case_files import assessment_table, current_change
+from reassess.change.growth import growth_table, trajectories
+from reassess.change.indices import status_so_far
 from reassess.change.raters import office_table, rater_tables
-from reassess.change.verdicts import Judge, real_change_table
+from reassess.change.rhythm import rhythm_table
+from reassess.change.verdicts import VerdictModel
+from reassess.change.worklists import newly_deteriorated, overdue
 from reassess.engine.job import Job, JobResult, Note
+from reassess.engine.output import Output
 from reassess.models.measurement.copying import find_copying
-from reassess.models.measurement.error import Findings
+from reassess.models.measurement.error import Diagnostics
 from reassess.person_time.gaps import is_acute
-from reassess.person_time.rhythm import rhythm_table
-from reassess.stats.errors import NotEstimableError
 from reassess_schema.outputs.reasons import Topic
 
 
 def describe_change(job: Job) -> JobResult:
-    return JobResult.joined([_describe_error(job), _describe_change(job)])
+    error = job.measurement.verdict_error
+    model = VerdictModel.of(job.cohort, job.scale, error) if error else None
+    return JobResult.joined(
+        [_error(job), _who_changed(job, model), _growth(job), _worklists(job, model)]
+    )
 
 
-def _describe_error(job: Job) -> JobResult:
-    cohort, scale, measurement = job.cohort, job.definition, job.measurement
+def _error(job: Job) -> JobResult:
+    cohort, scale, measured = job.cohort, job.definition, job.measurement
     scores = cohort.before_reoffence(job.scale)
-    copying, found = find_copying(scores), measurement.findings or Findings.of(cohort, scores)
-    raters, named_raters = rater_tables(cohort, scores, copying, found.harshness)
+    copying, diagnostics = (
+        find_copying(scores),
+        measured.diagnostics or Diagnostics.of(cohort, scores),
+    )
+    raters, named_raters = rater_tables(cohort, scores, copying, diagnostics.harshness)
     tables = {
-        "measurement": sem_tables.measurement_table(measurement, scores, scale),
-        "error_by_score": sem_tables.error_by_score(measurement, scale),
-        "drift": sem_tables.drift_table(measurement),
-        "copying": sem_tables.copying_table(cohort, scores, copying, found),
+        "measurement": measurement.measurement_table(measured, scores, scale),
+        "copying": measurement.copying_table(cohort, scores, copying, diagnostics),
     }
+    if cohort.study.analysis.details:
+        tables["error_by_score"] = measurement.error_by_score(measured, scale)
+        tables["drift"] = measurement.drift_table(measured)
     people = cohort.count_people(scores.episode)
     tables = {name: table.assign(people=people) for name, table in tables.items()}
     tables["rater_summary"] = raters
-    tables["office_harshness"] = office_table(cohort, scores, found.harshness)
-    notes = sem_tables.error_notes(measurement, copying, is_acute(cohort, job.scale))
+    tables["office_harshness"] = office_table(cohort, scores, diagnostics.harshness)
+    notes = measurement.error_notes(measured, copying, is_acute(cohort, job.scale))
     return job.result(tables, {"raters": named_raters}, [Note(Topic.ERROR, n) for n in notes])
 
 
-def _describe_change(job: Job) -> JobResult:
-    cohort, name, measurement = job.cohort, job.scale, job.measurement
-    change, error = first_to_last.Change.of(cohort, name, measurement), measurement.label_error
-    judge = Judge.of(cohort, name, found) if (found := measurement.verdict_error) else None
-    scores, (people, unlabelled) = change.scores, first_to_last.person_table(cohort, change, judge)
-    notes = [Note(Topic.CHANGE, note) for note in unlabelled]
+def _who_changed(job: Job, model: VerdictModel | None) -> JobResult:
+    cohort, name, error = job.cohort, job.scale, job.measurement.label_error
+    change = summary.FirstToLast.of(cohort, name, job.measurement)
+    people, unlabelled = summary.person_table(cohort, change, model)
     tables = {
-        "change_summary": first_to_last.summary_table(people),
-        "change_by_method": first_to_last.by_method(change),
-        "change_by_reliability": first_to_last.by_reliability(change),
-        "first_against_last": first_to_last.binned_pairs(change),
-        "trajectories": reassessments.trajectories(scores, cohort.person),
-        "rhythm": rhythm_table(cohort, job.scale),
+        "change_summary": summary.summary_table(people, change, model),
+        "change_by_method": sensitivity.by_method(change),
+        "rhythm": rhythm_table(cohort, name),
     }
-    if error and judge:
-        index, category = reassessments.status_so_far(cohort, name, error)
-        counted = category[cohort.counts_as_change(name)]
-        tables["change_by_look"] = reassessments.by_look(scores, counted, cohort.person)
-        by_chance = sem_tables.share_flagged_by_noise(measurement, job.definition)
-        labels = people["category"][people["last"].notna()]
-        tables["real_change"] = real_change_table(judge, labels, by_chance)
-    try:
-        tables["growth"] = growth_table(scores)
-    except NotEstimableError as why:
-        notes.append(Note(Topic.GROWTH, f"No growth model was fitted: {why}.", why.cause))
-    restricted = {
-        "change": people,
-        "assessments": reassessments.assessment_table(cohort, name, error),
-    }
-    if judge:
-        restricted["current_change"] = current_change(cohort, name, judge)
-    try:
+    if cohort.study.analysis.details:
+        tables["change_by_reliability"] = sensitivity.by_reliability(change)
+        tables["first_against_last"] = sensitivity.first_against_last(change)
+        if error:
+            category = status_so_far(cohort, name, error)[1][cohort.counts_as_change(name)]
+            tables["change_by_look"] = sensitivity.by_look(change.scores, category, cohort.person)
+    restricted = {"change": people, "assessments": assessment_table(cohort, name, error)}
+    if model:
+        restricted["current_change"] = current_change(cohort, name, model)
+    return job.result(tables, restricted, [Note(Topic.CHANGE, note) for note in unlabelled])
+
+
+def _growth(job: Job) -> JobResult:
+    scores, output = job.cohort.before_reoffence(job.scale), Output()
+    output.tables["trajectories"] = trajectories(scores, job.cohort.person)
+    with output.attempt(Topic.GROWTH, "No growth model was fitted"):
+        output.tables["growth"] = growth_table(scores)
+    return job.result(output.tables, notes=output.notes)
+
+
+def _worklists(job: Job, model: VerdictModel | None) -> JobResult:
+    cohort, name, output = job.cohort, job.scale, Output()
+    with output.attempt(Topic.WORKLISTS, "There is no caseload and no worklist"):
         cohort.check_caseload_known()
-        restricted["overdue"] = worklists.overdue(cohort, job.scale)
-        if judge:
-            restricted["newly_deteriorated"] = worklists.newly_deteriorated(
-                cohort, name, judge, index
-            )
-    except NotEstimableError as why:
-        notes.append(
-            Note(Topic.WORKLISTS, f"There is no caseload and no worklist: {why}.", why.cause)
-        )
-    return job.result(tables, restricted, notes)
+        output.restricted["overdue"] = overdue(cohort, name)
+        if model and (error := job.measurement.label_error):
+            index, _ = status_so_far(cohort, name, error)
+            output.restricted["newly_deteriorated"] = newly_deteriorated(cohort, name, model, index)
+    return job.result(restricted=output.restricted, notes=output.notes)

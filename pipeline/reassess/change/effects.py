@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from reassess.arrays import Floats, run_starts
-from reassess.change.indices import CATEGORIES
-from reassess.change.reassessments import status_so_far
+from reassess.change.indices import CATEGORIES, status_so_far
 from reassess.cohort import Scores
 from reassess.cox.guard_lag import guard_lag
 from reassess.engine.job import Job, JobResult
@@ -39,7 +38,7 @@ _NO_EVENTS = NotEstimableError(Cause.TOO_FEW_EVENTS, "too few events")
 
 
 @dataclass(frozen=True)
-class Question:
+class EffectModel:
     """One Cox model, with the study's covariates."""
 
     frame: ModelFrame
@@ -51,25 +50,25 @@ class Question:
 
 def relate_change(job: Job) -> JobResult:
     frame, lagged = job.frame(), job.frame(guard_lag(job))
-    questions = [*_as_dated(job, frame), *_guarded(job, frame, lagged)]
-    lines = [line for answer in in_threads(_answer, questions) for line in answer]
+    specs = [*_as_dated(job, frame), *_guarded(job, frame, lagged)]
+    lines = [line for fitted in in_threads(_fit, specs) for line in fitted]
     return job.result({"change_effects": pd.DataFrame(lines, columns=COLUMNS)})
 
 
-def _as_dated(job: Job, frame: ModelFrame) -> Iterator[Question]:
+def _as_dated(job: Job, frame: ModelFrame) -> Iterator[EffectModel]:
     first, latest, mean = (Score(rule, job.scale) for rule in ("first", "latest", "cumulative"))
     change = Change(job.scale)
     still = _if_still(frame, change, _NO_CHANGE)
     yield _after_reliable_change(job, frame, Effect.IMPROVED, Effect.DETERIORATED)
-    yield Question(frame, {Effect.GIVEN_FIRST: change}, [first], still)
-    yield Question(frame, {Effect.GIVEN_LATEST: change}, [latest], still)
+    yield EffectModel(frame, {Effect.GIVEN_FIRST: change}, [first], still)
+    yield EffectModel(frame, {Effect.GIVEN_LATEST: change}, [latest], still)
     # Two scores measure even an unchanging person better than one, so change "predicts" given
     # the first score. Given the mean, it predicts only if the order of the scores matters.
-    yield Question(frame, {Effect.GIVEN_MEAN: change}, [mean], still)
-    yield Question(frame, {Effect.LATEST: latest})
+    yield EffectModel(frame, {Effect.GIVEN_MEAN: change}, [mean], still)
+    yield EffectModel(frame, {Effect.LATEST: latest})
 
 
-def _guarded(job: Job, frame: ModelFrame, lagged: ModelFrame) -> Iterator[Question]:
+def _guarded(job: Job, frame: ModelFrame, lagged: ModelFrame) -> Iterator[EffectModel]:
     """Order can also matter where nobody changes: the latest score may reflect an offence that is
     not yet on record, and the intake score may be the least valid. These models allow for both.
     """
@@ -78,7 +77,7 @@ def _guarded(job: Job, frame: ModelFrame, lagged: ModelFrame) -> Iterator[Questi
     _, shift = _mean_and_shift(scores)
     whole = Derived("shift", scale, shift)
     still = _if_still(lagged, whole, _NO_CHANGE)
-    yield Question(lagged, {Effect.SHIFT_LAGGED: whole}, [mean], still)
+    yield EffectModel(lagged, {Effect.SHIFT_LAGGED: whole}, [mean], still)
 
     later_mean, later_shift = _after_intake(scores)
     since = Derived("shift after intake", scale, later_shift)
@@ -87,14 +86,14 @@ def _guarded(job: Job, frame: ModelFrame, lagged: ModelFrame) -> Iterator[Questi
         (Effect.SHIFT_AFTER_INTAKE, frame),
         (Effect.SHIFT_AFTER_INTAKE_LAGGED, lagged),
     ):
-        yield Question(rows, {name: since}, given, _if_still(rows, since, _NO_LATER_CHANGE))
+        yield EffectModel(rows, {name: since}, given, _if_still(rows, since, _NO_LATER_CHANGE))
 
     worse = job.definition.direction * shift > 0
     sides: dict[str, AnyTerm] = {
         Effect.SHIFT_BETTER_LAGGED: Derived("shift for the better", scale, shift * ~worse),
         Effect.SHIFT_WORSE_LAGGED: Derived("shift for the worse", scale, shift * worse),
     }
-    yield Question(lagged, sides, [mean], still)
+    yield EffectModel(lagged, sides, [mean], still)
     yield _after_reliable_change(job, lagged, Effect.IMPROVED_LAGGED, Effect.DETERIORATED_LAGGED)
 
 
@@ -118,7 +117,9 @@ def _after_intake(scores: Scores) -> tuple[Floats, Floats]:
     return mean, shift
 
 
-def _after_reliable_change(job: Job, frame: ModelFrame, better: Effect, worse: Effect) -> Question:
+def _after_reliable_change(
+    job: Job, frame: ModelFrame, better: Effect, worse: Effect
+) -> EffectModel:
     sem = job.measurement.sem
     category = np.full(len(job.cohort.scores[job.scale]), CATEGORIES.index("unchanged"))
     if error := job.measurement.label_error:
@@ -128,7 +129,7 @@ def _after_reliable_change(job: Job, frame: ModelFrame, better: Effect, worse: E
         for term, name in ((better, "improved"), (worse, "deteriorated"))
     }
     why_not = _if_still(frame, Change(job.scale), _NO_CHANGE) or (None if sem else _NO_SEM)
-    return Question(frame, reliable, [Score("first", job.scale)], why_not)
+    return EffectModel(frame, reliable, [Score("first", job.scale)], why_not)
 
 
 def _if_still(
@@ -137,29 +138,27 @@ def _if_still(
     return None if frame.histories.scratch()[term].at(frame.rows).any() else error
 
 
-def _answer(question: Question) -> list[dict[str, object]]:
-    frame = question.frame
-    events = {name: _events(frame, term) for name, term in question.asked.items()}
+def _fit(spec: EffectModel) -> list[dict[str, object]]:
+    frame = spec.frame
+    events = {name: _events(frame, term) for name, term in spec.asked.items()}
     # A category with no events has no ratio. It then joins the unchanged, and the other goes on.
-    failures = {n: question.impossible or (None if e else _NO_EVENTS) for n, e in events.items()}
-    asked = {name: term for name, term in question.asked.items() if not failures[name]}
-    found = {}
+    failures = {n: spec.impossible or (None if e else _NO_EVENTS) for n, e in events.items()}
+    asked = {name: term for name, term in spec.asked.items() if not failures[name]}
+    ratios = {}
     try:
         if asked:
-            model = frame.with_leading(
-                {t: _in_words(t) for t in [*asked.values(), *question.given]}
-            )
+            model = frame.with_leading({t: _in_words(t) for t in [*asked.values(), *spec.given]})
             estimate, _ = fit(model.design())
-            found = {
+            ratios = {
                 name: _hazard_ratio(estimate, model.encoding.name(term), events[name])
                 for name, term in asked.items()
             }
     except NotEstimableError as error:
         failures |= dict.fromkeys(asked, error)
-    given = ", ".join([*map(_in_words, question.given), *map(str, frame.encoding.terms)])
+    given = ", ".join([*map(_in_words, spec.given), *map(str, frame.encoding.terms)])
     return [
         {"term": name, "given": given, "events": events[name], "reason": str(failure or "")}
-        | {"cause": failure and failure.cause, **found.get(name, {})}
+        | {"cause": failure and failure.cause, **ratios.get(name, {})}
         | {"extra_lag_days": frame.histories.extra_lag}
         for name, failure in failures.items()
     ]

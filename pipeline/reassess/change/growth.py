@@ -1,19 +1,38 @@
-"""The growth model: scores over time, with a level and perhaps a slope for each person."""
+"""How scores move over time: their mean in each period, and the growth models."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import YEAR
+from reassess.arrays import YEAR, Ints, run_starts
 from reassess.cohort import Scores
 from reassess.models.measurement.drift_model import check_scores_vary
 from reassess.stats.errors import NotEstimableError
-from reassess.stats.inference import Interval
+from reassess.stats.inference import Z95, Interval
 from reassess.stats.mixed_model import fit_mixed_line
 from reassess_schema.outputs.reasons import Cause
 
 MIN_PEOPLE = 30
+_PERIODS = 10
+
+
+def trajectories(scores: Scores, person: Ints) -> pd.DataFrame:
+    """The mean score of those assessed in each period, with each episode counted once in it."""
+    if not (~run_starts(scores.episode)).any():
+        return pd.DataFrame()
+    width = 30 * max(int(np.ceil(np.quantile(scores.day, 0.98) / _PERIODS / 30)), 1)
+    period = np.maximum(scores.day, 0) // width
+    key = scores.episode.astype(np.int64) * (period.max() + 1) + period
+    once = run_starts(key) & (period < _PERIODS)
+    groups = pd.Series(scores.value[once]).groupby(period[once] * width)
+    mean, margin = groups.mean(), Z95 * groups.sem()
+    table = pd.DataFrame(
+        {"people": groups.size(), "mean": mean, "low": mean - margin, "high": mean + margin}
+    )
+    whose = pd.Series(person[scores.episode[once]])
+    table["distinct_people"] = whose.groupby(period[once] * width).nunique()
+    return table.rename_axis("from_day").reset_index().assign(days=width)
 
 
 def growth_table(scores: Scores) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """Reliable change indices (RCIs).
 
-Each takes first and last scores of shape (pairs,) and returns an index of that shape, which is
-positive for a rise in the score. docs/methods-change.md gives the formulas.
+Each takes first scores x and last scores y, of shape (pairs,), and returns an index of that shape,
+which is positive for a rise. M₁ and M₂ are their means, r is the reliability and SP is
+SEM × √(1 + r). All assume that the two scores' errors are normal and independent.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from reassess.arrays import Floats, Ints
+from reassess.arrays import Floats, Ints, run_heads
+from reassess.cohort import Cohort, Scores
+from reassess.models.measurement.error import ErrorModel
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Z95
 from reassess_schema.outputs.change.categories import ChangeCategory
@@ -50,35 +53,30 @@ class Pairs:
 
 
 def jacobson_truax(p: Pairs) -> Floats:
-    """The RCI of Jacobson and Truax (1991): change over the standard error of a difference."""
+    """The RCI of Jacobson and Truax (1991): (y − x) / (√2 × SEM)."""
     return np.asarray((p.last - p.first) / (np.sqrt(2) * p.sem))
 
 
 def gulliksen_lord_novick(p: Pairs) -> Floats:
-    """The Gulliksen–Lord–Novick RCI, which allows for regression to the mean.
-
-    It is the last score less the estimated true first score, over the standard error of prediction.
-    """
+    """The Gulliksen–Lord–Novick RCI, for regression to the mean: (y − M₁ − r(x − M₁)) / SP."""
     return np.asarray((p.last - p.true_deviation - p.first.mean()) / p.se_prediction)
 
 
 def edwards_nunnally(p: Pairs) -> Floats:
-    """The Edwards–Nunnally RCI (Speer, 1992).
-
-    It is the last score less the estimated true first score, over the SEM.
-    """
+    """The Edwards–Nunnally RCI (Speer, 1992): (y − M₁ − r(x − M₁)) / SEM."""
     return np.asarray((p.last - p.true_deviation - p.first.mean()) / p.sem)
 
 
 def hsu_linn_lord(p: Pairs) -> Floats:
-    """The Hsu–Linn–Lord RCI: Gulliksen–Lord–Novick's, after removing the group's mean change."""
+    """The Hsu–Linn–Lord RCI, of change against the group's: (y − M₂ − r(x − M₁)) / SP."""
     return np.asarray((p.last - p.true_deviation - p.last.mean()) / p.se_prediction)
 
 
 def hageman_arrindell(p: Pairs) -> Floats:
-    """The RCI of Hageman and Arrindell (1999).
+    """The RCI of Hageman and Arrindell (1999): (d(y − x) + (1 − d)(M₂ − M₁)) / (SEM × √(2d)).
 
-    Each change is shrunk towards the mean change by the reliability of the difference scores.
+    Each change is shrunk towards the mean change by the reliability of the difference scores,
+    d = 1 − 2 SEM² / var(y − x). It is undefined unless d > 0.
     """
     change = p.last - p.first
     if len(change) < 2 or change.var(ddof=1) <= (noise := 2 * np.mean(np.square(p.sem))):
@@ -112,6 +110,23 @@ METHODS = {
     "hll": ChangeIndex(hsu_linn_lord),
     "ha": ChangeIndex(hageman_arrindell, float(special.ndtri(0.95))),
 }
+
+
+def against_first(cohort: Cohort, scores: Scores, error: ErrorModel, rows: Ints | slice) -> Pairs:
+    """These assessments, each paired with its episode's first, as `error` judges them."""
+    heads = run_heads(scores.episode)
+    first, (move, sem) = scores.value[heads[rows]], error.moves(cohort, scores, heads)
+    return Pairs(first, first + move[rows], sem[rows], np.nan)
+
+
+def status_so_far(cohort: Cohort, name: str, error: ErrorModel) -> tuple[Floats, Ints]:
+    """The reliable change index of each assessment against its episode's first, and its category.
+
+    Both have shape (assessments,), and a category is a position in CATEGORIES. The index is always
+    that of Jacobson and Truax (1991), because the others use the group's later scores.
+    """
+    pairs = against_first(cohort, cohort.scores[name], error, slice(None))
+    return METHODS["jt"].classify(pairs, cohort.study.scales[name].direction)
 
 
 def flagged_by_chance(looks: int) -> float:

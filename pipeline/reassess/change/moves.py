@@ -9,7 +9,7 @@ from reassess.arrays import YEAR, Floats, Ints, Mask, run_heads, run_positions
 from reassess.cohort import Cohort, Scores
 from reassess.models.measurement.carry_over import without_carry_over
 from reassess.models.measurement.copying import find_copying
-from reassess.models.measurement.error import Error
+from reassess.models.measurement.error import ErrorModel
 from reassess.person_time.gaps import is_acute
 from reassess.stats.state_space import Drift, Gains, Readings
 from reassess_schema.outputs.change.categories import Baseline
@@ -46,7 +46,7 @@ def baseline_of(cohort: Cohort, name: str) -> Baseline:
     return Baseline.USUAL if is_acute(cohort, name) else Baseline.FIRST
 
 
-def moves_of(cohort: Cohort, scores: Scores, error: Error, baseline: Baseline) -> Moves:
+def moves_of(cohort: Cohort, scores: Scores, error: ErrorModel, baseline: Baseline) -> Moves:
     """Each move uses that assessment and the earlier ones of its episode, never a later one."""
     rows, heads = np.arange(len(scores)), run_heads(scores.episode)
     added = scores.value - error.adjusted(cohort, scores)
@@ -68,7 +68,7 @@ def moves_of(cohort: Cohort, scores: Scores, error: Error, baseline: Baseline) -
     return Moves(size, variance, unit, time, start, added - _mean_of(added, since, until))
 
 
-def _readings(scores: Scores, error: Error, added: Floats) -> Readings:
+def _readings(scores: Scores, error: ErrorModel, added: Floats) -> Readings:
     """Independent readings of the true score. A repeat counts as far as it is likely fresh."""
     readings = without_carry_over(scores, error.carried)
     if not error.carried and (copying := find_copying(scores)).corrected:
@@ -77,7 +77,7 @@ def _readings(scores: Scores, error: Error, added: Floats) -> Readings:
     return replace(readings, value=readings.value - added)
 
 
-def _since_first(readings: Readings, error: Error) -> tuple[Floats, Floats]:
+def _since_first(readings: Readings, error: ErrorModel) -> tuple[Floats, Floats]:
     """True change since the first assessment, and its error variance in units of the noise's.
 
     The true score is a random walk with a start and a trend of the person's own, both unknown.

@@ -34,7 +34,7 @@ def rater_tables(
     summary = {
         "people": cohort.count_people(scores.episode[rater >= 0]),
         "raters": int((named["assessments"] > 0).sum()),
-        "harshness_sd": harshness.raters.spread,
+        "harshness_sd": harshness.raters.sd,
     }
     for name, rows in (("same_rater", same), ("new_rater", handover)):
         summary[f"people_{name}"] = cohort.count_people(scores.episode[rows])
@@ -44,15 +44,15 @@ def rater_tables(
 
 def office_table(cohort: Cohort, scores: Scores, harshness: Harshness) -> pd.DataFrame:
     """Each office's harshness, with the number of people whose moves it rests on."""
-    office, found = cohort.office_on(scores.episode, scores.day), harshness.offices
+    office, effects = cohort.office_on(scores.episode, scores.day), harshness.offices
     moved = np.flatnonzero(handovers(scores.episode, office))
     movers = pd.Series(np.tile(cohort.person[scores.episode[moved]], 2))
     people = movers.groupby(np.append(office[moved], office[moved - 1])).nunique()
     table = pd.DataFrame({
         "office": cohort.placements.offices,
-        "people": people.reindex(range(len(found.effect)), fill_value=0),
-        "harshness": found.effect,
-        "harshness_low": found.effect - Z95 * found.se,
-        "harshness_high": found.effect + Z95 * found.se,
+        "people": people.reindex(range(len(effects.effect)), fill_value=0),
+        "harshness": effects.effect,
+        "harshness_low": effects.effect - Z95 * effects.se,
+        "harshness_high": effects.effect + Z95 * effects.se,
     })  # fmt: skip
     return table.dropna(subset="harshness")

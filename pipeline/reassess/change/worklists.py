@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from reassess.arrays import NEVER, Floats, Ints, run_ends, run_starts
-from reassess.change.verdicts import Judge, strength
+from reassess.change.verdicts import VerdictModel, strength
 from reassess.cohort import Cohort
 from reassess.person_time.rhythm import overdue_days
 from reassess_schema.outputs.change.categories import Baseline
@@ -33,7 +33,9 @@ def overdue(cohort: Cohort, name: str) -> pd.DataFrame:
     )
 
 
-def newly_deteriorated(cohort: Cohort, name: str, judge: Judge, index: Floats) -> pd.DataFrame:
+def newly_deteriorated(
+    cohort: Cohort, name: str, model: VerdictModel, index: Floats
+) -> pd.DataFrame:
     """People whose latest assessment made deterioration possible, or made it clear.
 
     On an acute scale, it is everyone whose latest score is possibly or clearly above their usual
@@ -41,15 +43,15 @@ def newly_deteriorated(cohort: Cohort, name: str, judge: Judge, index: Floats) -
     `index` is each assessment's reliable change index.
     """
     scores = cohort.scores[name]
-    first, moves = run_starts(scores.episode), judge.moves(scores)
+    first, moves = run_starts(scores.episode), model.moves(scores)
     rows = np.flatnonzero(
         run_ends(scores.episode) & ~first & cohort.under_supervision()[scores.episode]
     )
     before = np.zeros(len(rows), dtype=int)
-    if judge.baseline is Baseline.FIRST:
+    if model.baseline is Baseline.FIRST:
         judged = ~first[rows - 1]
-        before[judged] = strength(judge.chances(moves.at(rows[judged] - 1))[1])
-    rows = rows[strength(judge.chances(moves.at(rows))[1]) > before]
+        before[judged] = strength(model.chances(moves.at(rows[judged] - 1))[1])
+    rows = rows[strength(model.chances(moves.at(rows))[1]) > before]
     episode = scores.episode[rows]
     table = pd.DataFrame({
         "date": cohort.calendar(episode, scores.day[rows]),
@@ -57,5 +59,5 @@ def newly_deteriorated(cohort: Cohort, name: str, judge: Judge, index: Floats) -
         "previous": scores.value[rows - 1],
         "latest": scores.value[rows],
         "index": index[rows],
-    }).join(judge.verdicts(moves.at(rows)))  # fmt: skip
+    }).join(model.verdicts(moves.at(rows)))  # fmt: skip
     return cohort.assigned(episode, table).sort_values("date", ascending=False, kind="stable")

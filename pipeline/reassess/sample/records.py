@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from reassess.cohort import Cohort
 from reassess.ingest.load import Intake
+from reassess.sample.cohort import score_summary
 from reassess_schema.outputs.reasons import Topic
 from reassess_schema.outputs.sample.ledger_codes import LedgerStatus
 
@@ -13,7 +13,7 @@ def describe_input(intake: Intake) -> dict[str, pd.DataFrame]:
     notes = {"scale": "", "outcome": "", "topic": Topic.DATA, "note": list(intake.notes)}
     return {
         "ledger": intake.ledger,
-        "scores": _score_summary(intake.cohort),
+        "scores": score_summary(intake.cohort),
         "records": _records(intake),
         "notes": pd.DataFrame(notes),
     }
@@ -29,16 +29,3 @@ def _records(intake: Intake) -> pd.DataFrame:
     day = None if cohort.last_day is None else cohort.last_date
     span = {"first_year": first, "last_year": last, "last_day": day}
     return pd.DataFrame([span | {"faulty_rows": len(faulty.drop_duplicates(["file", "row"]))}])
-
-
-def _score_summary(cohort: Cohort) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "scale": name,
-            "people": cohort.count_people(scores.episode),
-            "assessments": len(scores),
-            "several_episodes": bool(cohort.person[-1] + 1 < len(cohort)),
-            **pd.Series(scores.value).agg(["mean", "std"]).rename({"std": "sd"}),
-        }
-        for name, scores in cohort.scores.items()
-    )

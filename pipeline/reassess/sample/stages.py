@@ -1,7 +1,7 @@
 """The stages of the topic `sample`."""
 
 from reassess.engine.stage import Stage, each_outcome, each_scale, once
-from reassess.sample.analysed import describe_sample
+from reassess.sample.cohort import describe_sample
 from reassess.sample.delay import describe_delay
 from reassess.sample.offices.comparison import compare_offices
 from reassess.sample.people import describe_people

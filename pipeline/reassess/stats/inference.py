@@ -22,6 +22,11 @@ class Interval:
         """The Wald interval, value ± z × se. It is a 95% interval by default."""
         return cls(float(value), float(value - z * se), float(value + z * se))
 
+    @property
+    def log_se(self) -> float:
+        """The standard error of the estimate's log, read from its 95% limits."""
+        return float(np.log(self.high / self.low) / 2 / Z95)
+
     def through(self, function: Callable[[float], float]) -> "Interval":
         """The estimate and its limits passed through an increasing function, such as exp."""
         with np.errstate(over="ignore"):

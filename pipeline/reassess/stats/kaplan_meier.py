@@ -11,18 +11,20 @@ def at_risk(leaving: Ints) -> Ints:
 
 
 def survival_before(events: Ints, present: Ints) -> Floats:
-    """The chance of no event before each day (Kaplan and Meier 1958).
+    """The chance of no event before each day t: S(t−) = Π (1 − dᵤ / nᵤ) over the days u < t.
 
-    `events`, `present` and the result all have the shape (..., days).
+    This is the estimator of Kaplan and Meier (1958), and assumes independent censoring. `events`
+    (d), the number `present` (n) and the result all have the shape (..., days).
     """
     through = np.cumprod(1 - events / np.maximum(present, 1), axis=-1)
     return np.insert(through[..., :-1], 0, 1, axis=-1)
 
 
 def cumulative_incidence(events: Ints, endings: Ints, present: Ints) -> Floats:
-    """The chance of an event by the end of each day, with competing risks.
+    """The chance of an event by the end of each day t: Σ S(u−) dᵤ / nᵤ over the days u ≤ t.
 
-    This is the estimator of Aalen and Johansen (1978). `endings` counts the events and the
+    This is the estimator of Aalen and Johansen (1978), and assumes independent censoring. d is
+    `events` and n is `present`. S is survival from `endings`, which counts the events and the
     competing events together. All have the shape (days,). It is NaN once nobody is left.
     """
     steps = survival_before(endings, present) * events / np.maximum(present, 1)

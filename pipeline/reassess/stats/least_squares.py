@@ -46,9 +46,11 @@ def standardised(columns: Floats) -> sparse.csr_array:
 def least_squares(
     y: Floats, x: sparse.csr_array, cluster: Ints, instruments: sparse.csr_array | None = None
 ) -> LinearFit:
-    """Ordinary least squares, or two-stage with an instrument for each column of `x`.
+    """Least squares, β = (Z′X)⁺ Z′y, with Z the `instruments` or, without them, `x` itself.
 
-    `y` and `cluster` have the shape (rows,), and `x` (rows, columns). Columns may be redundant.
+    The sandwich variance (White, 1982) assumes only that clusters are independent, and has no
+    small-sample correction. `y` and `cluster` have the shape (rows,), and `x` and `instruments`
+    (rows, columns). Columns may be redundant: `LinearFit.contrasts` says what is estimable.
     """
     z = x if instruments is None else instruments
     cross = (z.T @ x).toarray()
@@ -56,10 +58,10 @@ def least_squares(
     coef, estimable = inverse @ (z.T @ y), inverse @ cross
     residual = y - x @ coef
     scores = indicators(cluster).multiply(residual[:, None]).T @ z
-    spread = residual @ residual / max(len(y) - np.trace(estimable), 1)
+    residual_variance = residual @ residual / max(len(y) - np.trace(estimable), 1)
     return LinearFit(
         coef,
-        variance=spread * inverse @ (z.T @ z).toarray() @ inverse.T,
+        variance=residual_variance * inverse @ (z.T @ z).toarray() @ inverse.T,
         robust_variance=inverse @ (scores.T @ scores).toarray() @ inverse.T,
         estimable=estimable,
     )

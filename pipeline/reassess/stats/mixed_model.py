@@ -29,7 +29,12 @@ class MixedLine:
 
 
 def fit_mixed_line(person: Ints, time: Floats, score: Floats, slopes: bool) -> MixedLine:
-    """All have the shape (rows,). The search works best where `time` has an SD near 1."""
+    """Fits score = (β₀ + b₀) + (β₁ + b₁) × time + e by maximum likelihood, not REML.
+
+    Each person's (b₀, b₁) is bivariate normal, and e is normal and independent, with one variance.
+    Without `slopes`, b₁ is 0. `person`, `time` and `score` have the shape (rows,). The search works
+    best where `time` has an SD near 1.
+    """
     centre = score.mean()
     columns = np.array([np.ones(len(time)), time, score - centre])
     sums = np.array([[sum_by(person, a * b) for b in columns] for a in columns[:2]])
@@ -39,7 +44,7 @@ def fit_mixed_line(person: Ints, time: Floats, score: Floats, slopes: bool) -> M
         lower = np.array([[factor[0], 0], factor[1:] if slopes else [0, 0]])
         return _profile(sums, whole, lower, centre)
 
-    found = scipy.optimize.minimize(
+    optimum = scipy.optimize.minimize(
         lambda factor: -profile(factor).loglik / len(time),
         [1.0, 0.0, 0.5] if slopes else [1.0],
         method="L-BFGS-B",
@@ -47,7 +52,7 @@ def fit_mixed_line(person: Ints, time: Floats, score: Floats, slopes: bool) -> M
         bounds=[(-1e4, 1e4)] * (3 if slopes else 1),
         options={"ftol": 1e-14, "gtol": 1e-8},
     )
-    return profile(found.x)
+    return profile(optimum.x)
 
 
 def _profile(sums: Floats, whole: Floats, lower: Floats, centre: float) -> MixedLine:

@@ -10,10 +10,10 @@ _AT_ONCE = 4_096
 
 
 def fit_weights(likelihood: Floats, pseudo_counts: Floats) -> Floats:
-    """The mixture's weights at their posterior mode.
+    """The weights w that maximise Σᵢ log(Lᵢ · w) + Σₖ aₖ log wₖ, for independent observations.
 
-    `likelihood` has shape (observations, components), and each row may be scaled freely.
-    `pseudo_counts`, all above 0, are imaginary observations of each component. They keep every
+    `likelihood` (L) has shape (observations, components), and each row may be scaled freely.
+    `pseudo_counts` (a), all above 0, are imaginary observations of each component. They keep every
     weight above zero and make the objective strictly concave, so Newton's method finds its peak.
     """
     total = len(likelihood) + pseudo_counts.sum()
@@ -41,10 +41,12 @@ def fit_weights(likelihood: Floats, pseudo_counts: Floats) -> Floats:
     return np.asarray(weights / weights.sum())
 
 
-def furthest(likelihood: Floats, worth: Floats) -> float:
-    """The upper 95% profile-likelihood limit of `worth @ weights`. Negate `worth` for the lower.
+def profile_limit(likelihood: Floats, contrast: Floats) -> float:
+    """The upper 95% profile-likelihood limit of `contrast @ weights`. Negate it for the lower.
 
+    It is the largest value among weights whose log-likelihood is within 1.96² / 2 of the best.
     Very different mixtures fit noisy data almost equally well, which a Wald interval would miss.
+    `likelihood` is as in `fit_weights`, and `contrast` has the shape (components,).
     """
     size = likelihood.shape[1]
     best = fit_weights(likelihood, np.full(size, 0.01))
@@ -55,12 +57,12 @@ def furthest(likelihood: Floats, worth: Floats) -> float:
         np.inf,
         jac=lambda at: (1 / (likelihood @ at)) @ likelihood,
     )
-    found = scipy.optimize.minimize(
-        lambda at: -worth @ at,
+    optimum = scipy.optimize.minimize(
+        lambda at: -contrast @ at,
         best,
-        jac=lambda _: -worth,
+        jac=lambda _: -contrast,
         method="SLSQP",
         bounds=[(1e-9, 1)] * size,
         constraints=[fits, scipy.optimize.LinearConstraint(np.ones(size), 1, 1)],
     )
-    return float(worth @ found.x)
+    return float(contrast @ optimum.x)

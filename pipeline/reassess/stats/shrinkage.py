@@ -4,11 +4,12 @@ from reassess.arrays import Floats
 
 
 def shrink(difference: Floats, variance: Floats) -> tuple[Floats, Floats]:
-    """Each difference drawn towards 0, the more so the noisier it is, and its variance.
+    """Each difference d drawn towards 0, as (1 − B) d, and the variance of that.
 
-    All have the shape (groups,). The variance between groups is found by the method of moments.
-    Morris's corrections allow for its being estimated, so no interval has a width of zero, and
-    three groups or fewer are not shrunk.
+    With k groups, B = (k − 3) / (k − 1) × v / (v + τ²). Each d is taken to be normal, with a known
+    `variance` v, around a true difference from a normal distribution with mean 0 and variance τ².
+    τ² is estimated by moments. Morris's corrections allow for that, so no interval has a width of
+    zero, and three groups or fewer are not shrunk. All arrays have the shape (groups,).
     """
     groups = len(difference)
     if groups <= 3:

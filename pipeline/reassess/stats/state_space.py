@@ -98,12 +98,12 @@ def in_waves(scores: ScoreSeries) -> list[Wave]:
 
     Episodes keep one order, longest first, so each wave lines up with the start of the one before.
     """
-    found: list[Wave] = []
+    panel: list[Wave] = []
     for rows in waves(scores.episode):
-        years = (scores.day[rows] - scores.day[rows - len(found)]) / YEAR
-        gap = years - found[-1].years[: len(rows)] if found else years
-        found.append(Wave(rows, scores.value[rows], years, gap, 1 / scores.count[rows]))
-    return found
+        years = (scores.day[rows] - scores.day[rows - len(panel)]) / YEAR
+        gap = years - panel[-1].years[: len(rows)] if panel else years
+        panel.append(Wave(rows, scores.value[rows], years, gap, 1 / scores.count[rows]))
+    return panel
 
 
 def kalman_gains(panel: list[Wave], model: Drift) -> Iterator[tuple[Wave, Floats, Floats, Floats]]:

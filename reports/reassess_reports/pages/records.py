@@ -75,7 +75,7 @@ class Records:
 
     @cached_property
     def has_verdicts(self) -> bool:
-        return not self.run.exact_table("real_change").empty
+        return bool(self.run.exact_table("change_summary")["real_points"].notna().any())
 
     @cached_property
     def floors(self) -> set[str]:

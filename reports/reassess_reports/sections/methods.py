@@ -206,7 +206,7 @@ def _change(shared: View) -> Iterator[str]:
                 f"{wording.METHOD_NAMES[view.definition.change_method]} index and a standard error "
                 f"of measurement of {wording.unpadded(wording.number(error['sem']))}, {source}."
             )
-    if any(row.has("real_points") for row in shared.rows("real_change")):
+    if any(row.has("real_points") for row in shared.rows("change_summary")):
         yield (
             "Verdicts of clear and possible change came instead from each person's whole history, "
             "as the probability of a real move under a model of true scores plus rater noise."

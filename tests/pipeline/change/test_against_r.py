@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reassess.change.sem_tables import measurement_table
+from reassess.change.measurement import measurement_table
 from reassess.models.measurement.agreement import cronbach_alpha, intraclass_correlation
 from reassess.stats.inference import Z95
 from reassess_schema.outputs.change.effects import Effect

@@ -5,13 +5,13 @@ import pytest
 from reassess.models.measurement.copying import find_copying
 from reassess.models.measurement.harshness import handover_effects
 from reassess.stats.inference import Z95
+from reassess_schema.outputs.reasons import Topic
 from support import tiny
 from tests.pipeline.change.helpers import (
     NO_WARNINGS,
     SIGMAS,
     described,
     job_of,
-    notes,
     scores_of,
     steady,
     study_of,
@@ -73,8 +73,10 @@ def test_mostly_copied_scores_label_nobody_unless_the_study_gives_an_sem():
     value = copied(steady(40, 8), 0.8)
     found = described(*study_of(value))
     assert {*found.restricted["change"]["category"]} == {"not labelled"}
-    assert "copied forward" in notes(found)
-    assert "Copied scores hide change" in notes(described(*study_of(value, scale={"sem": 2})))
+    assert found.tables["copying"]["copied_share"].item() > 0.5
+    given = described(*study_of(value, scale={"sem": 2}))
+    assert "not labelled" not in {*given.restricted["change"]["category"]}
+    assert Topic.ERROR in {*given.tables["notes"]["topic"]}
 
 
 def test_raters_by_hand():
@@ -101,7 +103,7 @@ def harshness_found(seed, spread, raters=30, people=1500):
     found = handover_effects(scores, scores.value, scores.rater, raters)
     low, high = found.effect - Z95 * found.se, found.effect + Z95 * found.se
     bounds = {"harshness_low": low, "harshness_high": high}
-    return found.spread, pd.DataFrame(bounds | {"true": true - true.mean()})
+    return found.sd, pd.DataFrame(bounds | {"true": true - true.mean()})
 
 
 def test_harshness_is_recovered_with_honest_intervals():

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from reassess.arrays import YEAR
-from reassess.change.sem_tables import drift_table
+from reassess.change.measurement import drift_table
 from reassess.models.measurement.drift_model import fit_drift, sem_interval
 from reassess.models.measurement.sem import Measurement
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Z95
 from reassess.stats.state_space import Drift, filtered, in_waves, kalman_filter
+from reassess_schema.outputs.reasons import Cause
 from tests.pipeline.change.helpers import NO_WARNINGS, SIGMAS, scores_of, steady
 
 pytestmark = NO_WARNINGS
@@ -129,19 +130,20 @@ def test_no_score_changes_an_earlier_estimate_or_another_persons(history, data):
 
 
 @pytest.mark.parametrize(
-    ("value", "reason"),
+    ("value", "cause"),
     [
-        (np.empty((0, 3)), "fewer than 30"),
-        (steady(29, 6), "fewer than 30"),
-        (steady(500, 1), "fewer than 30"),
-        (steady(500, 2), "three assessments"),
-        (np.full((50, 4), 7.1), "do not vary"),
-        (steady(90, 1) + np.outer(np.arange(90) % 3, np.arange(4)), "cannot separate"),
+        (np.empty((0, 3)), Cause.TOO_FEW_PEOPLE),
+        (steady(29, 6), Cause.TOO_FEW_PEOPLE),
+        (steady(500, 1), Cause.TOO_FEW_PEOPLE),
+        (steady(500, 2), Cause.UNKNOWN_ERROR),
+        (np.full((50, 4), 7.1), Cause.NO_VARIATION),
+        (steady(90, 1) + np.outer(np.arange(90) % 3, np.arange(4)), Cause.UNKNOWN_ERROR),
     ],
 )
-def test_data_that_cannot_tell_noise_from_drift_are_refused(value, reason):
-    with pytest.raises(NotEstimableError, match=reason):
+def test_data_that_cannot_tell_noise_from_drift_are_refused(value, cause):
+    with pytest.raises(NotEstimableError) as refusal:
         fit_drift(scores_of(value))
+    assert refusal.value.cause is cause
 
 
 def test_two_assessments_will_do_where_gaps_vary():

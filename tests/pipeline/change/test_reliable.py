@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reassess.change.growth import trajectories
 from reassess.change.indices import METHODS, Pairs, flagged_by_chance
-from reassess.change.reassessments import by_look, trajectories
+from reassess.change.sensitivity import by_look
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Z95
 from support import case, tiny
@@ -48,7 +49,7 @@ def test_jacobson_and_truaxs_couples(method):
 
 
 def test_nine_to_four():
-    found = described(*study_of([[9, 4]], scale={"sd": 5, "reliability": 0.9}))
+    found = described(*study_of([[9, 4]], scale={"sd": 5, "reliability": 0.9}, details=True))
     line = found.restricted["change"].iloc[0]
     assert (line["index"], line["category"]) == (pytest.approx(-np.sqrt(5)), "improved")
     assert line["reliability_needed"] == pytest.approx(1 - 0.5 / Z95**2)
@@ -130,6 +131,31 @@ def test_hageman_arrindell_is_undefined_where_change_is_all_noise():
         METHODS["ha"].index(Pairs(np.array([5.0, 9]), np.array([6.0, 8]), 1.5, 0.8))
 
 
+def test_verdicts_are_counted_even_where_the_index_is_undefined():
+    value = [[20, 2], [22, 4], [19, 1], [21, 3]]
+    tables = described(*study_of(value, scale={"sem": 2, "change_method": "ha"})).tables
+    summary = tables["change_summary"].set_index("category")
+    assert [*summary.index] == ["improved", "deteriorated", "not labelled", "not reassessed"]
+    assert summary.loc["not labelled", "people"] == 4
+    assert summary["clear"].dropna().to_dict() == {"improved": 4, "deteriorated": 0}
+    assert summary["people"].isna().tolist() == [True, True, False, False]
+
+
+def test_specialist_tables_are_made_only_with_details():
+    usual, detailed = (
+        described(*study_of(steady(200, 4), details=details)).tables for details in (False, True)
+    )
+    assert {*detailed} - {*usual} == {
+        "change_by_look",
+        "change_by_reliability",
+        "drift",
+        "error_by_score",
+        "first_against_last",
+    }
+    for name, table in usual.items():
+        pd.testing.assert_frame_equal(table, detailed[name])
+
+
 def looks(value, sem):
     scores = scores_of(value)
     first = np.asarray(value)[scores.episode, 0]
@@ -139,7 +165,7 @@ def looks(value, sem):
 
 def test_repeated_looks_by_hand():
     value = [[9, 2, 9, 9], [9, 9, 16, np.nan], [9, 9, np.nan, np.nan]]
-    table = described(*study_of(value, scale=SEM)).tables["change_by_look"]
+    table = described(*study_of(value, scale=SEM, details=True)).tables["change_by_look"]
     counts = table[["improved", "unchanged", "deteriorated", "ever_flagged"]]
     assert counts.to_numpy().tolist() == [[1, 2, 0, 1], [0, 1, 1, 2], [0, 1, 0, 1]]
 
@@ -169,7 +195,7 @@ def test_odds_stand_beside_the_right_person():
 def test_the_grid_of_scores_holds_everyone_in_their_own_square():
     value = steady(400, 2)
     value[:2] = (0, 26), (26, 0)
-    grid = described(*study_of(value)).tables["first_against_last"]
+    grid = described(*study_of(value, details=True)).tables["first_against_last"]
     assert grid["people"].sum() == 400
     for cell in grid.itertuples():
         into = value - [cell.first_from, cell.last_from]

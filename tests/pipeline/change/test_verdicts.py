@@ -16,12 +16,12 @@ from reassess.engine.job import Job
 from reassess.ingest.load import load
 from reassess.models.measurement.carry_over import find_carry_over
 from reassess.models.measurement.drift_model import fit_drift
-from reassess.models.measurement.error import Error
+from reassess.models.measurement.error import ErrorModel
 from reassess.models.measurement.error_curve import fit_error_curve
 from reassess.models.measurement.sem import measure
 from reassess.stages import draw_conclusions
 from reassess.stats.inference import Z95, Interval
-from reassess.stats.mixture import fit_weights, furthest
+from reassess.stats.mixture import fit_weights, profile_limit
 from reassess.stats.state_space import Drift
 from reassess_schema.outputs.change.categories import Baseline, ErrorSource
 from reassess_schema.study import load_study
@@ -123,7 +123,7 @@ def test_the_error_curve_is_a_counts_for_counts_and_flat_for_even_error():
 
 def test_a_move_is_generalised_least_squares_on_the_history_so_far():
     value, day = np.array([9.0, 12, 8, 15, 14]), np.array([0, 100, 400, 450, 900])
-    error = Error(Interval(2.0), ErrorSource.DATA, drift=Drift(0, 0, 1, 6.0, 4.0))
+    error = ErrorModel(Interval(2.0), ErrorSource.DATA, drift=Drift(0, 0, 1, 6.0, 4.0))
     moves = moves_of(None, scores_of([value], [day]), error, Baseline.FIRST)
     for n in range(2, 6):
         # A Brownian bridge between the true first and latest scores, which are the unknowns.
@@ -141,7 +141,7 @@ def test_two_components_that_never_overlap_are_a_binomial():
     assert fit_weights(likelihood, np.array([2.0, 3])) == pytest.approx([32 / 105, 73 / 105], 1e-4)
     least = stats.binom.logpmf(30, 100, 0.3) - Z95**2 / 2
     high = optimize.brentq(lambda p: stats.binom.logpmf(30, 100, p) - least, 0.3, 0.9)
-    assert furthest(likelihood, np.array([1.0, 0])) == pytest.approx(high, abs=1e-3)
+    assert profile_limit(likelihood, np.array([1.0, 0])) == pytest.approx(high, abs=1e-3)
 
 
 @settings(max_examples=8, deadline=None)
@@ -169,17 +169,19 @@ def test_one_great_change_is_clear_in_a_cohort_that_is_still():
 
 def test_the_count_of_real_change_stands_beside_the_flags_by_episode_and_by_person():
     cohort, _ = draw(Forms(drift=0.35), 1_000, 1)
-    found = stage(replace(cohort, person=cohort.person // 2))
-    people, table = found.restricted["change"], found.tables["real_change"].set_index("direction")
+    person = cohort.person // 2
+    found = stage(replace(cohort, person=person, person_id=pd.Series(person.astype(str))))
+    people, table = found.restricted["change"], found.tables["change_summary"].set_index("category")
     for direction in ("improved", "deteriorated"):
         line, flagged = table.loc[direction], people["category"] == direction
         chances = people.loc[people["direction"] == direction, "probability"]
         assert chances.sum() <= line["really_changed"] <= line["really_changed_high"]
         assert line["clear"] == (chances >= 0.9).sum()
-        assert line["flagged"] == flagged.sum()
-        assert line["flagged_people"] == len({*people.index[flagged] // 2})
-    assert [*table.loc["either", ["people", "episodes"]]] == [500, 1_000]
-    assert table.loc["either", "flagged_by_noise"] == pytest.approx(50)
+        assert line["people"] == flagged.sum()
+        assert line["distinct_people"] == len({*people.index[flagged] // 2})
+        assert [*line[["reassessed_people", "reassessed"]]] == [500, 1_000]
+        assert line["flagged_by_noise"] == pytest.approx(25)
+        assert line["either_way"] == pytest.approx(table["really_changed"].sum())
 
 
 def test_a_move_to_a_harsh_office_is_not_deterioration():

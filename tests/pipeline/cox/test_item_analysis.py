@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from reassess.change.reassessments import assessment_table
+from reassess.change.case_files import assessment_table
 from reassess.cox.items.descriptions import describe_items
 from reassess.cox.items.effects import relate_items
 from reassess.engine.job import Job

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reassess.sample.analysed import describe_sample
+from reassess.sample.cohort import describe_sample
 from reassess.sample.offices.comparison import compare_offices
 from reassess.sample.people import describe_people
 from reassess.sample.reoffending import follow_to_horizons

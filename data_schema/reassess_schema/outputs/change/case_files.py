@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from reassess_schema.outputs.change.reliable_change import VERDICT
+from reassess_schema.outputs.change.summary import INDEX, VERDICT
 from reassess_schema.outputs.columns import (
     EPISODE_START,
     PERSON_ID,
@@ -82,6 +82,29 @@ TIMELINE = TableSpec(
             "start", "its day as the analysis dates it, or its first", type=Type.DAY, key=True
         ),
         record_label("end", "its last day; blank for an event or an open spell", type=Type.DAY),
+    ],
+    restricted=True,
+    parquet=True,
+)
+ASSESSMENTS = TableSpec(
+    "assessments",
+    Part.CHANGE,
+    "every assessment, with its change from the first",
+    [
+        PERSON_ID,
+        SCALE,
+        record_label("date", "the day of the assessment", type=Type.DAY, key=True),
+        estimate("score", "the score"),
+        INDEX,
+        label("category", "`improved`, `unchanged` or `deteriorated`"),
+        flag("counts_as_change", "whether it came before any reoffence"),
+        estimate(
+            "item:NAME",
+            "a column for each item, as it was scored: not reversed or subtracted",
+            pattern="item:.*",
+            blank=Absent.NOT_APPLICABLE,
+        ),
+        EPISODE_START,
     ],
     restricted=True,
     parquet=True,

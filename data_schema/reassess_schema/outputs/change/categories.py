@@ -32,8 +32,6 @@ class Direction(StrEnum):
 
     IMPROVED = "improved"
     DETERIORATED = "deteriorated"
-    EITHER = "either"
-    """Only for counts of both together."""
 
 
 class Baseline(StrEnum):

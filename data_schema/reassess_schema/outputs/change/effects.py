@@ -1,6 +1,19 @@
-"""The terms of the table `change_effects`."""
+"""Whether change goes with reoffending."""
 
 from enum import StrEnum
+
+from reassess_schema.outputs.columns import (
+    EVENTS,
+    HAZARD_RATIO,
+    PAIR,
+    WHY_NOT,
+    P,
+    count,
+    each,
+    label,
+)
+from reassess_schema.outputs.spec import TableSpec
+from reassess_schema.parts import Part
 
 
 class Effect(StrEnum):
@@ -19,3 +32,21 @@ class Effect(StrEnum):
     SHIFT_WORSE_LAGGED = "shift_for_the_worse_lagged"
     IMPROVED_LAGGED = "improved_lagged"
     DETERIORATED_LAGGED = "deteriorated_lagged"
+
+
+CHANGE_EFFECTS = TableSpec(
+    "change_effects",
+    Part.CHANGE,
+    "whether change goes with reoffending",
+    [
+        PAIR,
+        label("term", "the term; they include `improved` and `deteriorated`", key=True),
+        HAZARD_RATIO,
+        P,
+        label("given", "the model's other terms"),
+        count("extra_lag_days", "how much later each score is used"),
+        each(EVENTS, exact_only=True),
+        WHY_NOT,
+    ],
+    always_written=True,
+)

@@ -31,8 +31,6 @@ class Carrier(StrEnum):
 
 class ChangeQuestion(Question):
     CHANGE_MATTERS = "change_matters", ChangeMatters
-    CHANGE_HOLDS_AT_LAG = "change_holds_at_lag", Link
-    CHANGE_HOLDS_AFTER_INTAKE = "change_holds_after_intake", Link
     CHANGE_CARRIED_BY = "change_carried_by", Carrier
     DIRECTION_ADDS = "direction_adds", Link
     REASSESSING_HELPS = "reassessing_helps", Link

@@ -9,7 +9,7 @@ from reassess_schema.outputs.change.questions import Carrier, ChangeMatters, Cha
 from reassess_schema.outputs.conclusions import Conclusion, Link, Question, Rate
 
 ONE_SIDED = 2 * SIGNIFICANCE
-"""The bar for the two-sided p of a test that only confirms a direction already found."""
+"""The bar for the two-sided p of a test that only confirms a direction already result."""
 
 _CARRIERS = {
     (True, True): Carrier.BOTH,
@@ -35,13 +35,11 @@ def change_matters(evidence: Evidence) -> Iterator[Conclusion]:
         return
     matters, decisive, bar = _verdict(evidence)
     yield _on_effect(evidence, ChangeQuestion.CHANGE_MATTERS, matters, decisive, bar)
-    for question, term, bar in (
-        (ChangeQuestion.CHANGE_HOLDS_AT_LAG, Effect.SHIFT_LAGGED, SIGNIFICANCE),
-        (ChangeQuestion.CHANGE_HOLDS_AFTER_INTAKE, Effect.SHIFT_AFTER_INTAKE_LAGGED, ONE_SIDED),
-        (ChangeQuestion.DIRECTION_ADDS, Effect.GIVEN_MEAN, SIGNIFICANCE),
-        (ChangeQuestion.REASSESSING_HELPS, Effect.GIVEN_FIRST, SIGNIFICANCE),
+    for question, term in (
+        (ChangeQuestion.DIRECTION_ADDS, Effect.GIVEN_MEAN),
+        (ChangeQuestion.REASSESSING_HELPS, Effect.GIVEN_FIRST),
     ):
-        yield _on_effect(evidence, question, _link(evidence, term, bar), term, bar)
+        yield _on_effect(evidence, question, _link(evidence, term), term, SIGNIFICANCE)
     if matters is ChangeMatters.YES:
         carrier = _carrier(evidence)
         yield Conclusion(ChangeQuestion.CHANGE_CARRIED_BY, carrier, threshold=ONE_SIDED)
@@ -67,12 +65,11 @@ def _verdict(evidence: Evidence) -> tuple[ChangeMatters, Effect, float]:
     return ChangeMatters.JUST_BEFORE_EVENT, Effect.SHIFT_LAGGED, SIGNIFICANCE
 
 
-def _not_found(found: Link) -> ChangeMatters:
-    return ChangeMatters.CANNOT_TELL if found is Link.CANNOT_TELL else ChangeMatters.NO_CLEAR_SIGN
+def _not_found(result: Link) -> ChangeMatters:
+    return ChangeMatters.CANNOT_TELL if result is Link.CANNOT_TELL else ChangeMatters.NO_CLEAR_SIGN
 
 
 def _link(evidence: Evidence, term: Effect, bar: float = SIGNIFICANCE) -> Link:
-    """A run of format 1 lacks the terms that are lagged or leave out the intake score."""
     effect = evidence.row("change_effects", term=term)
     return link(effect, evidence.definition, bar) if effect else Link.CANNOT_TELL
 
@@ -100,7 +97,7 @@ def _rates_after_change(evidence: Evidence, carrier: Carrier) -> Iterator[Conclu
     """The rate after reliable change, supposing that unchanged people have the cohort's rate.
 
     Under proportional hazards, the share who stay offence-free is raised to the hazard ratio.
-    There is no rate for a direction that was not found to matter.
+    There is no rate for a direction that was not result to matter.
     """
     sizes = evidence.row("analysed")
     if not (sizes and sizes.base_rate):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reassess.engine.evidence import Evidence, Line, estimate, known
+from reassess.engine.evidence import Evidence, estimate, known
 from reassess_schema.outputs.change.questions import ChangeQuestion
 from reassess_schema.outputs.conclusions import Calibration, Conclusion, Sign
 from reassess_schema.outputs.sample.offices import OfficeMeasure
@@ -18,24 +18,20 @@ def study_sem(evidence: Evidence) -> Iterator[Conclusion]:
     """The study file's SEM, against the 95% interval of the one estimated from the data."""
     if not (given := evidence.row("measurement", source="study")):
         return
-    if not (found := _from_data(evidence)):
+    if not (local := evidence.row("measurement", best=True)):
         yield Conclusion(ChangeQuestion.STUDY_SEM, Calibration.CANNOT_TELL)
         return
-    if not known(given.sem, found.sem_low, found.sem_high):
+    if not known(given.sem, local.sem_low, local.sem_high):
         answer = Calibration.CANNOT_TELL
-    elif found.sem_low <= given.sem <= found.sem_high:
+    elif local.sem_low <= given.sem <= local.sem_high:
         answer = Calibration.NOT_CLEARLY_OFF
-    elif given.sem < found.sem_low:
+    elif given.sem < local.sem_low:
         answer = Calibration.TOO_LOW
     else:
-        answer = Calibration.CANNOT_TELL if found.floor else Calibration.TOO_HIGH
+        answer = Calibration.CANNOT_TELL if local.floor else Calibration.TOO_HIGH
     yield Conclusion(
-        ChangeQuestion.STUDY_SEM, answer, threshold=given.sem, **estimate(found, "sem")
+        ChangeQuestion.STUDY_SEM, answer, threshold=given.sem, **estimate(local, "sem")
     )
-
-
-def _from_data(evidence: Evidence) -> Line | None:
-    return evidence.row("measurement", best=True) or evidence.row("measurement", source="data")
 
 
 def scores_copied(evidence: Evidence) -> Iterator[Conclusion]:
@@ -62,24 +58,23 @@ def raters_differ(evidence: Evidence) -> Iterator[Conclusion]:
     if not ((error := evidence.row("measurement", used=True)) and error.sem):
         yield Conclusion(ChangeQuestion.RATERS_DIFFER, Sign.CANNOT_TELL)
         return
-    limit, spread = RATER_SPREAD_IN_SEMS * error.sem, raters.harshness_sd if raters else None
-    shown = (o for o in offices if known(o.harshness, o.harshness_low, o.harshness_high))
-    clear = [o for o in shown if o.harshness_low * o.harshness_high > 0]
+    limit, rater_sd = RATER_SPREAD_IN_SEMS * error.sem, raters.harshness_sd if raters else None
+    clear = [o for o in offices if o.harshness_low * o.harshness_high > 0]
     furthest = max(clear, key=lambda office: abs(office.harshness), default=None)
-    if furthest and abs(furthest.harshness) > limit and (spread or 0) <= limit:
-        found = estimate(furthest, "harshness")
-        found["statistic"] = "office_harshness"
-        yield Conclusion(ChangeQuestion.RATERS_DIFFER, Sign.YES, threshold=limit, **found)
-    elif spread is None:
+    if furthest and abs(furthest.harshness) > limit and (rater_sd or 0) <= limit:
+        figures = estimate(furthest, "harshness")
+        figures["statistic"] = "office_harshness"
+        yield Conclusion(ChangeQuestion.RATERS_DIFFER, Sign.YES, threshold=limit, **figures)
+    elif rater_sd is None:
         yield Conclusion(ChangeQuestion.RATERS_DIFFER, Sign.CANNOT_TELL)
     else:
         # An office's high scores may be its raters' or its caseload's, and only movers can say.
         otherwise = Sign.CANNOT_TELL if _an_office_stands_out(evidence) else Sign.NO_CLEAR_SIGN
         yield Conclusion(
             ChangeQuestion.RATERS_DIFFER,
-            Sign.YES if spread > limit else otherwise,
+            Sign.YES if rater_sd > limit else otherwise,
             statistic="harshness_sd",
-            value=spread,
+            value=rater_sd,
             threshold=limit,
         )
 

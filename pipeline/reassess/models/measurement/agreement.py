@@ -13,7 +13,8 @@ MIN_PEOPLE = 11
 def cronbach_alpha(scores: Scores, optional: list[int]) -> tuple[Interval, Interval] | None:
     """Coefficient alpha (Cronbach, 1951) and the SEM that it implies, with 95% intervals.
 
-    The interval is that of Feldt et al. (1987). `scores.items` has shape (assessments, items), and
+    With k items, α = k / (k − 1) × (1 − Σ var(item) / var(total)), and SEM = SD × √(1 − α). The
+    interval is that of Feldt et al. (1987). `scores.items` has shape (assessments, items), and
     `optional` lists the columns in which a blank counts as 0. Only first assessments with every
     required item are used. Returns None if there are too few, or their totals do not vary.
     """

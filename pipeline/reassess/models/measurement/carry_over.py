@@ -52,8 +52,8 @@ def find_carry_over(scores: Scores) -> CarryOver | None:
         fresh, grown = 1 - at[0] * before, 1 + at[1] * time
         return fresh * grown, np.array([-lag * before / fresh, time / grown])
 
-    found, covariance = pairs.fit(distance, shape, [0.3, 0.05], [(0, 0.9), (0, 10)])
-    return CarryOver(float(found[0]), float(np.sqrt(covariance[0, 0])))
+    fitted, covariance = pairs.fit(distance, shape, [0.3, 0.05], [(0, 0.9), (0, 10)])
+    return CarryOver(float(fitted[0]), float(np.sqrt(covariance[0, 0])))
 
 
 def without_carry_over(scores: Scores, share: float) -> Readings:

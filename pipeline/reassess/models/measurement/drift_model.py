@@ -52,16 +52,16 @@ def fit_drift(scores: ScoreSeries, start: Drift | None = None) -> Drift:
     if start:
         shares = np.array([start.noise, start.drift * gap]) / (start.noise + start.between)
         guess = np.append(np.maximum(np.sqrt(shares), 0.05), start.reversion * gap)
-    found = scipy.optimize.minimize(
+    optimum = scipy.optimize.minimize(
         lambda at: profile(at)[0],
         guess,
         method="L-BFGS-B",
         bounds=[(1e-3, 0.9999), (1e-3, 100), (0, 3)],
         options={"ftol": 1e-12, "gtol": 1e-6},
     )
-    if not np.isfinite(found.fun) or found.x[0] < 0.01:
+    if not np.isfinite(optimum.fun) or optimum.x[0] < 0.01:
         raise NotEstimableError(Cause.UNKNOWN_ERROR, _CANNOT_SEPARATE)
-    return profile(found.x)[1]
+    return profile(optimum.x)[1]
 
 
 def _early_waves(scores: ScoreSeries) -> list[Wave]:
@@ -69,8 +69,8 @@ def _early_waves(scores: ScoreSeries) -> list[Wave]:
 
 
 def _block(panel: list[Wave], episodes: slice) -> list[Wave]:
-    own = (Wave(*(values[episodes] for values in vars(wave).values())) for wave in panel)
-    return [wave for wave in own if len(wave.rows)]
+    sliced = (Wave(*(values[episodes] for values in vars(wave).values())) for wave in panel)
+    return [wave for wave in sliced if len(wave.rows)]
 
 
 def check_scores_vary(scores: ScoreSeries) -> None:

@@ -24,7 +24,7 @@ _LEAST_GAIN = 1.05
 
 
 @dataclass(frozen=True)
-class Error:
+class ErrorModel:
     """The error of one scoring, once its rater's and its office's harshness are taken off."""
 
     sem: Interval
@@ -49,7 +49,7 @@ class Error:
         """What doubt about harshness adds to the variance of each move since the row `since`."""
         if self.harshness is None:
             return np.zeros(len(scores))
-        return self.harshness.doubt(cohort, scores, since)
+        return self.harshness.difference_variance(cohort, scores, since)
 
     def moves(self, cohort: Cohort, scores: Scores, since: Ints) -> tuple[Floats, Floats]:
         """Each score's move since the row `since`, less harshness, and the SEM to judge it by.
@@ -65,7 +65,7 @@ class Error:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Diagnostics:
     """What the forms show besides their totals."""
 
     harshness: Harshness
@@ -74,7 +74,7 @@ class Findings:
     """Between two raters who scored on one day."""
 
     @classmethod
-    def of(cls, cohort: Cohort, scores: Scores) -> "Findings":
+    def of(cls, cohort: Cohort, scores: Scores) -> "Diagnostics":
         carry, double = find_carry_over(scores), intraclass_correlation(scores)
         fresh = without_carry_over(scores, carry.share if carry and carry.clear else 0)
         return cls(find_harshness(cohort, scores, fresh.value), carry, double and double[1])
@@ -84,71 +84,79 @@ class Findings:
         return bool(self.carry_over and self.carry_over.judged)
 
 
-def from_totals(cohort: Cohort, fresh: Scores, found: Findings, totals: Error) -> Error:
+def from_totals(
+    cohort: Cohort, fresh: Scores, diagnostics: Diagnostics, totals: ErrorModel
+) -> ErrorModel:
     """The error in repeated totals, fitted again without harshness if there is much of it."""
-    added = found.harshness.added(cohort, fresh)
+    added = diagnostics.harshness.added(cohort, fresh)
     if added.std() > 0.1 * totals.sem.value:
         with suppress(NotEstimableError):
             return _fitted(replace(Readings.of(fresh), value=fresh.value - added), totals)
     return totals
 
 
-def without_swings(cohort: Cohort, fresh: Scores, found: Findings, totals: Error) -> Error:
+def without_swings(
+    cohort: Cohort, fresh: Scores, diagnostics: Diagnostics, totals: ErrorModel
+) -> ErrorModel:
     """An acute scale's error, less true swings. In totals these look just like carry-over, so
     they are taken out only where the items rule that out.
     """
-    if not ((carry := found.carry_over) and carry.judged and not carry.clear):
+    if not ((carry := diagnostics.carry_over) and carry.judged and not carry.clear):
         return totals
     sem = sem_between_swings(
-        replace(fresh, value=fresh.value - found.harshness.added(cohort, fresh))
+        replace(fresh, value=fresh.value - diagnostics.harshness.added(cohort, fresh))
     )
     return replace(totals, sem=sem) if sem and sem.value < totals.sem.value else totals
 
 
-def from_items(cohort: Cohort, scores: Scores, found: Findings) -> Error | None:
+def from_items(cohort: Cohort, scores: Scores, diagnostics: Diagnostics) -> ErrorModel | None:
     """The error of a form that is scored afresh, where the items clearly show carry-over."""
-    if not ((carry := found.carry_over) and carry.clear):
+    if not ((carry := diagnostics.carry_over) and carry.clear):
         return None
     fresh = without_carry_over(scores, carry.share)
-    fresh = replace(fresh, value=fresh.value - found.harshness.added(cohort, scores))
+    fresh = replace(fresh, value=fresh.value - diagnostics.harshness.added(cohort, scores))
     try:
-        error = _fitted(fresh, Error(Interval(np.nan), ErrorSource.ITEMS, carried=carry.share))
+        error = _fitted(fresh, ErrorModel(Interval(np.nan), ErrorSource.ITEMS, carried=carry.share))
     except NotEstimableError:
         return None
     # The error variance is in inverse proportion to the share scored afresh, itself an estimate.
-    margin = Z95 * np.hypot(_log_se(error.sem), carry.se / (1 - carry.share) / 2)
+    margin = Z95 * np.hypot(error.sem.log_se, carry.se / (1 - carry.share) / 2)
     sem = error.sem.value
     return replace(error, sem=Interval(sem, sem * np.exp(-margin), sem * np.exp(margin)))
 
 
-def from_double_scoring(found: Findings) -> Error | None:
+def from_double_scoring(diagnostics: Diagnostics) -> ErrorModel | None:
     """The disagreement of two raters, less the part that is known harshness, if it is precise."""
-    if (sem := found.double_sem) is None or not sem.low**2 > 0.4 * sem.value**2:
+    if (sem := diagnostics.double_sem) is None or not sem.low**2 > 0.4 * sem.value**2:
         return None
-    left = max(1 - found.harshness.variance / sem.value**2, 0.25)
-    return Error(sem.through(lambda each: each * np.sqrt(left)), ErrorSource.ICC)
+    left = max(1 - diagnostics.harshness.variance / sem.value**2, 0.25)
+    return ErrorModel(sem.through(lambda each: each * np.sqrt(left)), ErrorSource.ICC)
 
 
-def largest(cohort: Cohort, name: str, found: Findings, *errors: Error | None) -> Error | None:
+def largest(
+    cohort: Cohort, name: str, diagnostics: Diagnostics, *errors: ErrorModel | None
+) -> ErrorModel | None:
     """The first of `errors`, unless a later one is clearly larger. Any may be None."""
     best, scores = None, cohort.before_reoffence(name)
     for error in filter(None, errors):
         if best is None:
             best = error
         elif _clearly_larger(error.sem, best.sem):
-            best = error if error.drift else _explained(cohort, scores, found, best, error)
+            best = error if error.drift else _explained(cohort, scores, diagnostics, best, error)
     if best is None:
         return None
     curve = fit_error_curve(scores, cohort.study.scales[name])
-    return replace(best, harshness=found.harshness, curve=curve)
+    return replace(best, harshness=diagnostics.harshness, curve=curve)
 
 
-def _explained(cohort: Cohort, scores: Scores, found: Findings, seen: Error, true: Error) -> Error:
+def _explained(
+    cohort: Cohort, scores: Scores, diagnostics: Diagnostics, seen: ErrorModel, true: ErrorModel
+) -> ErrorModel:
     """The `true` error, with the carry-over that would make totals show only the error `seen`.
 
     The fitted SEM grows roughly as (1 − carried) to the power −3/4, so a few steps find the share.
     """
-    added, drift, carried = found.harshness.added(cohort, scores), seen.drift, seen.carried
+    added, drift, carried = diagnostics.harshness.added(cohort, scores), seen.drift, seen.carried
     ratio = seen.sem.value / true.sem.value
     with suppress(NotEstimableError):
         for _ in range(3):
@@ -160,16 +168,12 @@ def _explained(cohort: Cohort, scores: Scores, found: Findings, seen: Error, tru
     return replace(true, carried=carried, drift=drift)
 
 
-def _fitted(readings: Readings, like: Error) -> Error:
+def _fitted(readings: Readings, like: ErrorModel) -> ErrorModel:
     drift = fit_drift(readings, like.drift)
     return replace(like, sem=sem_interval(readings, drift), drift=drift)
 
 
 def _clearly_larger(one: Interval, other: Interval) -> bool:
     """A one-sided test at 5%: to miss error costs more than to allow for too much."""
-    margin = 1.645 * np.hypot(_log_se(one), _log_se(other))
+    margin = 1.645 * np.hypot(one.log_se, other.log_se)
     return bool(np.log(one.value / other.value) > max(margin, np.log(_LEAST_GAIN)))
-
-
-def _log_se(sem: Interval) -> float:
-    return float(np.log(sem.high / sem.low) / 2 / Z95)

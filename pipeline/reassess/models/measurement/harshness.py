@@ -15,29 +15,29 @@ _MOST_SCORERS = 1_500
 
 
 @dataclass(frozen=True)
-class Effects:
+class ScorerEffects:
     """The harshness of each rater, or of each office. It is NaN where no handover shows it."""
 
     effect: Floats
     se: Floats
-    spread: float = np.nan
+    sd: float = np.nan
     """The SD of true harshness."""
 
     def at(self, scorer: Ints) -> Floats:
         """The effect of each of these scorers, or 0 if unknown. A scorer of -1 is unknown."""
         return np.asarray(np.nan_to_num(np.append(self.effect, 0))[scorer])
 
-    def doubt(self, one: Ints, other: Ints) -> Floats:
+    def difference_variance(self, one: Ints, other: Ints) -> Floats:
         """The variance of the difference in harshness that is left once `at` is taken off."""
         variance = np.append(self.se, np.nan) ** 2
-        variance = np.nan_to_num(variance, nan=np.nan_to_num(self.spread) ** 2)
+        variance = np.nan_to_num(variance, nan=np.nan_to_num(self.sd) ** 2)
         return np.where((one == other) & (one >= 0), 0, variance[one] + variance[other])
 
 
 @dataclass(frozen=True)
 class Harshness:
-    offices: Effects
-    raters: Effects
+    offices: ScorerEffects
+    raters: ScorerEffects
     """Beyond that of the office in which they scored."""
 
     def added(self, cohort: Cohort, scores: Scores) -> Floats:
@@ -45,16 +45,18 @@ class Harshness:
         office = cohort.office_on(scores.episode, scores.day)
         return self.offices.at(office) + self.raters.at(scores.rater)
 
-    def doubt(self, cohort: Cohort, scores: Scores, since: Ints) -> Floats:
+    def difference_variance(self, cohort: Cohort, scores: Scores, since: Ints) -> Floats:
         """The variance that other raters add to each score's move since the row `since`."""
         office, rater = cohort.office_on(scores.episode, scores.day), scores.rater
-        moved = np.where(office == office[since], 0, self.offices.doubt(office, office[since]))
-        return moved + self.raters.doubt(rater, rater[since])
+        moved = np.where(
+            office == office[since], 0, self.offices.difference_variance(office, office[since])
+        )
+        return moved + self.raters.difference_variance(rater, rater[since])
 
     @property
     def variance(self) -> float:
         """What harshness adds to the error variance of a rater picked at random in one office."""
-        return float(np.nan_to_num(self.raters.spread) ** 2)
+        return float(np.nan_to_num(self.raters.sd) ** 2)
 
 
 def find_harshness(cohort: Cohort, scores: Scores, value: Floats) -> Harshness:
@@ -71,7 +73,7 @@ def handovers(episode: Ints, scorer: Ints) -> Mask:
     return np.asarray(~run_starts(episode) & (scorer >= 0) & (before >= 0) & (scorer != before))
 
 
-def handover_effects(scores: Scores, value: Floats, scorer: Ints, size: int) -> Effects:
+def handover_effects(scores: Scores, value: Floats, scorer: Ints, size: int) -> ScorerEffects:
     """Each scorer's harshness, as the best linear unbiased predictor (BLUP; Robinson, 1991).
 
     A scorer's mean score would mostly measure who is on their caseload, so only handovers are used:
@@ -87,7 +89,7 @@ def handover_effects(scores: Scores, value: Floats, scorer: Ints, size: int) -> 
     rows = np.flatnonzero(handover & np.isin(scorer, busiest) & np.isin(before, busiest))
     move, gap = value[rows] - value[rows - 1], scores.day[rows] - scores.day[rows - 1]
     if len(rows) < MIN_HANDOVERS or not move.std() > 0:
-        return Effects(effect, se)
+        return ScorerEffects(effect, se)
     y = move - gap * move.sum() / gap.sum()
     cells = (np.tile(np.arange(len(rows)), 2), np.append(scorer[rows], before[rows]))
     z = sparse.csc_array((np.repeat([1.0, -1.0], len(rows)), cells), (len(rows), size))[:, busiest]
@@ -109,4 +111,4 @@ def handover_effects(scores: Scores, value: Floats, scorer: Ints, size: int) -> 
     # Effects are counted from their own mean, which handovers cannot show and nobody needs.
     centred = eigenvectors - eigenvectors.mean(axis=0)
     se[busiest] = np.sqrt(residual_variance(ratio) * (centred**2 @ shrink))
-    return Effects(effect, se, float(np.sqrt(ratio * residual_variance(ratio))))
+    return ScorerEffects(effect, se, float(np.sqrt(ratio * residual_variance(ratio))))

@@ -9,8 +9,8 @@ from reassess.cohort import Cohort, Scores
 from reassess.models.measurement.copying import find_copying, without_copies
 from reassess.models.measurement.drift_model import MIN_PEOPLE, fit_drift, sem_interval
 from reassess.models.measurement.error import (
-    Error,
-    Findings,
+    Diagnostics,
+    ErrorModel,
     from_double_scoring,
     from_items,
     from_totals,
@@ -37,9 +37,9 @@ class Measurement:
     drift: Drift | None = None
     why_not: str = ""
     """Why repeated totals give no estimate."""
-    findings: Findings | None = None
+    diagnostics: Diagnostics | None = None
     items_sem: Interval | None = None
-    error: Error | None = None
+    error: ErrorModel | None = None
     """The error that the data show, from whichever source clearly shows most."""
 
     @property
@@ -48,25 +48,33 @@ class Measurement:
         return self.study_sem or (self.error.sem.value if self.error else None)
 
     @property
-    def label_error(self) -> Error | None:
+    def label_error(self) -> ErrorModel | None:
         """The error behind categories. A study's own SEM is taken as even, as the classics do."""
-        return Error(Interval(self.study_sem), ErrorSource.STUDY) if self.study_sem else self.error
+        return (
+            ErrorModel(Interval(self.study_sem), ErrorSource.STUDY)
+            if self.study_sem
+            else self.error
+        )
 
     @property
-    def verdict_error(self) -> Error | None:
+    def verdict_error(self) -> ErrorModel | None:
         """The error behind verdicts: the larger of the study's and the data's."""
         if not self.study_sem or (self.error and self.error.sem.value >= self.study_sem):
             return self.error
         given = Interval(self.study_sem)
         if self.error:
             return replace(self.error, sem=given, source=ErrorSource.STUDY)
-        return Error(given, ErrorSource.STUDY, self.findings.harshness if self.findings else None)
+        return ErrorModel(
+            given, ErrorSource.STUDY, self.diagnostics.harshness if self.diagnostics else None
+        )
 
     @property
     def only_totals(self) -> bool:
         """Whether neither items nor double scoring could show an error that persists."""
-        found = self.findings
-        return not (found and (from_double_scoring(found) or found.carry_over_judged))
+        diagnostics = self.diagnostics
+        return not (
+            diagnostics and (from_double_scoring(diagnostics) or diagnostics.carry_over_judged)
+        )
 
     def reliability(self, sem: float) -> float:
         """1 − SEM² / SD², as in classical test theory. NaN unless the SEM is below the SD."""
@@ -85,23 +93,27 @@ def measure(cohort: Cohort, name: str, from_data: bool = True) -> Measurement:
     )
     if not from_data:
         return Measurement(sd, given)
-    found, totals = Findings.of(cohort, scores), None
+    diagnostics, totals = Diagnostics.of(cohort, scores), None
     try:
         fresh = fresh_scores(scores, scale, cohort.study.analysis.seed)
         drift = fit_drift(fresh)
         sem = sem_interval(fresh, drift)
-        totals = from_totals(cohort, fresh, found, Error(sem, ErrorSource.DATA, drift=drift))
+        totals = from_totals(
+            cohort, fresh, diagnostics, ErrorModel(sem, ErrorSource.DATA, drift=drift)
+        )
         if is_acute(cohort, name):
-            totals = without_swings(cohort, fresh, found, totals)
+            totals = without_swings(cohort, fresh, diagnostics, totals)
         measured = Measurement(sd, given, totals.sem, drift)
     except NotEstimableError as why:
         measured = Measurement(sd, given, why_not=str(why))
-    items = from_items(cohort, scores, found)
+    items = from_items(cohort, scores, diagnostics)
     # Clear carry-over means that the totals' own figure is too small, so it needs no second test.
     if items and totals and items.sem.value > totals.sem.value:
         totals = None
-    error = largest(cohort, name, found, totals, items, from_double_scoring(found))
-    return replace(measured, findings=found, items_sem=items.sem if items else None, error=error)
+    error = largest(cohort, name, diagnostics, totals, items, from_double_scoring(diagnostics))
+    return replace(
+        measured, diagnostics=diagnostics, items_sem=items.sem if items else None, error=error
+    )
 
 
 def first_sd(scores: Scores) -> float:

@@ -30,16 +30,16 @@ def sem_between_swings(scores: Scores) -> Interval | None:
         size = 1 - at[0] * left
         return size, np.array([-left, at[0] * time * left]) / size
 
-    found, covariance = pairs.fit(distance, shape, [0.3, 0.4], [(0, 0.99), (0.01, _FASTEST)])
-    if not found[0] > 2.5 * np.sqrt(covariance[0, 0]):
+    fitted, covariance = pairs.fit(distance, shape, [0.3, 0.4], [(0, 0.99), (0.01, _FASTEST)])
+    if not fitted[0] > 2.5 * np.sqrt(covariance[0, 0]):
         return None
-    size, slope = (each[..., next_form] for each in shape(found))
+    size, slope = (each[..., next_form] for each in shape(fitted))
     seen = distance[next_form]
-    noise = (1 - found[0]) * seen.sum() / size.sum()
+    noise = (1 - fitted[0]) * seen.sum() / size.sum()
     # The variance of log(noise), from the shape and from the mean distance that scales it.
-    gradient = np.array([-1 / (1 - found[0]), 0]) - slope @ size / size.sum()
-    spread = sum_by(pairs.episode[next_form], seen / seen.sum() - size / size.sum())
-    margin = Z95 * np.sqrt(gradient @ covariance @ gradient + spread @ spread)
+    gradient = np.array([-1 / (1 - fitted[0]), 0]) - slope @ size / size.sum()
+    influence = sum_by(pairs.episode[next_form], seen / seen.sum() - size / size.sum())
+    margin = Z95 * np.sqrt(gradient @ covariance @ gradient + influence @ influence)
     if not np.exp(-margin) > 0.6:
         return None
     return Interval(noise, noise * np.exp(-margin), noise * np.exp(margin)).through(np.sqrt)

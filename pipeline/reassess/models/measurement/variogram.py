@@ -74,9 +74,11 @@ class FormPairs:
             return -distance @ np.log(share) / total.sum(), -slope @ distance / total.sum()
 
         options = {"ftol": 1e-13, "gtol": 1e-8}
-        found = scipy.optimize.minimize(deviance, start, jac=True, bounds=bounds, options=options).x
-        share, slope = fitted(found)
+        optimum = scipy.optimize.minimize(
+            deviance, start, jac=True, bounds=bounds, options=options
+        ).x
+        share, slope = fitted(optimum)
         information = (slope * share * total[episode]) @ slope.T
         by_episode = np.array([sum_by(episode, s * distance) for s in slope])
         influence = np.linalg.pinv(information) @ by_episode
-        return found, influence @ influence.T
+        return optimum, influence @ influence.T

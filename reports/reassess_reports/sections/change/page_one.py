@@ -25,47 +25,46 @@ _ESTIMATED_FROM: dict[str, str] = {
     ErrorSource.ALPHA: "how the items agree",
 }
 _MOVED = {Direction.IMPROVED: "improved", Direction.DETERIORATED: "got worse"}
-_HIDDEN = "The other counts are too small to show."
 
 
 def who_changed(view: View) -> Answer:
-    """It counts people. Someone who was supervised twice may have moved both ways."""
+    """It counts people, by their verdicts. Someone supervised twice may have moved both ways."""
     view = replace(view, outcome="")
-    if unlabelled := view.row("change_summary", category=ChangeCategory.NOT_LABELLED):
-        return _nobody_labelled(view, unlabelled)
-    either = view.row("real_change", direction=Direction.EITHER)
-    if not either.has("people"):
-        return _first_against_last(view)
-    if either["compared_with"] == Baseline.USUAL:
-        return _above_usual(view, either)
+    better, worse = (view.row("change_summary", category=way) for way in _MOVED)
+    if not better:
+        return _no_verdicts(view)
+    if not better.has("reassessed_people"):
+        return Answer(wording.no_answer(view), sureness=noise(view))
+    reassessed = f"Of {wording.people(view, better['reassessed_people'])} reassessed"
+    if better["compared_with"] == Baseline.USUAL:
+        return _above_usual(view, reassessed, worse)
     clear, possible = _moved(view, "clear", "clearly"), _moved(view, "possible", "possibly")
-    reassessed = f"Of {wording.people(view, either['people'])} reassessed"
-    if not (clear or possible):
-        return _first_against_last(view)
     detail = wording.joined(
         wording.only_if(
-            clear and possible and either["possible"] != 0,
+            clear and (better["possible_people"] or worse["possible_people"]),
             wording.sentence(f"{possible}: confirm this for those who are still supervised"),
         ),
-        _withheld(view, *_MOVED),
-        _really_changed(view, either),
+        wording.only_if(clear or possible, _withheld(better, worse)),
+        _really_changed(view, better),
     )
-    return Answer(f"{reassessed}, {clear or possible}.", detail, noise(view), _figure(view))
+    said = clear or possible or "too few, if any, clearly or possibly changed to show a count"
+    return Answer(f"{reassessed}, {said}.", detail, noise(view), _figure(better, worse))
 
 
-def _nobody_labelled(view: View, unlabelled: Row) -> Answer:
+def _no_verdicts(view: View) -> Answer:
+    unlabelled = view.row("change_summary", category=ChangeCategory.NOT_LABELLED)
     if unlabelled["people"] == 0:
         return Answer("Nobody was reassessed.", "Change needs two assessments before a reoffence.")
     if not unlabelled.has("people"):
         return Answer("Too few people, if any, were reassessed to show an answer here.")
     return Answer(
         "Change cannot be told from rater noise here.",
-        " ".join(view.notes(Topic.CHANGE) or view.notes(Topic.ERROR)[:1]),
+        " ".join(view.notes(Topic.ERROR)[:1]),
     )
 
 
 def _moved(view: View, verdict: str, adverb: str) -> str:
-    counts = {way: view.row("real_change", direction=way) for way in _MOVED}
+    counts = {way: view.row("change_summary", category=way) for way in _MOVED}
     return wording.listed(
         f"{_so_many(view, row[f'{verdict}_people'])} {adverb} {_MOVED[way]}"
         for way, row in counts.items()
@@ -73,31 +72,30 @@ def _moved(view: View, verdict: str, adverb: str) -> str:
     )
 
 
-def _withheld(view: View, *ways: Direction) -> str:
-    rows = [view.row("real_change", direction=way) for way in ways]
-    return wording.only_if(not all(r.has("clear_people", "possible_people") for r in rows), _HIDDEN)
+def _withheld(*rows: Row) -> str:
+    shown = all(row.has("clear_people", "possible_people") for row in rows)
+    return wording.only_if(not shown, "The other counts are too small to show.")
 
 
 def _so_many(view: View, count: int) -> str:
     return wording.about(view, count) if count else "none"
 
 
-def _really_changed(view: View, either: Row) -> str:
-    if not either.has("really_changed", "episodes", "real_points"):
+def _really_changed(view: View, row: Row) -> str:
+    if not row.has("either_way", "reassessed", "real_points"):
         return ""
-    share = wording.in_100(min(either["really_changed"] / either["episodes"], 1))
+    share = wording.in_100(min(row["either_way"] / row["reassessed"], 1))
     at_most = wording.only_if(view.row("measurement", best=True)["floor"], "at most ")
     likely = ""
-    if ends := either.with_bounds("really_changed", 100 / either["episodes"]):
+    if ends := row.with_bounds("either_way", 100 / row["reassessed"]):
         likely = f" (likely range {ends[1]:.0f} to {min(ends[2], 100):.0f})"
     return (
         f"Counting moves too small to pin on any one person, {at_most}{share}{likely} really "
-        f"moved by over {points(either['real_points'])}."
+        f"moved by over {points(row['real_points'])}."
     )
 
 
-def _above_usual(view: View, either: Row) -> Answer:
-    worse = view.row("real_change", direction=Direction.DETERIORATED)
+def _above_usual(view: View, reassessed: str, worse: Row) -> Answer:
     why = "This scale is meant to fluctuate, so each person is set against their usual level."
     said = [
         f"{_so_many(view, worse[key])} {'was' if worse[key] == 1 else 'were'} {adverb}"
@@ -108,27 +106,8 @@ def _above_usual(view: View, either: Row) -> Answer:
         return Answer(wording.no_answer(view), why, noise(view))
     if worse["clear_people"] == worse["possible_people"] == 0:
         said = ["none were clearly or possibly"]
-    headline = (
-        f"Of {wording.people(view, either['people'])} reassessed, {wording.listed(said)} worse "
-        "than usual when last assessed."
-    )
-    detail = wording.joined(why, _withheld(view, Direction.DETERIORATED))
-    return Answer(headline, detail, noise(view))
-
-
-def _first_against_last(view: View) -> Answer:
-    """Where there are no verdicts from whole histories."""
-    rows = {way: view.row("change_summary", category=way) for way in _MOVED}
-    key = "distinct_people" if view.exact else "people"
-    unit = "people" if view.exact else wording.unit(view)
-    said = [
-        f"{_so_many(view, row[key])} {_MOVED[way]}" for way, row in rows.items() if row.has(key)
-    ]
-    if not said:
-        return Answer(wording.no_answer(view), sureness=noise(view))
-    detail = wording.joined(threshold(view), wording.only_if(len(said) < len(rows), _HIDDEN))
-    headline = f"Among the {unit} reassessed, {wording.listed(said)} by more than rater noise."
-    return Answer(headline, detail, noise(view))
+    headline = f"{reassessed}, {wording.listed(said)} worse than usual when last assessed."
+    return Answer(headline, wording.joined(why, _withheld(worse)), noise(view))
 
 
 def points(size: float) -> str:
@@ -160,7 +139,7 @@ def doubt_about_noise(view: View) -> str:
     if error["source"] != ErrorSource.STUDY:
         floor = "It may be more: totals alone cannot show forms that are partly copied."
         return wording.only_if(error["floor"], floor)
-    local = view.row("measurement", best=True) or view.row("measurement", source=ErrorSource.DATA)
+    local = view.row("measurement", best=True)
     if not local.has("sem"):
         return wording.only_if(view.exact, "These records could not check it.")
     said = f"These records suggest {wording.only_if(local['floor'], 'at least ')}"
@@ -172,8 +151,7 @@ def doubt_about_noise(view: View) -> str:
     return f"{said}."
 
 
-def _figure(view: View) -> Figure | None:
-    better, worse = (view.row("real_change", direction=way) for way in _MOVED)
+def _figure(better: Row, worse: Row) -> Figure | None:
     bars = {
         "clearly improved": (better, "clear_people"),
         "possibly improved": (better, "possible_people"),

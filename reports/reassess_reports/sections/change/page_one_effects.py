@@ -70,14 +70,14 @@ def does_change_matter(view: View) -> Answer:
             assert_never(answer)
 
 
-def _what_fell_short(found: Conclusion, matters: ChangeMatters) -> str:
+def _what_fell_short(drawn: Conclusion, matters: ChangeMatters) -> str:
     untested = matters is ChangeMatters.CANNOT_TELL
-    if found.subject == Effect.GIVEN_MEAN:
+    if drawn.subject == Effect.GIVEN_MEAN:
         return (
             "The test is whether, of people with the same average score, those who were getting "
             "worse reoffended more than those who were improving."
         )
-    if found.subject == Effect.SHIFT_LAGGED:
+    if drawn.subject == Effect.SHIFT_LAGGED:
         return (
             "Change went with reoffending, but these data could not rule out that officers already "
             "knew of the offences."
@@ -116,19 +116,19 @@ def _short_of_yes(view: View, matters: ChangeMatters) -> str:
             assert_never(helps)
 
 
-def _found_rates(view: View) -> dict[ChangeCategory, float]:
+def _rates_that_differ(view: View) -> dict[ChangeCategory, float]:
     return {
-        category: found.value
+        category: drawn.value
         for category in _AFTER
-        for found in conclusions(view, ChangeQuestion.RATE_AFTER_CHANGE, subject=category)
-        if found.answer in (Rate.HIGHER, Rate.LOWER) and found.value is not None
+        for drawn in conclusions(view, ChangeQuestion.RATE_AFTER_CHANGE, subject=category)
+        if drawn.answer in (Rate.HIGHER, Rate.LOWER) and drawn.value is not None
     }
 
 
 def _rates_after_change(view: View) -> str:
     said = [
         f"{wording.in_100(rate)} after reliable {_AFTER[category]}"
-        for category, rate in _found_rates(view).items()
+        for category, rate in _rates_that_differ(view).items()
     ]
     if not (said and (sizes := view.row("analysed")).has("base_rate", "base_days")):
         return wording.base_rate(view)
@@ -140,7 +140,7 @@ def _rates_after_change(view: View) -> str:
 
 def effect_figure(view: View) -> Figure | None:
     """Only for the directions of change that were found to matter."""
-    rows = {str(c): view.row("change_effects", term=_TERMS[c]) for c in _found_rates(view)}
+    rows = {str(c): view.row("change_effects", term=_TERMS[c]) for c in _rates_that_differ(view)}
     if not (ratios := {name: ends for name, r in rows.items() if (ends := r.with_bounds("hr"))}):
         return None
     axis = "Reoffending, against the unchanged (1 = the same)"

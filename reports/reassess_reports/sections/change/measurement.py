@@ -43,7 +43,7 @@ def rater_noise(view: View) -> Blocks:
         },
     )
     yield from _warnings(view)
-    yield fold("Error at each score, drift, repeats and raters", *map(Note, notes), *_details(view))
+    yield fold("More on error, repeated scores and raters", *map(Note, notes), *_details(view))
 
 
 def _warnings(view: View) -> Blocks:
@@ -59,14 +59,18 @@ def _warnings(view: View) -> Blocks:
             f"{wording.sentence(wording.in_100(copying['copied_share']))[:-1]} reassessments "
             "repeated the score before, beyond what chance explains. They may have been copied."
         )
-    for found in conclusions(view, ChangeQuestion.RATERS_DIFFER):
-        if found.answer == Sign.YES:
-            who = "Offices" if found.statistic == "office_harshness" else "Raters"
+    for raters_differ in conclusions(view, ChangeQuestion.RATERS_DIFFER):
+        if raters_differ.answer == Sign.YES:
+            who = "Offices" if raters_differ.statistic == "office_harshness" else "Raters"
             yield Note(
                 f"{who} differ in how they score. Verdicts on change allow for that when a person "
                 "passes from one to another. Scores and risks are not adjusted."
             )
-        elif found.answer == Sign.CANNOT_TELL and found.value is not None and view.exact:
+        elif (
+            raters_differ.answer == Sign.CANNOT_TELL
+            and raters_differ.value is not None
+            and view.exact
+        ):
             yield Note(
                 "One or more offices' first scores stand out. These records "
                 "do not settle whether that is their raters or their caseload."

@@ -17,6 +17,19 @@ def describe_sample(job: Job) -> JobResult:
     return job.result({"analysed": pd.DataFrame([line]), "left_out": _left_out(job, frame.time)})
 
 
+def score_summary(cohort: Cohort) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "scale": name,
+            "people": cohort.count_people(scores.episode),
+            "assessments": len(scores),
+            "several_episodes": bool(cohort.person[-1] + 1 < len(cohort)),
+            **pd.Series(scores.value).agg(["mean", "std"]).rename({"std": "sd"}),
+        }
+        for name, scores in cohort.scores.items()
+    )
+
+
 def _sizes(cohort: Cohort, time: TimeAtRisk) -> dict[str, float]:
     rows = time.rows
     everyone = cohort.count_people(~cohort.outcome_unknown)

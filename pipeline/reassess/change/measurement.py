@@ -10,7 +10,7 @@ from scipy import special
 from reassess.cohort import Cohort, Scores
 from reassess.models.measurement.agreement import cronbach_alpha, intraclass_correlation
 from reassess.models.measurement.copying import Copying
-from reassess.models.measurement.error import Findings
+from reassess.models.measurement.error import Diagnostics
 from reassess.models.measurement.sem import Measurement, first_sd
 from reassess.stats.inference import Z95, Interval
 from reassess_schema.outputs.change.categories import ErrorSource
@@ -41,14 +41,6 @@ def measurement_table(measurement: Measurement, scores: Scores, scale: Scale) ->
     )
 
 
-def share_flagged_by_noise(measurement: Measurement, scale: Scale) -> float:
-    """The share of unchanged people that Jacobson and Truax's index flags. NaN for another."""
-    used, error = measurement.sem, measurement.verdict_error
-    if not (used and error and scale.change_method == "jt"):
-        return np.nan
-    return float(2 * special.ndtr(-Z95 * used / error.sem.value))
-
-
 def error_by_score(measurement: Measurement, scale: Scale) -> pd.DataFrame:
     """The data's error at evenly spaced scores."""
     if (error := measurement.error) is None:
@@ -63,10 +55,10 @@ def error_by_score(measurement: Measurement, scale: Scale) -> pd.DataFrame:
 
 
 def copying_table(
-    cohort: Cohort, scores: Scores, copying: Copying, found: Findings
+    cohort: Cohort, scores: Scores, copying: Copying, diagnostics: Diagnostics
 ) -> pd.DataFrame:
     """Repeated totals, and items carried over. Carry-over that is not clear is given as 0."""
-    carry = found.carry_over
+    carry = diagnostics.carry_over
     if not (copying.judged or (carry and carry.judged)):
         return pd.DataFrame()
     line = {
@@ -86,9 +78,9 @@ def _estimates(
         yield "study", Interval(sem), measurement.reliability(sem)
     # The study's SD may be a manual's, and says nothing of reliability in this cohort.
     local = replace(measurement, sd=first_sd(scores))
-    for source, found in (("data", measurement.data_sem), ("items", measurement.items_sem)):
-        if found:
-            yield source, found, local.reliability(found.value)
+    for source, estimate in (("data", measurement.data_sem), ("items", measurement.items_sem)):
+        if estimate:
+            yield source, estimate, local.reliability(estimate.value)
     if double := intraclass_correlation(scores):
         yield "icc", double[1], double[0].value
     if alpha := cronbach_alpha(scores, [scale.items.index(i) for i in scale.optional_items]):
@@ -123,16 +115,16 @@ def error_notes(measurement: Measurement, copying: Copying, acute: bool) -> Iter
         )
     if copying.mostly and measurement.sem:
         yield "Copied scores hide change, so too many people will be called unchanged."
-    given, found = measurement.study_sem, measurement.error and measurement.error.sem
-    if given and found and given < found.low:
+    given, local = measurement.study_sem, measurement.error and measurement.error.sem
+    if given and local and given < local.low:
         yield (
-            f"The study's SEM ({given:.2f}) is below the one in these data ({found.value:.2f}), so "
+            f"The study's SEM ({given:.2f}) is below the one in these data ({local.value:.2f}), so "
             "more than 5 in 100 unchanged people will be called changed. Remove reliability and "
             "sem from the study file to use the data's. Verdicts use the larger."
         )
-    if given and found and given > found.high:
+    if given and local and given > local.high:
         yield (
-            f"The study's SEM ({given:.2f}) is above the one in these data ({found.value:.2f}), so "
+            f"The study's SEM ({given:.2f}) is above the one in these data ({local.value:.2f}), so "
             "some real change may be called unchanged."
         )
     if measurement.data_sem and copying.corrected:
@@ -140,13 +132,17 @@ def error_notes(measurement: Measurement, copying: Copying, acute: bool) -> Iter
             "More scores repeat the one before than chance explains. A seeded sample of the "
             "repeats was left out when estimating rater noise."
         )
-    if found and measurement.only_totals:
+    if local and measurement.only_totals:
         yield (
             "The estimate from these data is a floor. Totals alone cannot show an error that lasts "
             "from one form to the next, as when forms come pre-filled, and it would pass for real "
             "change. To check, list the scale's items, or have a second rater score some people."
         )
-    if found and acute and not (measurement.findings and measurement.findings.carry_over_judged):
+    if (
+        local
+        and acute
+        and not (measurement.diagnostics and measurement.diagnostics.carry_over_judged)
+    ):
         yield (
             "Without its items, this scale's true swings from one form to the next are partly "
             "taken for noise. If forms are filled in afresh, the chances of real change, and the "

@@ -13,7 +13,7 @@ from scipy import special
 from reassess.arrays import Floats, chunks
 from reassess.change.moves import Moves
 from reassess.stats.inference import Z95, Interval
-from reassess.stats.mixture import fit_weights, furthest
+from reassess.stats.mixture import fit_weights, profile_limit
 
 # A row for each fixed component: its share of the cohort's mean move, a further mean and an SD in
 # SEMs over a typical time, whether it shrinks further where error is small, as change in a count of
@@ -53,11 +53,11 @@ class Prior:
         time = float(moves.time.mean()) if size else 1.0
         mean = float(moves.size.sum() / (size + _PSEUDO.sum()))
         sd, sure = _true_spread(moves, mean, moves.time / time, sem)
-        prior, own = cls(sem.value, time, mean, sd, _PSEUDO), size / (size + _SMALL)
+        prior, trust = cls(sem.value, time, mean, sd, _PSEUDO), size / (size + _SMALL)
         # Errors are never quite normal. Unless moves clearly vary more than error does, their
         # tails must not be read as real change, so the single curve then takes most of the weight.
-        normal = own * (5 + own * size * (1 - sure)) + 1e-3
-        pseudo_counts = np.append(_PSEUDO * (1 - own) + _LEAPS * size, normal)
+        normal = trust * (5 + trust * size * (1 - sure)) + 1e-3
+        pseudo_counts = np.append(_PSEUDO * (1 - trust) + _LEAPS * size, normal)
         return replace(prior, weights=fit_weights(prior.likelihood(moves), pseudo_counts))
 
     def _components(self, moves: Moves) -> tuple[Floats, Floats]:
@@ -71,11 +71,11 @@ class Prior:
     def likelihood(self, moves: Moves) -> Floats:
         """Of each move under each component, relative to the likeliest."""
         parts = (moves.at(rows) for rows in chunks(len(moves.size), _MOVES_AT_ONCE))
-        return np.concatenate([_likelihood(own, *self._components(own)) for own in parts])
+        return np.concatenate([_likelihood(part, *self._components(part)) for part in parts])
 
     def before(self, moves: Moves) -> Floats:
         """The chances of a real fall and a real rise before the scores are seen: (2, moves)."""
-        return _in_chunks(lambda own: self._beyond(*self._components(own)) @ self.weights, moves)
+        return _in_chunks(lambda part: self._beyond(*self._components(part)) @ self.weights, moves)
 
     def after(self, moves: Moves) -> Floats:
         """The same chances, given the scores."""
@@ -122,7 +122,8 @@ def _true_spread(moves: Moves, mean: float, time: Floats, sem: Interval) -> tupl
 
 
 def _log_se(sem: Interval) -> float:
-    return float(np.nan_to_num(np.log(sem.high / sem.low) / 2 / Z95))
+    """A study's own SEM has no interval, and is taken as known."""
+    return float(np.nan_to_num(sem.log_se))
 
 
 def really_changed(moves: Moves, chances: Floats, prior: Prior, sem: Interval) -> list[Interval]:
@@ -139,12 +140,12 @@ def really_changed(moves: Moves, chances: Floats, prior: Prior, sem: Interval) -
         prior.likelihood(replace(sample, variance=sample.variance * np.exp(step * _log_se(sem))))
         for step in (2, -2)
     )
-    shares, found = prior.shares(sample), []
+    shares, counts = prior.shares(sample), []
     for ways in ([0], [1], [0, 1]):
         chance, share = chances[ways].sum(axis=0), shares[ways].sum(axis=0)
         count, luck = chance.sum(), Z95 * np.sqrt(max(chance @ (1 - chance), 0))
-        below = np.hypot(max(count + size * furthest(larger, -share), 0), luck)
-        above = np.hypot(max(size * furthest(smaller, share) - count, 0), luck)
+        below = np.hypot(max(count + size * profile_limit(larger, -share), 0), luck)
+        above = np.hypot(max(size * profile_limit(smaller, share) - count, 0), luck)
         low, high = max(np.floor(count - below), 0), min(np.ceil(count + above), size)
-        found.append(Interval(count, low, high))
-    return found
+        counts.append(Interval(count, low, high))
+    return counts
