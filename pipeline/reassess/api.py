@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from reassess.arguments import StudyLike, as_frames, as_study
-from reassess.cox.combined.specs import model_specs
-from reassess.cox.intervals import model_intervals, rule_intervals
+from reassess.cox.combined.specs import model_names, model_spec
+from reassess.cox.intervals import advised_rule, model_intervals, rule_intervals
 from reassess.engine.job import Job
 from reassess.ingest.load import Intake, load
 from reassess.ingest.sources.library import Frames
@@ -49,12 +49,13 @@ def intervals(
     outcome = _chosen("outcome", outcome, (named and named.outcomes) or list(cohort.study.outcomes))
     measured = measure_scales(intake)
     drift = {name: measurement.drift for name, measurement in measured.items()}
+    jobs = {name: Job(cohort, name, outcome, each, drift=drift) for name, each in measured.items()}
     if model is None:
-        scale = _chosen("scale", scale, cohort.study.dynamic_scales)
-        return rule_intervals(Job(cohort, scale, outcome, measured[scale], drift=drift))
-    specs = model_specs(cohort, outcome)
+        return rule_intervals(jobs[_chosen("scale", scale, cohort.study.dynamic_scales)])
+    model = _chosen("model", model, model_names(cohort.study, outcome))
+    spec = model_spec(cohort, model, outcome, lambda name: advised_rule(jobs[name]))
     try:
-        frame = ModelFrame.of(specs[_chosen("model", model, list(specs))], Histories(cohort, drift))
+        frame = ModelFrame.of(spec, Histories(cohort, drift))
     except NotEstimableError as error:
         raise InputError(f"The model {model} has no rows: {error}.") from None
     return model_intervals(frame)

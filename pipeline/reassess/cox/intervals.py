@@ -1,8 +1,11 @@
 """The counting-process rows behind the models, as R's `Surv(start, stop, event)` reads them."""
 
+from dataclasses import replace
+
 import pandas as pd
 
-from reassess.engine.job import Job
+from reassess.cox.rules.stage import compare_rules
+from reassess.engine.job import Job, JobResult
 from reassess.models.codings import Number
 from reassess.models.model_frame import ModelFrame
 from reassess.models.terms import SecondTerm, variables
@@ -39,6 +42,12 @@ def model_intervals(frame: ModelFrame) -> pd.DataFrame:
     named = dict.fromkeys([*analysis.strata, *filter(None, [analysis.cluster])])
     traits = frame.cohort.traits[list(named)].iloc[rows.episode].reset_index(drop=True)
     return frame.cohort.identify(rows.episode, table).join(traits, rsuffix="_group")
+
+
+def advised_rule(job: Job) -> str:
+    """The rule that a run would advise, which it takes every rule's fit to find."""
+    earlier = JobResult() if job.definition.static else compare_rules(job)
+    return replace(job, earlier=earlier).advised(job.scale)
 
 
 def _times(rows: CountingProcess) -> pd.DataFrame:

@@ -40,7 +40,7 @@ STAGES = (
     ),
     Stage("items", "describe each item", Part.COMBINED, describe_items, each_scale_with_items),
     Stage("item models", "test each item", Part.COMBINED, relate_items, each_pair_with_items),
-    Stage("checks", "test how firm the winner is", Part.CHECKS, check_models, builds_on="models"),
+    Stage("checks", "check the models", Part.CHECKS, check_models, builds_on="models"),
 )
 JUDGES = (
     (advice.score_to_use, each_pair),

@@ -12,16 +12,16 @@ from reassess_schema.outputs.cox.questions import Basis
 from reassess_schema.parts import Part, chosen_parts
 
 AGENCY = simulate(400, World(drift=4, hazard_ratio=1.2))
+EVENTS = AGENCY.frames["events"]
+FRAMES = AGENCY.frames | {"events": pd.concat([EVENTS, EVENTS[:2].assign(type="arson")])}
 
 
 def analyse(only, outcomes=("any",), **analysis):
     study = AGENCY.study
     study["outcomes"] |= {"rare": ["arson"]}
-    events = AGENCY.frames["events"]
-    frames = AGENCY.frames | {"events": pd.concat([events, events[:2].assign(type="arson")])}
     rules = ["first", "latest", "filtered"]
     study["analysis"] |= {"outcomes": [*outcomes], "bootstrap": 10, "rules": rules} | analysis
-    return reassess.analyse(study, only=only, **frames)
+    return reassess.analyse(study, only=only, **FRAMES)
 
 
 @cache
@@ -61,6 +61,11 @@ def test_everything_uses_the_advised_score():
     assert "filtered(stable)" in {*tables["model_steps"]["term"]}
     quoted = tables["conclusions"].query("question in ('scale_predicts', 'rate_per_step')")
     assert [*quoted["rule"]] == ["filtered"] * 2
+
+
+def test_the_default_models_exported_rows_have_the_advised_score():
+    rows = reassess.intervals(whole().study, outcome="any", model="default", **FRAMES)
+    assert [*rows][-1] == "filtered(stable)"
 
 
 def test_a_part_brings_every_stage_that_it_builds_on():

@@ -5,30 +5,28 @@ from collections.abc import Callable
 from reassess.cohort import Cohort
 from reassess.models.model_frame import ModelSpec
 from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
+from reassess_schema.study import Study
 from reassess_schema.study.terms import After, During, Score, Term, scales_in
 
 
-def model_specs(
-    cohort: Cohort, outcome: str, advised: Callable[[str], str] = lambda scale: "latest"
-) -> dict[str, ModelSpec]:
-    """By name. A model that the study limits to other outcomes is not among them."""
-    models = cohort.study.models
-    specs = (
-        {}
-        if DEFAULT_MODEL in models
-        else {DEFAULT_MODEL: _spec(outcome, default_terms(cohort, advised))}
-    )
-    for name, model in models.items():
-        if outcome in (model.outcomes or [outcome]):
-            terms = [cohort.terms[text] for text in model.terms]
-            specs[name] = _spec(outcome, terms, model.events == "all", model.missing == "exclude")
-    return specs
+def model_names(study: Study, outcome: str) -> list[str]:
+    """A model that the study limits to other outcomes is not among them."""
+    named = [name for name, m in study.models.items() if outcome in (m.outcomes or [outcome])]
+    return named if DEFAULT_MODEL in study.models else [DEFAULT_MODEL, *named]
+
+
+def model_spec(cohort: Cohort, name: str, outcome: str, advised: Callable[[str], str]) -> ModelSpec:
+    """`advised` gives a scale's rule. Only the built-in default model asks it."""
+    if (model := cohort.study.models.get(name)) is None:
+        return _spec(outcome, default_terms(cohort, advised))
+    terms = [cohort.terms[text] for text in model.terms]
+    return _spec(outcome, terms, model.events == "all", model.missing == "exclude")
 
 
 def default_terms(cohort: Cohort, advised: Callable[[str], str]) -> list[Term]:
     """What is known anyway comes first, so that each scale is credited only with what it adds.
 
-    `advised` gives each scale's rule. A scale whose score is a covariate is not entered twice.
+    A scale whose score is a covariate is not entered twice.
     """
     study = cohort.study
     scales = sorted(study.scales, key=lambda name: not study.scales[name].static)

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from reassess.cox.combined.specs import model_specs
+from reassess.cox.combined.specs import model_names, model_spec
 from reassess.cox.combined.steps import fit_steps
 from reassess.cox.rules.coefficients import describe
 from reassess.engine.job import Job, JobResult, Note
 from reassess.models.codings import Curve
 from reassess.models.cox import TimeVaryingCox
-from reassess.models.model_frame import ModelFrame, ModelSpec
+from reassess.models.model_frame import ModelFrame
 from reassess.models.terms import Histories
 from reassess.stats.errors import NotEstimableError
 from reassess_schema.outputs.reasons import Topic
@@ -20,11 +20,12 @@ _EVENTS_A_COEFFICIENT = 10
 
 
 def combine(job: Job) -> JobResult:
-    specs = model_specs(job.cohort, job.outcome, job.advised)
-    return JobResult.joined(_one_model(job, name, spec) for name, spec in specs.items())
+    names = model_names(job.cohort.study, job.outcome)
+    return JobResult.joined(_one_model(job, name) for name in names)
 
 
-def _one_model(job: Job, name: str, spec: ModelSpec) -> JobResult:
+def _one_model(job: Job, name: str) -> JobResult:
+    spec = model_spec(job.cohort, name, job.outcome, job.advised)
     try:
         frame = ModelFrame.of(spec, Histories(job.cohort, job.drift))
     except NotEstimableError as error:

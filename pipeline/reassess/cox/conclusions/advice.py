@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from reassess.engine.evidence import Evidence, Line, estimate
+from reassess.engine.evidence import Evidence, estimate
+from reassess.engine.rows import Row
 from reassess_schema.outputs.conclusions import Conclusion
 from reassess_schema.outputs.cox.questions import CoxQuestion, Loss
 
@@ -69,7 +70,7 @@ def reassessing_less_often(evidence: Evidence) -> Iterator[Conclusion]:
     )
 
 
-def _loss(row: Line) -> Loss:
+def _loss(row: Row) -> Loss:
     """A loss is little only if its interval rules out one that matters."""
     if row.loss_high < 0:
         return Loss.GAINS

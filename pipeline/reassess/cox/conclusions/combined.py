@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from reassess.engine.evidence import SIGNIFICANCE, Evidence, Line, estimate, tested_ratio
+from reassess.engine.evidence import SIGNIFICANCE, Evidence, estimate, tested_ratio
+from reassess.engine.rows import Row
 from reassess_schema.outputs.conclusions import Conclusion, Rate, Sign
 from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
 from reassess_schema.outputs.cox.questions import Addition, CoxQuestion
@@ -25,7 +26,7 @@ def scale_adds(evidence: Evidence) -> Iterator[Conclusion]:
         )
 
 
-def _addition(step: Line, scale: Scale) -> Addition:
+def _addition(step: Row, scale: Scale) -> Addition:
     if step.hr is None or step.lr_p is None:
         return Addition.CANNOT_TELL
     if step.lr_p >= SIGNIFICANCE:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator
 
 from reassess.cox.rules.ranking import POSITIVE, STRENGTHS
-from reassess.engine.evidence import SIGNIFICANCE, Evidence, Line, link, tested_ratio
+from reassess.engine.evidence import SIGNIFICANCE, Evidence, link, tested_ratio
+from reassess.engine.rows import Row
 from reassess_schema.outputs.conclusions import Conclusion, Link, Rate, Sign
 from reassess_schema.outputs.cox.questions import Ageing, CoxQuestion, Prediction, Strength
 from reassess_schema.rules import RULES
@@ -53,7 +54,7 @@ def _second_term_predicts(evidence: Evidence, rule: str) -> bool:
     return term is not None and term.p is not None and term.p < SIGNIFICANCE
 
 
-def _rate_per_step(evidence: Evidence, model: Line) -> Conclusion:
+def _rate_per_step(evidence: Evidence, model: Row) -> Conclusion:
     """The hazard ratio for 1, 10, 100... points: the most that fit in a tenth of the scale."""
     tenth = (evidence.definition.max - evidence.definition.min) / 10
     points = 10 ** max(math.floor(math.log10(tenth)), 0)
