@@ -56,7 +56,10 @@ def test_on_pbc_the_latest_score_is_still_advised():
     tables = reassess.analyse(study, only="models").tables
     assert "filtered" in {*tables["models"]["rule"]}
     assert tables["advice"]["rule"].isin(["latest", "filtered_departure"]).all()
-    assert [*tables["advice"]["basis"]] == ["clearly better than the default"] * 2
+    assert [*tables["advice"]["basis"]] == [
+        "clearly better than the default",
+        "decided on another outcome",
+    ]
 
 
 def test_a_recent_mean_is_advised_where_the_true_score_drives_risk():

@@ -65,7 +65,7 @@ def test_everything_uses_the_advised_score():
 
 def test_the_default_models_exported_rows_have_the_advised_score():
     rows = reassess.intervals(whole().study, outcome="any", model="default", **FRAMES)
-    assert [*rows][-1] == "filtered(stable)"
+    assert {*whole().combined_models["default", "any"].params_.index} <= {*rows}
 
 
 def test_a_part_brings_every_stage_that_it_builds_on():
