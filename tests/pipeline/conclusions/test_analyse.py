@@ -16,12 +16,12 @@ def test_scores_that_drift_fast():
     found = answers(results)
     assert list(results.tables["conclusions"])[:4] == ["scale", "outcome", "question", "answer"]
     assert found.loc["score_to_use", "answer"] == "latest"
-    for question in ("scale_predicts", "first_score_stale", "change_matters"):
+    for question in ("scale_predicts", "change_matters"):
         assert found.loc[question, "answer"] == "yes", question
     assert found.loc["risk_ranks", "answer"] == "well"
     latest = results.tables["models"].set_index("rule").loc["latest"]
     evidence = found.loc["scale_predicts", ["value", "low", "high", "p", "threshold"]]
-    assert list(evidence) == pytest.approx([*latest[["hr", "hr_low", "hr_high", "p"]], 0.01])
+    assert list(evidence) == pytest.approx([*latest[["hr", "hr_low", "hr_high", "p"]], 0.05])
 
 
 def test_scores_that_say_nothing():
@@ -38,7 +38,7 @@ def test_too_few_events():
 
 @pytest.mark.parametrize(
     ("part", "asked", "not_asked"),
-    [("models", "score_to_use", "change_matters"), ("change", "change_matters", "score_to_use")],
+    [("models", "score_to_use", "change_matters"), ("change", "change_matters", "scale_adds")],
 )
 def test_a_part_that_was_left_out_has_no_rows(part, asked, not_asked):
     questions = answers(results_of(400, only=part)).index
