@@ -20,7 +20,6 @@ class Options(TypedDict, total=False):
     of: tuple[str, ...]
     whole: int
     side: int
-    compares: tuple[str | float, ...]
     names_from: str
 
 

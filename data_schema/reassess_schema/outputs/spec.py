@@ -92,8 +92,6 @@ class Column:
     """For a rate: the value that stands for everyone."""
     side: int = 0
     """-1 for an interval's lower bound, and 1 for its upper."""
-    compares: tuple[str | float, ...] = ()
-    """For a verdict: the columns and thresholds whose order decides it."""
     names_from: str = ""
     """For a label from the records: the column that says which of the study's columns it is a
     category of. By default, that is the one with its own name."""

@@ -54,9 +54,7 @@ def risks(file: CaseFile) -> list[Risk]:
     """One for each outcome, or one that says why there are none."""
     if not (outcomes := file.records.outcomes):
         return []
-    # Format 1 has a row for each scale. The first that has a risk is given.
-    rows = sorted(file.lines("caseload"), key=lambda line: line.risk is None)
-    firsts = (next((row for row in rows if row.outcome == name), None) for name in outcomes)
+    firsts = (file.line("caseload", outcome=name) for name in outcomes)
     lines = [line for line in firsts if line]
     if any(line.risk is not None for line in lines) or len({r.reason for r in lines}) > 1:
         return [_risk(file, line, lead=line is lines[0]) for line in lines]

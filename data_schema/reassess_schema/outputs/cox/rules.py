@@ -65,11 +65,7 @@ VERDICTS = TableSpec(
     "the best rule, its margin, and the strength of the evidence",
     [
         PAIR,
-        verdict(
-            "verdict",
-            "the strength of the evidence for the best rule",
-            compares=("margin", 2, 6, 10),
-        ),
+        verdict("verdict", "the strength of the evidence for the best rule"),
         each(
             label("best", "the rule with the lowest BIC", blank=Absent.NOT_ESTIMABLE),
             label("runner_up", "the next best"),

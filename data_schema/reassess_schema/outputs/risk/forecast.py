@@ -61,12 +61,7 @@ BACK_TESTS = TableSpec(
             "events, weighted up for early ends of follow-up and for recording delay",
             rests_on=("events",),
         ),
-        verdict(
-            "covered",
-            "whether that lay inside the interval",
-            type=Type.FLAG,
-            compares=("low", "observed", "high"),
-        ),
+        verdict("covered", "whether that lay inside the interval", type=Type.FLAG),
     ],
 )
 CASELOAD = TableSpec(

@@ -36,7 +36,7 @@ class Check(StrEnum):
     CASE_MIX = "case_mix"
 
 
-_STATUS = verdict("status", "`ok`, `drifted` or `too early`", compares=("p", "p_needed"))
+_STATUS = verdict("status", "`ok`, `drifted` or `too early`")
 _TEST = each(
     p_value("p", "the p-value, allowing for the model's own estimation error"),
     p_value("p_needed", "the p-value below which it is `drifted`, given the number of tests"),
@@ -113,7 +113,7 @@ MONITORING_CASE_MIX = TableSpec(
         mean("mean_then", "its mean when the model was fitted"),
         mean("mean_now", "its mean now"),
         interval(estimate("value", "the shift, in SDs"), bare=True),
-        each(_STATUS, compares=()),
+        _STATUS,
         each(
             PEOPLE,
             people("fewest_people", "people on the smaller side of a yes-or-no input"),

@@ -14,7 +14,7 @@ from reassess_schema.outputs.columns import (
     rate,
     record_label,
 )
-from reassess_schema.outputs.sample.standing import one_of, standing_of
+from reassess_schema.outputs.sample.standing import STANDING, one_of
 from reassess_schema.outputs.spec import Absent, TableSpec
 from reassess_schema.parts import Part
 
@@ -53,7 +53,7 @@ OFFICES = TableSpec(
         ),
         estimate("adjusted", "the difference from the average; for `reoffending`, the ratio to it"),
         interval(estimate("shrunken", "the same, shrunken by empirical Bayes")),
-        standing_of("shrunken"),
+        STANDING,
     ],
     listed_if=("people",),
 )

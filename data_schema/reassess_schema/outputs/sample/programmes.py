@@ -9,7 +9,7 @@ from reassess_schema.outputs.columns import (
     people,
     person_time,
 )
-from reassess_schema.outputs.sample.standing import standing_of
+from reassess_schema.outputs.sample.standing import STANDING
 from reassess_schema.outputs.spec import TableSpec, Type
 from reassess_schema.parts import Part
 
@@ -33,6 +33,6 @@ PROGRAMME_CHANGE = TableSpec(
             *interval(estimate("plain", "the same, but not adjusted for earlier scores")),
             optional=True,
         ),
-        standing_of("difference"),
+        STANDING,
     ],
 )

@@ -3,7 +3,6 @@
 from enum import StrEnum
 
 from reassess_schema.outputs.columns import verdict
-from reassess_schema.outputs.spec import Column
 
 
 class Standing(StrEnum):
@@ -17,5 +16,4 @@ def one_of(choices: type[StrEnum]) -> str:
     return "one of " + ", ".join(f"`{choice}`" for choice in choices)
 
 
-def standing_of(figure: str) -> Column:
-    return verdict("standing", one_of(Standing), compares=(f"{figure}_low", f"{figure}_high", 0, 1))
+STANDING = verdict("standing", one_of(Standing))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from reassess_reports import wording
-from reassess_reports.conclusions import conclusions
+from reassess_reports.conclusions import answer_to, conclusions
 from reassess_reports.document import Blocks, Figure, Finding, Note, Table, fold, table
 from reassess_reports.render.charts import estimates
 from reassess_reports.view import Row, View
@@ -44,8 +44,8 @@ def what_each_adds(view: View) -> Blocks:
     )
     by_answer: dict[str, list[str]] = {}
     for scale in scales:
-        for found in conclusions(replace(view, scale=scale), CoxQuestion.SCALE_ADDS):
-            by_answer.setdefault(found.answer, []).append(scale)
+        answer = answer_to(replace(view, scale=scale), CoxQuestion.SCALE_ADDS)
+        by_answer.setdefault(answer, []).append(scale)
     said = [
         _ADDS[answer].format(scales=wording.quoted(names), s="s" * (len(names) == 1))
         for answer, names in by_answer.items()

@@ -67,7 +67,7 @@ def time_free(view: View) -> Blocks:
     yield Finding(
         f"On time alone, the average person steps down {wording.listed(steps)}."
         if steps
-        else "On time alone, no level's average risk falls to the level below in these records.",
+        else "On time alone, no level shown has its average risk fall to the level below.",
         "These are the model's figures with scores held as they were at the start. A person's own "
         "risk also moves with their scores. Later years rest on fewer people, and are less sure.",
     )

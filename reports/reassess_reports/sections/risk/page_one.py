@@ -22,7 +22,7 @@ _RANKS: dict[str, str] = {
     Discrimination.BETTER_THAN_CHANCE: "The risks rank people better than chance",
     Discrimination.NO_BETTER_THAN_CHANCE: "The risks rank people no clearly better than chance",
     Discrimination.TOO_IMPRECISE: "Too few people reoffended to tell how well the risks rank them",
-    Discrimination.CANNOT_TELL: "The rounded figures do not settle how well the risks rank people",
+    Discrimination.CANNOT_TELL: "These data cannot tell how well the risks rank people",
 }
 _NO_CREDIT_TO_SHARE = (
     Discrimination.NO_BETTER_THAN_CHANCE,
@@ -164,7 +164,8 @@ def _group_findings(view: View) -> Iterator[str]:
     if len(judged) < len(groups):
         many = "Most" if len(judged) < len(groups) / 2 else "Some"
         yield f"{many if judged else 'The'} groups had too few reoffences to tell."
-    if not view.exact and {*view.study.analysis.groups} - {group.subject for group in groups}:
+    unnamed = {*view.study.analysis.groups} - {group.subject for group in groups}
+    if not view.exact and (unnamed or len(groups) < len(view.rows("risk_groups"))):
         yield f"{'Other groups' if groups else 'Results by group'} are in the staff report only."
 
 

@@ -80,14 +80,15 @@ def _answer(rows: Sequence[Row], apart: Sequence[Row]) -> str:
     judged = {row["measure"] for row in rows if row["standing"] == Standing.NO_CLEAR_DIFFERENCE}
     if apart:
         subjects = wording.listed(dict.fromkeys(_worded(_SUBJECTS, row) for row in apart))
-        alike = OfficeMeasure.REOFFENDING in judged - {row["measure"] for row in apart}
+        standings = {row["standing"] for row in rows if row["measure"] == OfficeMeasure.REOFFENDING}
+        alike = standings == {Standing.NO_CLEAR_DIFFERENCE}
         but = wording.only_if(alike, ", but not clearly in reoffending")
         return f"Offices differ in {subjects}{but}."
-    return (
-        "Offices do not clearly differ on any measure."
-        if judged
-        else "Offices are too small to tell."
-    )
+    if not judged:
+        return "Offices are too small to tell."
+    if all(row["standing"] == Standing.NO_CLEAR_DIFFERENCE for row in rows):
+        return "The offices shown do not clearly differ on any measure."
+    return "Offices do not clearly differ where they could be compared. Some are too small to tell."
 
 
 def _finding(shared: View, row: Row) -> str:
