@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reassess.arrays import Ints, Mask, expand, run_starts
+from reassess.arrays import Floats, Ints, Mask, expand, run_starts
 from reassess.cohort import Cohort
 from reassess.person_time.counting_process import CountingProcess
 from reassess.person_time.readings import Readings
@@ -111,6 +111,12 @@ def observe(marks: Landmarks, horizon: int) -> Observed:
 def reachable_horizon(entry: Landmarks, wanted: int) -> int:
     """The wanted horizon, or the longest that follow-up supports, in 30 days where it can be."""
     censored, pooled = entry.status == CENSORED, entry.pooled().stratum
-    followed = censoring_survival(entry.time, censored, entry.number, pooled, wanted)[0, 0]
+    return longest_horizon(
+        censoring_survival(entry.time, censored, entry.number, pooled, wanted)[0, 0]
+    )
+
+
+def longest_horizon(followed: Floats) -> int:
+    """`reachable_horizon`, from the share followed to each day from 0 to the wanted one."""
     longest = int((followed >= _FOLLOWED_FROM_ENTRY).sum()) - 1
-    return longest if longest == wanted or longest < 30 else longest // 30 * 30
+    return longest if longest == len(followed) - 1 or longest < 30 else longest // 30 * 30

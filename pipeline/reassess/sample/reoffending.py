@@ -12,7 +12,13 @@ from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult
 from reassess.models.model_frame import ModelSpec
 from reassess.models.terms import Histories
-from reassess.person_time.landmarks import LEAST_FOLLOWED, Landmarker, Landmarks, observe
+from reassess.person_time.landmarks import (
+    LEAST_FOLLOWED,
+    Landmarker,
+    Landmarks,
+    longest_horizon,
+    observe,
+)
 from reassess.person_time.time_at_risk import CENSORED, EVENT, until_first_event
 from reassess.stats import accuracy, kaplan_meier
 from reassess.stats.errors import MIN_EVENTS
@@ -20,8 +26,6 @@ from reassess.stats.inference import Interval
 from reassess.stats.ipcw import censoring_survival
 
 HORIZONS = (365, 730, 1095, 1825)
-_FOLLOWED_FOR_BASE_RATE = 0.25
-"""The base rate's horizon is shortened until this share could be followed to it."""
 
 
 @dataclass(frozen=True)
@@ -38,21 +42,15 @@ class FollowUp:
         episode = time.rows.episode[first]
         return cls(time.exit[episode] - time.rows.start[first], time.status[episode])
 
-    def _followed(self, horizon: int) -> Floats:
+    def followed(self, horizon: int) -> Floats:
         """The share who could be followed to each day from 0 to `horizon`."""
         pooled, censored = np.zeros_like(self.days), self.status == CENSORED
         return np.asarray(censoring_survival(self.days, censored, pooled, pooled, horizon)[0, 0])
 
     def reaches(self, horizon: int) -> bool:
         return bool(
-            (self.days >= horizon).any() and self._followed(horizon)[horizon] >= LEAST_FOLLOWED
+            (self.days >= horizon).any() and self.followed(horizon)[horizon] >= LEAST_FOLLOWED
         )
-
-    def base_horizon(self, wanted: int) -> int:
-        """The wanted horizon, or the longest that follow-up supports, in steps of 30 days."""
-        followed = self._followed(wanted) >= _FOLLOWED_FOR_BASE_RATE
-        longest = int(followed.sum()) - 1
-        return longest if longest == wanted or longest < 30 else longest // 30 * 30
 
     def incidence(self, horizon: int) -> dict[str, float]:
         """The Aalen–Johansen share who reoffended, with a 95% interval on the logit scale."""
@@ -86,7 +84,7 @@ def cumulative_reoffending(job: Job) -> tuple[int, dict[int, dict[str, float]]]:
     follow_up = FollowUp.of(job.well_recorded().cohort, job.outcome)
     if not len(follow_up.days):
         return 0, {}
-    base = follow_up.base_horizon(job.cohort.study.analysis.horizon_days)
+    base = longest_horizon(follow_up.followed(job.cohort.study.analysis.horizon_days))
     horizons = sorted({base, *filter(follow_up.reaches, HORIZONS)} - {0})
     return base, {horizon: follow_up.incidence(horizon) for horizon in horizons}
 

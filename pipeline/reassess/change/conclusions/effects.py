@@ -70,15 +70,13 @@ def _not_found(result: Link) -> ChangeMatters:
 
 
 def _link(evidence: Evidence, term: Effect, bar: float = SIGNIFICANCE) -> Link:
-    effect = evidence.row("change_effects", term=term)
-    return link(effect, evidence.definition, bar) if effect else Link.CANNOT_TELL
+    return link(evidence.row("change_effects", term=term), evidence.definition, bar)
 
 
 def _on_effect(
     evidence: Evidence, question: Question, answer: str, term: Effect, bar: float
 ) -> Conclusion:
-    if not (effect := evidence.row("change_effects", term=term)):
-        return Conclusion(question, answer, subject=term)
+    effect = evidence.row("change_effects", term=term)
     lag = effect.extra_lag_days or None
     return Conclusion(
         question, answer, effect.cause, subject=term, at=lag, **tested_ratio(effect, bar)
@@ -100,17 +98,16 @@ def _rates_after_change(evidence: Evidence, carrier: Carrier) -> Iterator[Conclu
     There is no rate for a direction that was not result to matter.
     """
     sizes = evidence.row("analysed")
-    if not (sizes and sizes.base_rate):
+    if not sizes.base_rate:
         return
     for category, term, only_the_other in (
         (ChangeCategory.IMPROVED, Effect.IMPROVED_LAGGED, Carrier.DETERIORATION),
         (ChangeCategory.DETERIORATED, Effect.DETERIORATED_LAGGED, Carrier.IMPROVEMENT),
     ):
         effect = evidence.row("change_effects", term=term)
-        if not (effect and known(effect.p, effect.hr)):
-            cause = effect.cause if effect else None
+        if not known(effect.p, effect.hr):
             yield Conclusion(
-                ChangeQuestion.RATE_AFTER_CHANGE, Rate.CANNOT_TELL, cause, subject=category
+                ChangeQuestion.RATE_AFTER_CHANGE, Rate.CANNOT_TELL, effect.cause, subject=category
             )
         elif effect.p >= SIGNIFICANCE or carrier is only_the_other:
             yield Conclusion(

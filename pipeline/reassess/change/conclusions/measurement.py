@@ -55,10 +55,10 @@ def raters_differ(evidence: Evidence) -> Iterator[Conclusion]:
     raters, offices = evidence.row("rater_summary"), evidence.rows("office_harshness")
     if not (raters or offices):
         return
-    if not ((error := evidence.row("measurement", used=True)) and error.sem):
+    if not (error := evidence.row("measurement", used=True)).sem:
         yield Conclusion(ChangeQuestion.RATERS_DIFFER, Sign.CANNOT_TELL)
         return
-    limit, rater_sd = RATER_SPREAD_IN_SEMS * error.sem, raters.harshness_sd if raters else None
+    limit, rater_sd = RATER_SPREAD_IN_SEMS * error.sem, raters.harshness_sd
     clear = [o for o in offices if o.harshness_low * o.harshness_high > 0]
     furthest = max(clear, key=lambda office: abs(office.harshness), default=None)
     if furthest and abs(furthest.harshness) > limit and (rater_sd or 0) <= limit:
