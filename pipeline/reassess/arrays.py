@@ -123,6 +123,11 @@ def weighted_products(x: Floats, weight: Floats) -> Floats:
     return products
 
 
+def is_binary(values: Floats) -> bool:
+    """Whether there are at most two different values."""
+    return bool(((values == values.min()) | (values == values.max())).all())
+
+
 def mostly_whole(scores: Floats) -> bool:
     """Whether the scale counts in whole numbers, allowing for a few averaged or prorated scores."""
     return bool((scores % 1 == 0).mean() > 0.8)

@@ -1,6 +1,7 @@
 """Short ways to declare a column, one for each kind, and the columns that many tables have."""
 
 from dataclasses import replace
+from enum import StrEnum
 from typing import Protocol, TypedDict, Unpack
 
 from reassess_schema.outputs.spec import HIDDEN, Absent, Column, Kind, Type
@@ -57,6 +58,11 @@ def interval(value: Column, *, bare: bool = False, level: int = 95) -> list[Colu
         replace(value, name=f"{prefix}low", meaning=f"its lower {level}% bound", side=-1),
         replace(value, name=f"{prefix}high", meaning=f"its upper {level}% bound", side=1),
     ]
+
+
+def one_of(choices: type[StrEnum]) -> str:
+    """The meaning of a column that holds one of these."""
+    return "one of " + ", ".join(f"`{choice}`" for choice in choices)
 
 
 def each(*columns: Column, **options: Unpack[Options]) -> list[Column]:

@@ -12,7 +12,7 @@ from reassess.engine.job import Job, JobResult, Note
 from reassess.engine.output import Output
 from reassess.models.measurement.copying import find_copying
 from reassess.models.measurement.error import Diagnostics
-from reassess.person_time.gaps import is_acute
+from reassess.person_time.rhythm import is_acute
 from reassess_schema.outputs.reasons import Topic
 
 

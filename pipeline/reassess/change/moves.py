@@ -10,7 +10,7 @@ from reassess.cohort import Cohort, Scores
 from reassess.models.measurement.carry_over import without_carry_over
 from reassess.models.measurement.copying import find_copying
 from reassess.models.measurement.error import ErrorModel
-from reassess.person_time.gaps import is_acute
+from reassess.person_time.rhythm import is_acute
 from reassess.stats.state_space import Drift, Gains, Readings
 from reassess_schema.outputs.change.categories import Baseline
 

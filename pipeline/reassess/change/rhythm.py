@@ -4,8 +4,7 @@ import pandas as pd
 
 from reassess.arrays import run_starts
 from reassess.cohort import Cohort
-from reassess.person_time.gaps import usual_gap
-from reassess.person_time.rhythm import overdue_days
+from reassess.person_time.rhythm import overdue_days, usual_gap
 
 
 def rhythm_table(cohort: Cohort, scale: str) -> pd.DataFrame:

@@ -43,10 +43,8 @@ def cross_check(job: Job) -> JobResult:
         {"library": library, **_figures(theirs), **_figures(ours, "our_")}
         for library, theirs in _agreed(frame, ours).items()
     )
-    sizes = {"people": frame.people, "events": frame.time.events}
-    return job.result(
-        {"cross_check": table.assign(rule=rule, sampled=sample is not whole, **sizes)}
-    )
+    table = table.assign(rule=rule, sampled=sample is not whole, **frame.sizes)
+    return job.result({"cross_check": table})
 
 
 def _sample(frame: ModelFrame) -> ModelFrame:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from reassess.cox.rules.stage import compare_rules
 from reassess.engine.job import Job, JobResult
-from reassess.models.codings import Number
+from reassess.models.encoding import Number
 from reassess.models.model_frame import ModelFrame
 from reassess.models.terms import SecondTerm, variables
 from reassess.person_time.counting_process import CountingProcess

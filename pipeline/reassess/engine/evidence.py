@@ -5,7 +5,7 @@ from typing import Any
 
 from reassess.engine.rows import Citation, Row
 from reassess.engine.tables import Tables, records
-from reassess_schema.outputs.conclusions import Link
+from reassess_schema.outputs.conclusions import Link, Rate, Sign
 from reassess_schema.outputs.registry import spec_of
 from reassess_schema.outputs.spec import Absent
 from reassess_schema.parts import Part
@@ -14,9 +14,6 @@ from reassess_schema.study.scale import Scale
 
 SIGNIFICANCE = 0.05
 """A test is clear when its p-value is below this."""
-
-
-Line = Row
 
 
 @dataclass(frozen=True)
@@ -84,9 +81,19 @@ class Evidence:
         return [Row(spec, cells, at, self.citations) for at, cells in enumerate(records(table))]
 
 
-def known(*cells: object) -> bool:
-    """Whether none is blank."""
-    return all(cell is not None for cell in cells)
+def sign(test: Row) -> Sign:
+    """Whether a row's test is clear."""
+    if test.p is None:
+        return Sign.CANNOT_TELL
+    return Sign.YES if test.p < SIGNIFICANCE else Sign.NO_CLEAR_SIGN
+
+
+def rate_direction(effect: Row) -> Rate:
+    """Which side of 1 a row's hazard ratio is on, if that is clear."""
+    if effect.p is None:
+        return Rate.CANNOT_TELL
+    way = Rate.HIGHER if effect.hr > 1 else Rate.LOWER
+    return way if effect.p < SIGNIFICANCE else Rate.NO_CLEAR_DIFFERENCE
 
 
 def link(effect: Row, scale: Scale, significance: float = SIGNIFICANCE) -> Link:

@@ -13,41 +13,16 @@ from scipy import special
 
 from reassess.arrays import Floats, Ints
 from reassess.models.encoding import Encoding
-from reassess.models.library_fits import solution_of
+from reassess.models.library_fits import fit_lifelines, solution_of
 from reassess.models.model_frame import ModelFrame
 from reassess.models.model_frame import strata as number_strata
 from reassess.stats.accuracy import Metric
 from reassess.stats.concordance import concordance_with_influence
-from reassess.stats.cox_estimate import Estimate, Solution, fit, with_robust_errors
+from reassess.stats.cox_estimate import Estimate, at_solution, fit
 from reassess.stats.design_matrix import DesignMatrix, Regressor
 from reassess.stats.newton import Label
 from reassess.stats.partial_likelihood import Likelihood
 from reassess.stats.risk_sets import RiskSets
-
-
-@dataclass(frozen=True)
-class CoxFit:
-    """A fit that still has its rows, for the analyses that compare one fit with another."""
-
-    estimate: Estimate
-    point: Likelihood
-    concordance: Metric
-
-    @classmethod
-    def of(cls, design: DesignMatrix) -> "CoxFit":
-        """By our solver."""
-        return cls._ranked(*fit(design))
-
-    @classmethod
-    def at(cls, design: DesignMatrix, solution: Solution) -> "CoxFit":
-        """Another solver's solution, with our robust errors and concordance."""
-        point, null = (Likelihood(design, k * solution.coef * design.sd) for k in (1, 0))
-        return cls._ranked(with_robust_errors(solution, point, null.loglik), point)
-
-    @classmethod
-    def _ranked(cls, estimate: Estimate, point: Likelihood) -> "CoxFit":
-        risk, cluster = point.design.risk, point.design.cluster[point.design.episode]
-        return cls(estimate, point, concordance_with_influence(risk, point.log_risk(), cluster))
 
 
 def _unsupported(name: str, instead: str) -> Callable[..., NoReturn]:
@@ -132,23 +107,19 @@ class TimeVaryingCox(CoxTimeVaryingFitter):  # type: ignore[misc]
         start, stop = (df[column].to_numpy(np.int32) for column in (start_col, stop_col))
         risk = RiskSets(start, stop, df[event_col].to_numpy(bool), stratum)
         design = _design(regressors.transform_df(terms)["beta_"], risk, who)
-        done = CoxFit.at(design, solution_of(self)) if steered else CoxFit.of(design)
+        estimate, best = at_solution(design, solution_of(self)) if steered else fit(design)
         self.strata: list[str] | None = by or None
-        self._take(done, len(design.cluster), values, robust=robust is not False)
+        self._adopt(estimate, best, len(design.cluster), values, robust=robust is not False)
         self.event_col, self.start_col, self.stop_col = event_col, start_col, stop_col
         self.regressors, self.formula, self.id_col = regressors, formula, id_col
         return self
 
-    def fit_frame(self, frame: ModelFrame, done: CoxFit | None = None) -> Self:
-        """Fits a frame's terms, with the study's strata and clusters, unless that is `done`."""
-        self.encoding, self.strata = frame.encoding, frame.cohort.study.analysis.strata or None
-        _, values = number_strata(frame.cohort.traits, self.strata or [])
-        return self._take(done or CoxFit.of(frame.design()), frame.people, values)
-
-    def _take(self, done: CoxFit, people: int, strata: list[object], robust: bool = True) -> Self:
-        self.estimate, best, design = done.estimate, done.point, done.point.design
+    def _adopt(
+        self, estimate: Estimate, best: Likelihood, people: int, strata: list[object], robust: bool
+    ) -> Metric:
+        """Sets lifelines' attributes. Returns the concordance, whose influences are not kept."""
+        self.estimate, design = estimate, best.design
         names = pd.Index(design.names, name="covariate")
-        estimate = self.estimate
         self.params_ = pd.Series(estimate.coef, names, name="coef")
         self.variance_matrix_ = pd.DataFrame(estimate.variance, names, names)
         self.robust_variance_matrix_ = pd.DataFrame(estimate.robust_variance, names, names)
@@ -162,14 +133,16 @@ class TimeVaryingCox(CoxTimeVaryingFitter):  # type: ignore[misc]
             }
         )
         self.log_likelihood_ = estimate.loglik
-        self.concordance_index_ = done.concordance.value
+        cluster = design.cluster[design.episode]
+        concordance = concordance_with_influence(design.risk, best.log_risk(), cluster)
+        self.concordance_index_ = concordance.value
         self.baseline_cumulative_hazard_ = _baseline(best, strata)
         survival = np.exp(-self.baseline_cumulative_hazard_)
         self.baseline_survival_ = (
             survival if strata else survival.set_axis(["baseline survival"], axis=1)
         )
         self._describe(design, people)
-        return self
+        return concordance
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -212,6 +185,32 @@ class TimeVaryingCox(CoxTimeVaryingFitter):  # type: ignore[misc]
         self._log_likelihood_null = self.estimate.null_loglik
         self._n_examples, self._n_unique = len(design.episode), people
         self._time_fit_was_called = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+
+
+@dataclass(frozen=True)
+class CoxFit:
+    """A model, and its concordance with each cluster's influence. It keeps none of the rows."""
+
+    model: TimeVaryingCox
+    concordance: Metric
+
+    @classmethod
+    def of(cls, frame: ModelFrame, solver: str = "reassess") -> "CoxFit":
+        """Fits a frame's terms, with the study's strata and clusters.
+
+        Our solver always goes first, as it says why a model cannot be fitted.
+        """
+        estimate, best = fit(frame.design())
+        if solver == "lifelines":
+            estimate, best = at_solution(best.design, fit_lifelines(frame, estimate.coef))
+        model, strata = TimeVaryingCox(), frame.cohort.study.analysis.strata
+        model.encoding, model.strata = frame.encoding, strata or None
+        _, values = number_strata(frame.cohort.traits, strata)
+        return cls(model, model._adopt(estimate, best, frame.people, values, robust=True))
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.model.estimate
 
 
 def _columns_of(terms: pd.DataFrame, formula: str | None = None) -> Any:

@@ -9,9 +9,8 @@ from itertools import product
 
 import numpy as np
 
-from reassess.arrays import Floats, run_starts
-from reassess.models.codings import Category, Coding, Curve, Missing, Number
-from reassess.models.encoding import Encoding, Feature
+from reassess.arrays import Floats, is_binary, run_starts
+from reassess.models.encoding import Category, Coding, Curve, Encoding, Feature, Missing, Number
 from reassess.models.terms import AnyTerm, Histories, SecondTerm, Variable, variables
 from reassess.person_time.counting_process import CountingProcess
 from reassess.stats.newton import Label
@@ -125,8 +124,7 @@ class _Encoder:
                 f"{feature.stem} is the same for everyone analysed, so it is left out."
             )
             return False
-        high = values == values.max()
-        if (high | (values == values.min())).all() and not self._events_on_both_sides(high):
+        if is_binary(values) and not self._events_on_both_sides(values == values.max()):
             self.remarks.append(
                 f"One of the two values of {feature.stem} had no events while the other was at "
                 "risk, so it is left out."

@@ -10,12 +10,72 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reassess.arrays import Floats
-from reassess.models.codings import Category, Coding, Missing, Number
-from reassess.models.terms import AnyTerm, Histories, SecondTerm, variables
-from reassess.person_time.steps import Moments
+from reassess.models.terms import AnyTerm, Histories, SecondTerm, Variable, variables
+from reassess.person_time.steps import Moments, StepFunction
 from reassess.stats.design_matrix import Regressor
 from reassess.stats.newton import Label
+from reassess.stats.splines import nonlinear_basis
 from reassess_schema.rules import RULES
+from reassess_schema.study.settings import label_key
+from reassess_schema.study.terms import Trait
+
+
+@dataclass(frozen=True)
+class Number:
+    """A variable's own value."""
+
+    variable: Variable
+    fill: float = 0.0
+    """What stands in where it has no value."""
+
+    def read(self, histories: Histories) -> StepFunction:
+        step = histories[self.variable]
+        return StepFunction(np.where(np.isnan(step.values), self.fill, step.values), step.breaks)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One of the columns that make a number's straight line into a restricted cubic spline."""
+
+    number: Number
+    knots: tuple[float, ...]
+    position: int
+
+    @property
+    def variable(self) -> Variable:
+        return self.number.variable
+
+    def read(self, histories: Histories) -> StepFunction:
+        step = self.number.read(histories)
+        return StepFunction(nonlinear_basis(step.values, self.knots, self.position), step.breaks)
+
+
+@dataclass(frozen=True)
+class Missing:
+    """1 where a variable has no value: the missing-indicator method."""
+
+    variable: Variable
+
+    def read(self, histories: Histories) -> StepFunction:
+        step = histories[self.variable]
+        return StepFunction(1.0 * np.isnan(step.values), step.breaks)
+
+
+@dataclass(frozen=True)
+class Category:
+    """1 for one category of a trait, against the commonest."""
+
+    variable: Trait
+    name: str
+    reference: str
+
+    def read(self, histories: Histories) -> StepFunction:
+        known = histories.cohort.traits[self.variable.name].cat.categories
+        own = [i for i, name in enumerate(known) if label_key(name) == label_key(self.name)]
+        return StepFunction(1.0 * np.isin(histories[self.variable].values, own))
+
+
+Coding = Number | Curve | Missing | Category
 
 
 @dataclass(frozen=True)
@@ -31,6 +91,10 @@ class Feature:
     @property
     def categories(self) -> list[Category]:
         return [coding for coding in self.codings if isinstance(coding, Category)]
+
+    @property
+    def curves(self) -> list[Curve]:
+        return [coding for coding in self.codings if isinstance(coding, Curve)]
 
     @property
     def is_indicator(self) -> bool:

@@ -97,6 +97,11 @@ class ModelFrame:
     def people(self) -> int:
         return self.cohort.count_people(self.time.analysed)
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The columns that disclosure control judges a model's figures by."""
+        return {"people": self.people, "events": self.time.events}
+
     @cached_property
     def one_cluster(self) -> bool:
         """Whether the study's `cluster` puts everyone together, and so can give no error."""

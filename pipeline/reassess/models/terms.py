@@ -11,7 +11,7 @@ from reassess.arrays import NEVER, Floats, Ints, Mask, earliest
 from reassess.cohort import NOT_RECORDED, Cohort
 from reassess.person_time import indicators, rules
 from reassess.person_time.readings import Readings
-from reassess.person_time.steps import Breaks, Days, Moments, StepFunction
+from reassess.person_time.steps import Breaks, Moments, StepFunction
 from reassess.person_time.windows import window_mean
 from reassess.stats.state_space import Drift
 from reassess_schema.rules import RULES
@@ -76,8 +76,6 @@ class Histories:
     """By scale: the drift model that the filtered rules use."""
     extra_lag: int = 0
     """Days by which to delay every assessment, beyond the study's `lag_days`."""
-    only_on: Days | None = None
-    """Set where no other day will be read, so that a line need not be read every 30 days."""
     _readings: dict[str, Readings] = field(default_factory=dict)
     _values: dict[Variable, StepFunction] = field(default_factory=dict, init=False)
     _with_second: dict[Score, rules.Imputation] = field(default_factory=dict, init=False)
@@ -88,9 +86,9 @@ class Histories:
             self._values.setdefault(variable, self._evaluate(variable))
         return self._values[variable]
 
-    def scratch(self, only_on: Days | None = None) -> "Histories":
+    def scratch(self) -> "Histories":
         """A copy whose values are let go with it, for a term that only one model uses."""
-        copy = replace(self, only_on=only_on or self.only_on)
+        copy = replace(self)
         copy._values.update(self._values)
         return copy
 
@@ -133,10 +131,7 @@ class Histories:
         return rules.ScoreHistory(self.cohort.scores[scale], self.drift.get(scale))
 
     def score(self, score: Score, limits: tuple[float, float]) -> StepFunction:
-        readings, rule = self.readings(score.scale), self._imputed(score)
-        if self.only_on:
-            return readings.imputed_on(rule, self.only_on, limits)
-        return readings.imputed(rule, self.cohort.length, limits)
+        return self.readings(score.scale).imputed(self._imputed(score), self.cohort.length, limits)
 
     def _evaluate(self, variable: Variable) -> StepFunction:
         match variable:

@@ -7,7 +7,7 @@ import numpy as np
 
 from reassess.arrays import NEVER, Floats, Ints, Mask, chunks, expand, run_ends
 from reassess.person_time.rules import Imputation
-from reassess.person_time.steps import Breaks, Days, Moments, StepFunction
+from reassess.person_time.steps import Breaks, Moments, StepFunction
 
 READING_DAYS = 30
 """How often a line is read."""
@@ -71,28 +71,13 @@ class Readings:
             return self.held(rule.value)
         until = np.where(rule.slope == 0, self.assessments.day, last_day[self.assessments.episode])
         readings = Readings.of(self.assessments, self.expires_days, until)
-        return readings._step(
-            lambda breaks: self._line(
-                rule, limits, readings.assessment[breaks], readings.breaks.day[breaks]
-            )
-        )
 
-    def imputed_on(self, rule: Imputation, days: Days, limits: tuple[float, float]) -> StepFunction:
-        """The same, but to be read on these days alone. They are in order of episode and day."""
-        if rule.slope is None:
-            return self.held(rule.value)
-        position = days.position(self.breaks)
-        known = np.append(~self.expired, False)[position]
-        values = np.full(len(position) + 1, np.nan)
-        at = self.assessment[position[known]]
-        values[:-1][known] = self._line(rule, limits, at, days.day[known])
-        return StepFunction(values, Breaks(days.episode, days.day))
+        def line(breaks: slice) -> Floats:
+            at = readings.assessment[breaks].astype(np.intp)
+            age = readings.breaks.day[breaks] - self.assessments.day[at]
+            return np.asarray(np.clip(np.asarray(rule.slope)[at] * age + rule.value[at], *limits))
 
-    def _line(self, rule: Imputation, limits: tuple[float, float], at: Ints, day: Ints) -> Floats:
-        """The line through the assessments `at`, as it was last read by each day."""
-        at = at.astype(np.intp)
-        age = (day - self.assessments.day[at]) // READING_DAYS * READING_DAYS
-        return np.asarray(np.clip(np.asarray(rule.slope)[at] * age + rule.value[at], *limits))
+        return readings._step(line)
 
     def _step(self, value_at: Callable[[slice], Floats]) -> StepFunction:
         values = np.empty(len(self.breaks) + 1)

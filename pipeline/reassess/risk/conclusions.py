@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from reassess.engine.evidence import SIGNIFICANCE, Evidence, Line, estimate
+from reassess.engine.evidence import SIGNIFICANCE, Evidence, estimate
+from reassess.engine.rows import Row
 from reassess_schema.outputs.conclusions import Calibration, Conclusion, Sign, YesNo
 from reassess_schema.outputs.reasons import Topic
 from reassess_schema.outputs.risk.model import FULL_MODEL
@@ -33,7 +34,7 @@ def risk_ranks(evidence: Evidence) -> Iterator[Conclusion]:
         yield Conclusion(RiskQuestion.RISK_RANKS, Discrimination.CANNOT_TELL, failures[-1].cause)
 
 
-def grade_auc(auc: Line) -> Discrimination:
+def grade_auc(auc: Row) -> Discrimination:
     """A grade is given only where the interval is narrow, or lies within that grade."""
     if auc.value is None:
         return Discrimination.CANNOT_TELL
@@ -130,7 +131,7 @@ def back_tests(evidence: Evidence) -> Iterator[Conclusion]:
     )
 
 
-def _side(miss: Line) -> Calibration:
+def _side(miss: Row) -> Calibration:
     if None in (miss.expected, miss.observed) or miss.expected == miss.observed:
         return Calibration.OFF
     return Calibration.TOO_HIGH if miss.expected > miss.observed else Calibration.TOO_LOW
@@ -169,6 +170,6 @@ def whom_to_restrict(evidence: Evidence) -> Iterator[Conclusion]:
         )
 
 
-def _metric(line: Line, threshold: float) -> dict[str, Any]:
+def _metric(line: Row, threshold: float) -> dict[str, Any]:
     figures = {"value": line.value, "low": line.low, "high": line.high}
     return {"statistic": line.metric, "threshold": threshold} | figures

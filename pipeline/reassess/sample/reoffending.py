@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from reassess.arrays import Floats, Ints, run_starts
 from reassess.cohort import Cohort
@@ -64,10 +63,7 @@ class FollowUp:
         present = kaplan_meier.at_risk(leaving)
         counts = events[: last + 1], endings[: last + 1], present[: last + 1]
         share = kaplan_meier.cumulative_incidence(*counts)[-1]
-        estimate = Interval(share)
-        if 0 < share < 1:
-            se = np.sqrt(kaplan_meier.incidence_variance(*counts)) / (share * (1 - share))
-            estimate = Interval.normal(special.logit(share), se).through(special.expit)
+        estimate = Interval.of_share(share, np.sqrt(kaplan_meier.incidence_variance(*counts)))
         lost = ((status == CENSORED) & (days < horizon)).sum()
         return {
             "horizon_days": horizon,

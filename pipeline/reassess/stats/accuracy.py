@@ -48,11 +48,8 @@ class Metric:
         return Interval.normal(self.value, self.se)
 
     def share_interval(self) -> Interval:
-        """The 95% interval of a proportion, made on the logit scale to stay between 0 and 1."""
-        if not 1e-12 < self.value < 1 - 1e-12:
-            return Interval(float(np.round(self.value)))
-        se = self.se / (self.value * (1 - self.value))
-        return Interval.normal(special.logit(self.value), se).through(special.expit)
+        """The 95% interval of a proportion."""
+        return Interval.of_share(self.value, self.se)
 
 
 def check_enough_outcomes(seen: Observed) -> None:

@@ -107,10 +107,16 @@ def fit(design: DesignMatrix) -> tuple[Estimate, Likelihood]:
     best = maximise(partial(Likelihood, design), null, design.labels, gain=1e-15)
     variance = np.linalg.inv(best.information) / np.outer(design.sd, design.sd)
     solution = Solution(best.beta / design.sd, variance, best.loglik)
-    return with_robust_errors(solution, best, null.loglik), best
+    return _with_robust_errors(solution, best, null.loglik), best
 
 
-def with_robust_errors(solution: Solution, point: Likelihood, null_loglik: float) -> Estimate:
+def at_solution(design: DesignMatrix, solution: Solution) -> tuple[Estimate, Likelihood]:
+    """What `fit` returns, for another solver's solution on the same rows."""
+    point, null = (Likelihood(design, k * solution.coef * design.sd) for k in (1, 0))
+    return _with_robust_errors(solution, point, null.loglik), point
+
+
+def _with_robust_errors(solution: Solution, point: Likelihood, null_loglik: float) -> Estimate:
     """Adds the sandwich variance V (Σ u uᵀ) V of Lin and Wei (1989).
 
     V is the solution's variance, and u a cluster's summed score residuals at `point`, which is

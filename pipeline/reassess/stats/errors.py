@@ -1,6 +1,11 @@
 """The failure that every estimate shares."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from reassess_schema.outputs.reasons import Cause
+
+T = TypeVar("T")
 
 MIN_EVENTS = 10
 
@@ -17,6 +22,19 @@ class NotEstimableError(Exception):
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def columns(self) -> dict[str, object]:
+        """What a table's row holds in place of the estimate."""
+        return {"reason": self.text, "cause": self.cause}
+
+
+def result_or_error(work: Callable[[], T]) -> T | NotEstimableError:
+    """The error comes without its traceback, which would keep a model's rows in memory."""
+    try:
+        return work()
+    except NotEstimableError as error:
+        return NotEstimableError(error.cause, error.text)
 
 
 def check_enough_events(events: int) -> None:

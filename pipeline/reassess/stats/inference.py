@@ -22,6 +22,17 @@ class Interval:
         """The Wald interval, value ± z × se. It is a 95% interval by default."""
         return cls(float(value), float(value - z * se), float(value + z * se))
 
+    @classmethod
+    def of_share(cls, share: float, se: float) -> "Interval":
+        """The 95% interval of a proportion p, made on the logit scale to stay between 0 and 1.
+
+        By the delta method, logit(p) has the standard error se / (p (1 − p)). At 0 or 1 there are
+        no limits.
+        """
+        if not 1e-12 < share < 1 - 1e-12:
+            return cls(float(np.round(share)))
+        return cls.normal(special.logit(share), se / (share * (1 - share))).through(special.expit)
+
     @property
     def log_se(self) -> float:
         """The standard error of the estimate's log, read from its 95% limits."""
@@ -40,3 +51,13 @@ class Interval:
 def p_value(z: float) -> float:
     """The two-sided p-value of a standard normal statistic."""
     return float(2 * special.ndtr(-abs(z)))
+
+
+def likelihood_ratio_test(loglik: float, nested_loglik: float, freedom: int) -> tuple[float, float]:
+    """The statistic 2(ℓ₁ − ℓ₀), and its p-value against χ² (Wilks 1938).
+
+    Both models must have the same rows, and events must be independent. `freedom` is the number of
+    coefficients that the nested model lacks. If that is none, the p-value is NaN.
+    """
+    chisq = max(2 * (loglik - nested_loglik), 0)
+    return chisq, special.chdtrc(freedom, chisq) if freedom > 0 else np.nan

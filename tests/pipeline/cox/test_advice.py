@@ -10,8 +10,7 @@ import reassess
 from reassess.cox.guard_lag import guard_lag
 from reassess.cox.rules.advice import advise, clear_lead
 from reassess.cox.rules.less_often import thinned
-from reassess.person_time.gaps import is_acute, usual_gap
-from reassess.person_time.rhythm import overdue_days
+from reassess.person_time.rhythm import is_acute, overdue_days, usual_gap
 from reassess.simulate import World, simulate
 from reassess_schema.study import load_study
 from support import case, intake_of, job_of, one_outcome, tiny

@@ -13,6 +13,7 @@ from reassess_schema.outputs.columns import (
     label,
     mean,
     number_label,
+    one_of,
     p_value,
     people,
     verdict,
@@ -51,10 +52,6 @@ class Finding(StrEnum):
     AGAINST = "against its scoring"
     NO_CLEAR_SIGN = "no clear sign"
     CANNOT_TELL = "cannot tell"
-
-
-def _among(choices: type[StrEnum]) -> str:
-    return ", ".join(f"`{choice}`" for choice in choices)
 
 
 _ITEM = [
@@ -105,7 +102,7 @@ ITEM_VALUES = TableSpec(
     [
         SCALE,
         _ITEM,
-        label("status", f"one of {_among(ItemStatus)}", key=True),
+        label("status", one_of(ItemStatus), key=True),
         number_label("value", "the value, or the lowest of a band of values", key=True),
         people("people", "people"),
     ],
@@ -119,7 +116,7 @@ ITEM_MODELS = TableSpec(
     [
         PAIR,
         _ITEM,
-        label("comparison", f"one of {_among(Adjustment)}", key=True),
+        label("comparison", one_of(Adjustment), key=True),
         people("people", "people at risk with a value. The others are in the model too"),
         people("events", "their events", rests_on=("non_events",)),
         people("non_events", "those of them with no event", exact_only=True),
@@ -130,7 +127,7 @@ ITEM_MODELS = TableSpec(
         p_value("q", "the p-value adjusted for false discoveries, by Benjamini–Hochberg"),
         interval(estimate("concordance", "the model's Harrell's C")),
         interval(estimate("gain", "that C, less the C of the same model without the item")),
-        verdict("finding", f"one of {_among(Finding)}"),
+        verdict("finding", one_of(Finding)),
         WHY_NOT,
     ],
 )

@@ -1,12 +1,6 @@
 """How late events reach the records."""
 
-from reassess_schema.outputs.columns import (
-    EVENTS,
-    OUTCOME,
-    each,
-    label,
-    person_time,
-)
+from reassess_schema.outputs.columns import EVENTS, OUTCOME, each, label, person_time
 from reassess_schema.outputs.spec import TableSpec, Type
 
 RECORDING_DELAY = TableSpec(

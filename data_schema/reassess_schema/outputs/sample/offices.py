@@ -10,11 +10,12 @@ from reassess_schema.outputs.columns import (
     interval,
     label,
     mean,
+    one_of,
     people,
     rate,
     record_label,
 )
-from reassess_schema.outputs.sample.standing import STANDING, one_of
+from reassess_schema.outputs.sample.standing import STANDING
 from reassess_schema.outputs.spec import Absent, TableSpec
 from reassess_schema.parts import Part
 

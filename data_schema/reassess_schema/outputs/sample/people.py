@@ -8,11 +8,11 @@ from reassess_schema.outputs.columns import (
     estimate,
     label,
     mean,
+    one_of,
     people,
     rate,
     record_label,
 )
-from reassess_schema.outputs.sample.standing import one_of
 from reassess_schema.outputs.spec import Absent, TableSpec
 from reassess_schema.parts import Part
 

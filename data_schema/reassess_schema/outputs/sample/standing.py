@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from reassess_schema.outputs.columns import verdict
+from reassess_schema.outputs.columns import one_of, verdict
 
 
 class Standing(StrEnum):
@@ -10,10 +10,6 @@ class Standing(StrEnum):
     LOWER = "lower"
     NO_CLEAR_DIFFERENCE = "no clear difference"
     CANNOT_TELL = "cannot tell"
-
-
-def one_of(choices: type[StrEnum]) -> str:
-    return "one of " + ", ".join(f"`{choice}`" for choice in choices)
 
 
 STANDING = verdict("standing", one_of(Standing))

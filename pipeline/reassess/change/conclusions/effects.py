@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reassess.engine.evidence import SIGNIFICANCE, Evidence, known, link, tested_ratio
+from reassess.engine.evidence import SIGNIFICANCE, Evidence, link, tested_ratio
 from reassess_schema.outputs.change.categories import ChangeCategory
 from reassess_schema.outputs.change.effects import Effect
 from reassess_schema.outputs.change.questions import Carrier, ChangeMatters, ChangeQuestion
@@ -105,7 +105,7 @@ def _rates_after_change(evidence: Evidence, carrier: Carrier) -> Iterator[Conclu
         (ChangeCategory.DETERIORATED, Effect.DETERIORATED_LAGGED, Carrier.IMPROVEMENT),
     ):
         effect = evidence.row("change_effects", term=term)
-        if not known(effect.p, effect.hr):
+        if not effect.has("p", "hr"):
             yield Conclusion(
                 ChangeQuestion.RATE_AFTER_CHANGE, Rate.CANNOT_TELL, effect.cause, subject=category
             )

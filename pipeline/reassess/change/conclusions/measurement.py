@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reassess.engine.evidence import Evidence, estimate, known
+from reassess.engine.evidence import Evidence, estimate
 from reassess_schema.outputs.change.questions import ChangeQuestion
 from reassess_schema.outputs.conclusions import Calibration, Conclusion, Sign
 from reassess_schema.outputs.sample.offices import OfficeMeasure
@@ -21,7 +21,7 @@ def study_sem(evidence: Evidence) -> Iterator[Conclusion]:
     if not (local := evidence.row("measurement", best=True)):
         yield Conclusion(ChangeQuestion.STUDY_SEM, Calibration.CANNOT_TELL)
         return
-    if not known(given.sem, local.sem_low, local.sem_high):
+    if not (given.has("sem") and local.has("sem_low", "sem_high")):
         answer = Calibration.CANNOT_TELL
     elif local.sem_low <= given.sem <= local.sem_high:
         answer = Calibration.NOT_CLEARLY_OFF

@@ -2,15 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from reassess.arrays import Floats, mostly_whole
 from reassess.cox.rules.fits import with_rule
 from reassess.engine.job import Job, JobResult
-from reassess.models.codings import Curve
 from reassess.models.model_frame import ModelFrame, ModelSpec
 from reassess.stats.cox_estimate import Estimate, fit
 from reassess.stats.errors import NotEstimableError, check_enough_events
+from reassess.stats.inference import likelihood_ratio_test
 from reassess.stats.splines import nonlinear_basis
 from reassess_schema.outputs.reasons import Cause
 from reassess_schema.rules import RULES
@@ -23,11 +22,11 @@ def check_linearity(job: Job) -> JobResult:
     advised = job.advised(job.scale)
     score = Score(RULES[advised].first_term or advised, job.scale)
     frame = with_rule(job.frame(), job.scale, score.rule)
-    sizes = {"rule": score.rule, "people": frame.people, "events": frame.time.events}
+    sizes = {"rule": score.rule, **frame.sizes}
     try:
         test, curve = _compare(frame, score, job)
     except NotEstimableError as error:
-        test, curve = {"reason": str(error), "cause": error.cause}, pd.DataFrame()
+        test, curve = error.columns, pd.DataFrame()
     return job.result(
         {"linearity": pd.DataFrame([sizes | test]), "score_curve": curve.assign(**sizes)}
     )
@@ -37,21 +36,12 @@ def _compare(frame: ModelFrame, score: Score, job: Job) -> tuple[dict[str, objec
     check_enough_events(frame.time.events)
     covariates = ModelSpec.for_scale(job.cohort, job.scale, job.outcome).terms
     straight, curved = (frame.with_terms([term, *covariates]) for term in (score, Spline(score)))
-    bends = [
-        c
-        for f in curved.encoding.features
-        for c in f.codings
-        if isinstance(c, Curve) and c.variable == score
-    ]
+    bends = [c for f in curved.encoding.features for c in f.curves if c.variable == score]
     if not bends:
         raise NotEstimableError(Cause.NO_VARIATION, "the score has too few values to curve")
     line, spline = (fit(each.design())[0] for each in (straight, curved))
-    chisq = max(2 * (spline.loglik - line.loglik), 0)
-    test: dict[str, object] = {
-        "lr_chisq": chisq,
-        "lr_df": len(bends),
-        "p": special.chdtrc(len(bends), chisq),
-    }
+    chisq, p = likelihood_ratio_test(spline.loglik, line.loglik, len(bends))
+    test: dict[str, object] = {"lr_chisq": chisq, "lr_df": len(bends), "p": p}
     if not job.cohort.study.analysis.details:
         return test, pd.DataFrame()
     grid, middle = _grid(frame.histories[score].at(frame.rows))

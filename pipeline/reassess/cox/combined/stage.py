@@ -9,7 +9,6 @@ from reassess.cox.combined.specs import model_names, model_spec
 from reassess.cox.combined.steps import fit_steps
 from reassess.cox.rules.coefficients import describe
 from reassess.engine.job import Job, JobResult, Note
-from reassess.models.codings import Curve
 from reassess.models.cox import TimeVaryingCox
 from reassess.models.model_frame import ModelFrame
 from reassess.models.terms import Histories
@@ -47,7 +46,7 @@ def _one_model(job: Job, name: str) -> JobResult:
 
 def _coefficients(frame: ModelFrame, model: TimeVaryingCox) -> Iterator[dict[str, object]]:
     for feature in model.encoding.features:
-        knots = next((coding.knots for coding in feature.codings if isinstance(coding, Curve)), ())
+        knots = feature.curves[0].knots if feature.curves else ()
         yield {
             "term": feature.stem,
             **describe(frame, feature),

@@ -2,9 +2,16 @@
 
 from collections.abc import Iterator
 
-from reassess.engine.evidence import SIGNIFICANCE, Evidence, estimate, tested_ratio
+from reassess.engine.evidence import (
+    SIGNIFICANCE,
+    Evidence,
+    estimate,
+    rate_direction,
+    sign,
+    tested_ratio,
+)
 from reassess.engine.rows import Row
-from reassess_schema.outputs.conclusions import Conclusion, Rate, Sign
+from reassess_schema.outputs.conclusions import Conclusion, Sign
 from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
 from reassess_schema.outputs.cox.questions import Addition, CoxQuestion
 from reassess_schema.study.scale import Scale
@@ -43,8 +50,7 @@ def risk_curves(evidence: Evidence) -> Iterator[Conclusion]:
         if test.p is None:
             yield Conclusion(CoxQuestion.RISK_CURVES, Sign.CANNOT_TELL, test.cause)
         else:
-            answer = Sign.YES if test.p < SIGNIFICANCE else Sign.NO_CLEAR_SIGN
-            yield Conclusion(CoxQuestion.RISK_CURVES, answer, p=test.p, threshold=SIGNIFICANCE)
+            yield Conclusion(CoxQuestion.RISK_CURVES, sign(test), p=test.p, threshold=SIGNIFICANCE)
 
 
 def rates_with_periods(evidence: Evidence) -> Iterator[Conclusion]:
@@ -52,9 +58,7 @@ def rates_with_periods(evidence: Evidence) -> Iterator[Conclusion]:
     steps = evidence.rows("model_steps", model=DEFAULT_MODEL)
     for term in (step.term for step in steps if step.of_period):
         effect = evidence.row("model_terms", model=DEFAULT_MODEL, term=term)
-        if effect is None or effect.p is None:
-            yield Conclusion(CoxQuestion.RATE_WITH_PERIOD, Rate.CANNOT_TELL, subject=term)
-            continue
-        way = Rate.HIGHER if effect.hr > 1 else Rate.LOWER
-        answer = way if effect.p < SIGNIFICANCE else Rate.NO_CLEAR_DIFFERENCE
-        yield Conclusion(CoxQuestion.RATE_WITH_PERIOD, answer, subject=term, **tested_ratio(effect))
+        figures = tested_ratio(effect) if effect.has("p") else {}
+        yield Conclusion(
+            CoxQuestion.RATE_WITH_PERIOD, rate_direction(effect), subject=term, **figures
+        )

@@ -4,9 +4,16 @@ import math
 from collections.abc import Iterator
 
 from reassess.cox.rules.ranking import POSITIVE, STRENGTHS
-from reassess.engine.evidence import SIGNIFICANCE, Evidence, link, tested_ratio
+from reassess.engine.evidence import (
+    SIGNIFICANCE,
+    Evidence,
+    link,
+    rate_direction,
+    sign,
+    tested_ratio,
+)
 from reassess.engine.rows import Row
-from reassess_schema.outputs.conclusions import Conclusion, Link, Rate, Sign
+from reassess_schema.outputs.conclusions import Conclusion, Link, Sign
 from reassess_schema.outputs.cox.questions import Ageing, CoxQuestion, Prediction, Strength
 from reassess_schema.rules import RULES
 
@@ -50,18 +57,16 @@ def _prediction(evidence: Evidence, advised: str) -> Iterator[Conclusion]:
 
 def _second_term_predicts(evidence: Evidence, rule: str) -> bool:
     name = RULES[rule].second_term
-    term = evidence.row("coefficients", rule=rule, term=name) if name else None
-    return term is not None and term.p is not None and term.p < SIGNIFICANCE
+    return bool(name) and sign(evidence.row("coefficients", rule=rule, term=name)) is Sign.YES
 
 
 def _rate_per_step(evidence: Evidence, model: Row) -> Conclusion:
     """The hazard ratio for 1, 10, 100... points: the most that fit in a tenth of the scale."""
     tenth = (evidence.definition.max - evidence.definition.min) / 10
     points = 10 ** max(math.floor(math.log10(tenth)), 0)
-    direction = Rate.HIGHER if model.hr > 1 else Rate.LOWER
     return Conclusion(
         CoxQuestion.RATE_PER_STEP,
-        direction if model.p < SIGNIFICANCE else Rate.NO_CLEAR_DIFFERENCE,
+        rate_direction(model),
         rule=model.rule,
         at=points,
         statistic="hr",
@@ -75,13 +80,9 @@ def hazard_ratio_changes(evidence: Evidence) -> Iterator[Conclusion]:
     """The test of proportional hazards, whose first row is for the advised score."""
     if not (test := evidence.row("proportional")):
         return
-    if test.p is None:
-        answer = Sign.CANNOT_TELL
-    else:
-        answer = Sign.YES if test.p < SIGNIFICANCE else Sign.NO_CLEAR_SIGN
     yield Conclusion(
         CoxQuestion.HAZARD_RATIO_CHANGES,
-        answer,
+        sign(test),
         rule=test.rule,
         statistic="chisq",
         value=test.chisq,

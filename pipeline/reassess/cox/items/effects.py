@@ -94,7 +94,7 @@ class _Models:
                 sd = firsts.std(ddof=1) if np.ptp(firsts) else values[known].std(ddof=1)
                 line |= self._estimates(part, comparison, float(np.median(firsts)), sd)
             except NotEstimableError as error:
-                line |= {"reason": str(error), "cause": error.cause}
+                line |= error.columns
             lines.append(line)
         return lines
 

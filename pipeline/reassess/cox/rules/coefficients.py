@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reassess.arrays import Mask, run_starts
+from reassess.arrays import Mask, is_binary, run_starts
 from reassess.models.cox import TimeVaryingCox
 from reassess.models.encoding import Feature
 from reassess.models.model_frame import ModelFrame
@@ -47,6 +47,6 @@ def _sides(frame: ModelFrame, feature: Feature) -> list[Mask]:
     if feature.categories:
         references = (replace(c, name=c.reference) for c in feature.categories)
         return [values != 0, *(c.read(frame.histories).at(frame.rows) == 1 for c in references)]
-    if ((values == values.min()) | (values == values.max())).all():
+    if is_binary(values):
         return [values == values.min(), values == values.max()]
     return [values != np.median(values[run_starts(frame.rows.episode)])]

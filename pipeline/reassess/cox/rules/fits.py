@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 
 from reassess.cox.rules.advice import Bics
 from reassess.cox.rules.ranking import TIED, rank_models
-from reassess.models.cox import CoxFit, TimeVaryingCox
-from reassess.models.library_fits import fit_lifelines
+from reassess.models.cox import CoxFit
 from reassess.models.model_frame import ModelFrame
-from reassess.stats.accuracy import Metric
-from reassess.stats.cox_estimate import Estimate
-from reassess.stats.errors import NotEstimableError
+from reassess.stats.errors import NotEstimableError, result_or_error
 from reassess.stats.inference import Interval
 from reassess.threads import in_threads
 from reassess_schema.study.terms import Score
@@ -25,30 +22,24 @@ COLUMNS = [
 ]  # fmt: skip
 
 
-class Fitted(NamedTuple):
-    model: TimeVaryingCox
-    concordance: Metric
-    """With each cluster's influence, which the model itself must not keep."""
-
-
-Fit = Fitted | NotEstimableError
-
-
 @dataclass(frozen=True)
 class RuleFits:
     """The rules that could be fitted, and a table of them all. It holds none of their rows."""
 
-    fits: dict[str, Fitted]
+    fits: dict[str, CoxFit]
     table: pd.DataFrame
     sizes: dict[str, int]
     extra_lag: int
 
     @classmethod
     def of(cls, frame: ModelFrame, scale: str, rules: list[str]) -> "RuleFits":
-        fits = fit_rules(frame, scale, rules)
-        fitted = {rule: fit for rule, fit in fits.items() if isinstance(fit, Fitted)}
-        sizes = {"people": frame.people, "events": frame.time.events}
-        return cls(fitted, model_table(frame, scale, fits), sizes, frame.histories.extra_lag)
+        fits = for_each_rule(
+            lambda rule: result_or_error(lambda: solve(with_rule(frame, scale, rule))), rules
+        )
+        lines = [{"rule": rule} | _summary(fit, Score(rule, scale)) for rule, fit in fits.items()]
+        table = rank_models(pd.DataFrame(lines).assign(**frame.sizes).reindex(columns=COLUMNS))
+        fitted = {rule: fit for rule, fit in fits.items() if isinstance(fit, CoxFit)}
+        return cls(fitted, table.astype({"k": "Int64"}), frame.sizes, frame.histories.extra_lag)
 
     @property
     def bics(self) -> Bics:
@@ -59,45 +50,29 @@ class RuleFits:
         return bool(self.table["delta_bic"].max() >= TIED)
 
     def losses(self, advised: str) -> pd.DataFrame:
-        reference = self.fits[advised].concordance
         return pd.DataFrame(
             {"rule": rule, "loss_lag_days": self.extra_lag}
-            | concordance_lost(reference, fit.concordance, fit.model.estimate)
+            | concordance_lost(self.fits[advised], fit)
             for rule, fit in self.fits.items()
         )
 
 
-def concordance_lost(reference: Metric, other: Metric, estimate: Estimate) -> dict[str, float]:
+def concordance_lost(reference: CoxFit, other: CoxFit) -> dict[str, float]:
     """How far a concordance falls short of the reference on the same rows, with a paired interval.
 
-    The estimate says how many clusters there are: with few, the interval uses Student's t.
+    With few clusters, the interval uses Student's t.
     """
-    loss = reference - other
-    return Interval.normal(loss.value, loss.se, estimate.critical_value()).named("loss")
+    loss = reference.concordance - other.concordance
+    return Interval.normal(loss.value, loss.se, other.estimate.critical_value()).named("loss")
 
 
 def solve(frame: ModelFrame) -> CoxFit:
-    """By the study's solver. Ours always goes first, as it says why a model cannot be fitted."""
-    done = CoxFit.of(frame.design())
-    if frame.cohort.study.analysis.solver == "lifelines":
-        return CoxFit.at(done.point.design, fit_lifelines(frame, done.estimate.coef))
-    return done
+    """By the study's solver, which only the comparison of rules and its cross-check use."""
+    return CoxFit.of(frame, frame.cohort.study.analysis.solver)
 
 
 def with_rule(frame: ModelFrame, scale: str, rule: str) -> ModelFrame:
     return frame.with_leading({Score(rule, scale): "score"})
-
-
-def fit_rules(frame: ModelFrame, scale: str, rules: list[str]) -> dict[str, Fit]:
-    def fit(rule: str) -> Fit:
-        try:
-            ruled = with_rule(frame, scale, rule)
-            done = solve(ruled)
-            return Fitted(TimeVaryingCox().fit_frame(ruled, done), done.concordance)
-        except NotEstimableError as error:
-            return NotEstimableError(*error.args)  # without the traceback, which holds the rows
-
-    return for_each_rule(fit, rules)
 
 
 def for_each_rule(work: Callable[[str], T], rules: Collection[str]) -> dict[str, T]:
@@ -107,15 +82,9 @@ def for_each_rule(work: Callable[[str], T], rules: Collection[str]) -> dict[str,
     return {rule: results[rule] for rule in rules}
 
 
-def model_table(frame: ModelFrame, scale: str, fits: dict[str, Fit]) -> pd.DataFrame:
-    lines = [{"rule": rule} | _summary(fit, Score(rule, scale)) for rule, fit in fits.items()]
-    table = pd.DataFrame(lines).assign(people=frame.people, events=frame.time.events)
-    return rank_models(table.reindex(columns=COLUMNS)).astype({"k": "Int64"})
-
-
-def _summary(fit: Fit, score: Score) -> dict[str, object]:
+def _summary(fit: CoxFit | NotEstimableError, score: Score) -> dict[str, object]:
     if isinstance(fit, NotEstimableError):
-        return {"reason": str(fit), "cause": fit.cause}
+        return fit.columns
     model, name = fit.model, fit.model.encoding.name(score)
     return {
         "k": len(model.params_),

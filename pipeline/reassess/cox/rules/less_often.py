@@ -9,10 +9,8 @@ from reassess.cox.rules.fits import concordance_lost
 from reassess.models.cox import CoxFit
 from reassess.models.model_frame import ModelFrame
 from reassess.models.terms import AnyTerm, Derived
-from reassess.person_time.gaps import usual_gap
+from reassess.person_time.rhythm import usual_gap
 from reassess.person_time.rules import FUNCTIONS, ScoreHistory
-from reassess.stats.accuracy import Metric
-from reassess.stats.cox_estimate import Estimate
 from reassess.stats.errors import NotEstimableError
 from reassess.threads import in_threads
 from reassess_schema.outputs.reasons import Cause
@@ -38,13 +36,13 @@ def by_interval(frame: ModelFrame, scale: str, rule: str) -> pd.DataFrame:
         if (mask != never)[in_use].any():
             kept[multiple * gap] = mask
     kept[None] = never
-    fits = list(in_threads(lambda mask: _refit(frame, scale, rule, mask), kept.values()))
+    fits = in_threads(lambda mask: _refit(frame, scale, rule, mask), kept.values())
     lines = [
-        {"interval_days": days, "share_saved": 1 - mask[in_use].mean(), "concordance": c.value}
-        | concordance_lost(fits[0][0], c, estimate)
-        for (days, mask), (c, estimate) in zip(kept.items(), fits, strict=True)
+        {"interval_days": days, "share_saved": 1 - mask[in_use].mean(), "rule": rule}
+        | {"concordance": fit.concordance.value, **concordance_lost(fits[0], fit)}
+        for (days, mask), fit in zip(kept.items(), fits, strict=True)
     ]
-    return pd.DataFrame(lines).assign(rule=rule, people=frame.people, events=frame.time.events)
+    return pd.DataFrame(lines).assign(**frame.sizes)
 
 
 def thinned(scores: Scores, least_gap: float) -> Mask:
@@ -55,7 +53,7 @@ def thinned(scores: Scores, least_gap: float) -> Mask:
     return np.asarray(last_kept == scores.day)
 
 
-def _refit(frame: ModelFrame, scale: str, rule: str, kept: Mask) -> tuple[Metric, Estimate]:
+def _refit(frame: ModelFrame, scale: str, rule: str, kept: Mask) -> CoxFit:
     history = frame.histories.history(scale)
     imputed = FUNCTIONS[rule](ScoreHistory(history.scores.where(kept), history.drift))
     standing = np.cumsum(kept) - 1
@@ -63,5 +61,4 @@ def _refit(frame: ModelFrame, scale: str, rule: str, kept: Mask) -> tuple[Metric
     # With first scores alone, a second term is a multiple of the first.
     if imputed.second is not None and run_starts(history.scores.episode).sum() < kept.sum():
         terms[Derived("second term", scale, imputed.second[standing])] = "second term"
-    fit = CoxFit.of(frame.with_leading(terms).design())
-    return fit.concordance, fit.estimate
+    return CoxFit.of(frame.with_leading(terms))

@@ -17,7 +17,7 @@ from reassess.models.measurement.error import (
     largest,
     without_swings,
 )
-from reassess.person_time.gaps import is_acute
+from reassess.person_time.rhythm import is_acute
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Interval
 from reassess.stats.state_space import Drift

@@ -6,9 +6,8 @@ import numpy as np
 
 from reassess.arrays import NEVER, Floats, earliest, run_starts
 from reassess.cohort import Cohort
-from reassess.models.codings import Category, Coding, Curve, Missing, Number
 from reassess.models.encoder import learn_encoding, source_of
-from reassess.models.encoding import Feature
+from reassess.models.encoding import Category, Coding, Curve, Feature, Missing, Number
 from reassess.models.terms import Histories, SecondTerm, Variable
 from reassess.person_time import indicators
 from reassess.person_time.counting_process import CountingProcess

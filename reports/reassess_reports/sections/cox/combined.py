@@ -6,6 +6,7 @@ from reassess_reports import wording
 from reassess_reports.conclusions import answer_to, conclusions
 from reassess_reports.document import Blocks, Figure, Finding, Note, Table, fold, table
 from reassess_reports.render.charts import estimates
+from reassess_reports.sections.cox.rules import coefficients
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.conclusions import Rate, Sign
 from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
@@ -138,16 +139,7 @@ def _details(view: View, model: str) -> list[Table | None]:
             "BIC": lambda r: wording.number(r["bic"], 1),
         },
     )
-    terms = table(
-        "The last step.",
-        view.rows("model_terms", model=model),
-        {
-            "Term": wording.term,
-            "Hazard ratio": lambda r: wording.interval(r, "hr"),
-            "p": lambda r: wording.p_value(r["p"]),
-        },
-    )
-    return [tests, terms]
+    return [tests, coefficients("The last step.", view.rows("model_terms", model=model))]
 
 
 def linearity(view: View) -> Blocks:

@@ -29,15 +29,22 @@ def comparison(view: View) -> Blocks:
         yield fold("Every rule", *_every_rule(view, verdict))
     yield fold(
         f"Every term in the model for {advised}",
-        table(
+        coefficients(
             wording.joined("With 95% intervals.", wording.base_rate(view)),
             view.rows("coefficients", rule=advised),
-            {
-                "Term": wording.term,
-                "Hazard ratio": lambda r: wording.interval(r, "hr"),
-                "p": lambda r: wording.p_value(r["p"]),
-            },
         ),
+    )
+
+
+def coefficients(caption: str, rows: list[Row]) -> Table | None:
+    return table(
+        caption,
+        rows,
+        {
+            "Term": wording.term,
+            "Hazard ratio": lambda r: wording.interval(r, "hr"),
+            "p": lambda r: wording.p_value(r["p"]),
+        },
     )
 
 
