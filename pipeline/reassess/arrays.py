@@ -75,17 +75,17 @@ def search_unsorted(edges: Floats, values: Floats) -> Ints:
     def cell(x: Floats) -> Ints:
         return np.asarray(np.clip((x - edges[0]) * scale, 0, cells), dtype=np.intp)
 
-    counts, found = np.bincount(cell(edges), minlength=cells + 1), np.empty(len(values), np.int32)
+    counts, places = np.bincount(cell(edges), minlength=cells + 1), np.empty(len(values), np.int32)
     before = np.cumsum(counts) - counts
     for rows in chunks(len(values)):
-        own = values[rows]
-        place = before.take(cell(own))
+        block = values[rows]
+        place = before.take(cell(block))
         for _ in range(2):
-            place += padded.take(place) < own
-        crowded = np.flatnonzero(padded.take(place) < own)
-        place[crowded] = np.searchsorted(edges, own[crowded])
-        found[rows] = place
-    return found
+            place += padded.take(place) < block
+        crowded = np.flatnonzero(padded.take(place) < block)
+        place[crowded] = np.searchsorted(edges, block[crowded])
+        places[rows] = place
+    return places
 
 
 def day_key(owner: Ints, day: Ints) -> Ints:

@@ -18,7 +18,7 @@ from reassess.engine.job import Job, JobResult
 from reassess.models.model_frame import ModelFrame
 from reassess.models.terms import AnyTerm, Derived
 from reassess.person_time import rules
-from reassess.stats.cox_estimate import Estimate, fit
+from reassess.stats.cox_estimate import CoxEstimate, fit
 from reassess.stats.errors import MIN_EVENTS, NotEstimableError
 from reassess.threads import in_threads
 from reassess_schema.outputs.change.effects import Effect
@@ -177,7 +177,7 @@ def _in_words(term: AnyTerm) -> str:
     return "change" if isinstance(term, Change) else str(term)
 
 
-def _hazard_ratio(estimate: Estimate, name: str, events: int) -> dict[str, float]:
+def _hazard_ratio(estimate: CoxEstimate, name: str, events: int) -> dict[str, float]:
     # A category of one or two people fits them exactly, and its robust variance is then near zero.
     if events < MIN_EVENTS:
         wider = np.maximum(estimate.robust_variance, estimate.variance)

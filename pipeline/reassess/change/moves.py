@@ -11,7 +11,7 @@ from reassess.models.measurement.carry_over import without_carry_over
 from reassess.models.measurement.copying import find_copying
 from reassess.models.measurement.error import ErrorModel
 from reassess.person_time.rhythm import is_acute
-from reassess.stats.state_space import Drift, Gains, Readings
+from reassess.stats.state_space import Drift, Gains, Observations
 from reassess_schema.outputs.change.categories import Baseline
 
 USUAL_FORMS = 12
@@ -68,7 +68,7 @@ def moves_of(cohort: Cohort, scores: Scores, error: ErrorModel, baseline: Baseli
     return Moves(size, variance, unit, time, start, added - _mean_of(added, since, until))
 
 
-def _readings(scores: Scores, error: ErrorModel, added: Floats) -> Readings:
+def _readings(scores: Scores, error: ErrorModel, added: Floats) -> Observations:
     """Independent readings of the true score. A repeat counts as far as it is likely fresh."""
     readings = without_carry_over(scores, error.carried)
     if not error.carried and (copying := find_copying(scores)).corrected:
@@ -77,7 +77,7 @@ def _readings(scores: Scores, error: ErrorModel, added: Floats) -> Readings:
     return replace(readings, value=readings.value - added)
 
 
-def _since_first(readings: Readings, error: ErrorModel) -> tuple[Floats, Floats]:
+def _since_first(readings: Observations, error: ErrorModel) -> tuple[Floats, Floats]:
     """True change since the first assessment, and its error variance in units of the noise's.
 
     The true score is a random walk with a start and a trend of the person's own, both unknown.
@@ -103,7 +103,7 @@ def _since_first(readings: Readings, error: ErrorModel) -> tuple[Floats, Floats]
     return years * together / information, years**2 / information - drift * years
 
 
-def _above_usual(readings: Readings, since: Ints, until: Ints) -> tuple[Floats, Floats]:
+def _above_usual(readings: Observations, since: Ints, until: Ints) -> tuple[Floats, Floats]:
     """Each score less the mean of those before, and its error variance in units of the noise's."""
     noise = 1 / readings.count
     usual = _mean_of(readings.value, since, until)

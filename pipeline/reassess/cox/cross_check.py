@@ -11,7 +11,7 @@ from reassess.engine.job import Job, JobResult, Note
 from reassess.models.encoding import Encoding
 from reassess.models.library_fits import fit_lifelines, fit_statsmodels
 from reassess.models.model_frame import ModelFrame
-from reassess.stats.cox_estimate import Estimate, Solution
+from reassess.stats.cox_estimate import CoxEstimate, Solution
 from reassess.stats.errors import NotEstimableError
 from reassess_schema.errors import CrossCheckError
 from reassess_schema.outputs.reasons import Topic
@@ -60,7 +60,7 @@ def _sample(frame: ModelFrame) -> ModelFrame:
     return ModelFrame(frame.histories, time, frame.encoding)
 
 
-def _fit_sample(sample: ModelFrame) -> tuple[ModelFrame, Estimate]:
+def _fit_sample(sample: ModelFrame) -> tuple[ModelFrame, CoxEstimate]:
     """A rare category can lose all its events in a sample. The score is then checked alone."""
     with suppress(NotEstimableError):
         return sample, solve(sample).estimate

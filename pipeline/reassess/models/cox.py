@@ -18,9 +18,9 @@ from reassess.models.model_frame import ModelFrame
 from reassess.models.model_frame import strata as number_strata
 from reassess.stats.accuracy import Metric
 from reassess.stats.concordance import concordance_with_influence
-from reassess.stats.cox_estimate import Estimate, at_solution, fit
+from reassess.stats.cox_estimate import CoxEstimate, at_solution, fit
 from reassess.stats.design_matrix import DesignMatrix, Regressor
-from reassess.stats.newton import Label
+from reassess.stats.newton import TermLabel
 from reassess.stats.partial_likelihood import Likelihood
 from reassess.stats.risk_sets import RiskSets
 
@@ -115,7 +115,12 @@ class TimeVaryingCox(CoxTimeVaryingFitter):  # type: ignore[misc]
         return self
 
     def _adopt(
-        self, estimate: Estimate, best: Likelihood, people: int, strata: list[object], robust: bool
+        self,
+        estimate: CoxEstimate,
+        best: Likelihood,
+        people: int,
+        strata: list[object],
+        robust: bool,
     ) -> Metric:
         """Sets lifelines' attributes. Returns the concordance, whose influences are not kept."""
         self.estimate, design = estimate, best.design
@@ -209,7 +214,7 @@ class CoxFit:
         return cls(model, model._adopt(estimate, best, frame.people, values, robust=True))
 
     @property
-    def estimate(self) -> Estimate:
+    def estimate(self) -> CoxEstimate:
         return self.model.estimate
 
 
@@ -222,7 +227,7 @@ def _design(columns: pd.DataFrame, risk: RiskSets, who: Ints) -> DesignMatrix:
     if len(columns) < len(who) or columns.isna().to_numpy().any():
         raise ValueError("A term must not have missing values.")
     regressors = [
-        Regressor(str(name), Label(f"the {name}"), column.to_numpy(float))
+        Regressor(str(name), TermLabel(f"the {name}"), column.to_numpy(float))
         for name, column in columns.items()
     ]
     return DesignMatrix(risk, who, regressors, np.arange(who.max() + 1))

@@ -13,7 +13,7 @@ from reassess.arrays import Floats, is_binary, run_starts
 from reassess.models.encoding import Category, Coding, Curve, Encoding, Feature, Missing, Number
 from reassess.models.terms import AnyTerm, Histories, SecondTerm, Variable, variables
 from reassess.person_time.counting_process import CountingProcess
-from reassess.stats.newton import Label
+from reassess.stats.newton import TermLabel
 from reassess.stats.splines import place_knots
 from reassess_schema.study.terms import Change, Product, Score, Spline, Trait, measure_name
 
@@ -51,7 +51,7 @@ class _Encoder:
         choices = [self._factor(factor) for factor in factors]
         for codings in product(*choices):
             stem = ":".join(map(_stem, codings))
-            feature = Feature(term, stem, codings, Label(stem, _IF_SEPARATED))
+            feature = Feature(term, stem, codings, TermLabel(stem, _IF_SEPARATED))
             if self._has_contrast(feature):
                 yield feature
         for variable in variables(term):
@@ -59,7 +59,7 @@ class _Encoder:
             if source not in self._indicated and self._events_on_both_sides(missing):
                 self._indicated.add(source)
                 name = f"missing({source})"
-                yield Feature(term, name, (Missing(variable),), Label(name))
+                yield Feature(term, name, (Missing(variable),), TermLabel(name))
 
     def _factor(self, factor: AnyTerm) -> list[Coding]:
         codings = [coding for variable in variables(factor) for coding in self._codings(variable)]
@@ -75,8 +75,10 @@ class _Encoder:
 
     def _events_on_both_sides(self, side: np.ndarray) -> bool:
         """Each on a day when the other side is at risk too, or its hazard ratio has no limit."""
-        days, own = self.rows.stop[self.rows.event], side[self.rows.event]
-        return self.rows.at_risk_on(days[own], ~side) and self.rows.at_risk_on(days[~own], side)
+        days, on_side = self.rows.stop[self.rows.event], side[self.rows.event]
+        return self.rows.at_risk_on(days[on_side], ~side) and self.rows.at_risk_on(
+            days[~on_side], side
+        )
 
     def _codings(self, variable: Variable) -> list[Coding]:
         traits = self.histories.cohort.traits
@@ -104,8 +106,8 @@ class _Encoder:
     def _categories(self, trait: Trait) -> list[Coding]:
         column, episode = self.histories.cohort.traits[trait.name], self.rows.episode
         sizes, events = (
-            column.iloc[episode[own]].value_counts(sort=False)
-            for own in (run_starts(episode), self.rows.event)
+            column.iloc[episode[counted]].value_counts(sort=False)
+            for counted in (run_starts(episode), self.rows.event)
         )
         if (sizes > 0).sum() == 1:
             self.remarks.append(f"{trait} is the same for everyone analysed, so it is left out.")

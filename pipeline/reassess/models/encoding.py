@@ -13,7 +13,7 @@ from reassess.arrays import Floats
 from reassess.models.terms import AnyTerm, Histories, SecondTerm, Variable, variables
 from reassess.person_time.steps import Moments, StepFunction
 from reassess.stats.design_matrix import Regressor
-from reassess.stats.newton import Label
+from reassess.stats.newton import TermLabel
 from reassess.stats.splines import nonlinear_basis
 from reassess_schema.rules import RULES
 from reassess_schema.study.settings import label_key
@@ -71,8 +71,8 @@ class Category:
 
     def read(self, histories: Histories) -> StepFunction:
         known = histories.cohort.traits[self.variable.name].cat.categories
-        own = [i for i, name in enumerate(known) if label_key(name) == label_key(self.name)]
-        return StepFunction(1.0 * np.isin(histories[self.variable].values, own))
+        codes = [i for i, name in enumerate(known) if label_key(name) == label_key(self.name)]
+        return StepFunction(1.0 * np.isin(histories[self.variable].values, codes))
 
 
 Coding = Number | Curve | Missing | Category
@@ -86,7 +86,7 @@ class Feature:
     stem: str
     """Its name, less any category."""
     codings: tuple[Coding, ...]
-    label: Label
+    label: TermLabel
 
     @property
     def categories(self) -> list[Category]:
@@ -133,7 +133,7 @@ class Encoding:
                 if isinstance(variable, SecondTerm):
                     name = str(RULES[variable.score.rule].second_term)
                 stem = str(variable) if name in taken else name
-                features.append(Feature(term, stem, (Number(variable),), Label(f"the {name}")))
+                features.append(Feature(term, stem, (Number(variable),), TermLabel(f"the {name}")))
         return replace(self, features=(*features, *self.features))
 
     @property

@@ -17,7 +17,7 @@ COMPLETE = 0.9
 USABLE = 0.25
 """Risk models use days down to this share, and allow for the rest."""
 _FEWEST_EVENTS = 30
-_ENOUGH_OF_ITS_OWN = 100
+_FEWEST_FOR_ONE_OUTCOME = 100
 _CLEAR_SAG = 4.0
 """A Bayes factor."""
 _AGES = np.array([*range(0, 210, 15), *range(210, 391, 30), 455, 545, 730, 1095, 1460, 2190, 3650])
@@ -72,8 +72,8 @@ def estimate_delay(cohort: Cohort, outcome: str) -> RecordingDelay:
         return RecordingDelay(source=DelaySource.SETTING, days=[days - 1, days], share=[0, 1])
     cohort, every_type = cohort.as_recorded(), cohort.study.outcome_types
     pooled = _from_dates(cohort, every_type, _FEWEST_EVENTS)
-    own = _from_dates(cohort, cohort.study.outcomes[outcome], _ENOUGH_OF_ITS_OWN)
-    delay = own or pooled or RecordingDelay()
+    specific = _from_dates(cohort, cohort.study.outcomes[outcome], _FEWEST_FOR_ONE_OUTCOME)
+    delay = specific or pooled or RecordingDelay()
     # A recorded date can itself precede the entry, as the date of a charge does. That sag is in
     # events of every type, so it is measured against the dates of them all.
     if (sag := _sag(cohort, every_type, pooled or delay)) is None or sag.evidence < _CLEAR_SAG:

@@ -52,9 +52,9 @@ class CountingProcess:
 
     def _cut(self, breaks: Breaks) -> "CountingProcess":
         first, last = (breaks.search(self.episode, day) for day in (self.start, self.stop - 1))
-        own = breaks.own(first, self.episode)
+        at_start = breaks.within_episode(first, self.episode)
         if (first == last).all():
-            return replace(self, positions={**self.positions, breaks: own})
+            return replace(self, positions={**self.positions, breaks: at_start})
         pieces = (last - first + 1).astype(np.intp)
         tails = np.cumsum(pieces) - 1
         heads = tails - pieces + 1
@@ -62,7 +62,7 @@ class CountingProcess:
         position += np.arange(len(position), dtype=np.int32)
         start = breaks.day[position].astype(self.start.dtype, copy=False)
         stop, event = np.roll(start, -1), np.zeros(len(start), dtype=bool)
-        start[heads], position[heads] = self.start, own
+        start[heads], position[heads] = self.start, at_start
         stop[tails], event[tails] = self.stop, self.event
         positions = {earlier: np.repeat(at, pieces) for earlier, at in self.positions.items()}
         episode = np.repeat(self.episode, pieces)

@@ -51,9 +51,6 @@ class Landmarks:
     def stratified(self, stratum: Ints) -> "Landmarks":
         return replace(self, stratum=stratum)
 
-    def pooled(self) -> "Landmarks":
-        return self.stratified(np.zeros_like(self.stratum))
-
 
 @dataclass(frozen=True)
 class Landmarker:
@@ -110,10 +107,14 @@ def observe(marks: Landmarks, horizon: int) -> Observed:
 
 def reachable_horizon(entry: Landmarks, wanted: int) -> int:
     """The wanted horizon, or the longest that follow-up supports, in 30 days where it can be."""
-    censored, pooled = entry.status == CENSORED, entry.pooled().stratum
-    return longest_horizon(
-        censoring_survival(entry.time, censored, entry.number, pooled, wanted)[0, 0]
-    )
+    at_entry = entry.number == 0
+    return longest_horizon(share_followed(entry.time[at_entry], entry.status[at_entry], wanted))
+
+
+def share_followed(time: Ints, status: Ints, horizon: int) -> Floats:
+    """The share who could be followed to each day from 0 to `horizon`."""
+    pooled = np.zeros_like(time)
+    return np.asarray(censoring_survival(time, status == CENSORED, pooled, pooled, horizon)[0, 0])
 
 
 def longest_horizon(followed: Floats) -> int:

@@ -24,20 +24,20 @@ class Breaks:
 
     def latest(self, episode: Ints, day: Ints) -> Ints:
         """The position of the episode's last break on or before each day, else `len(self)`."""
-        return self.own(self.search(episode, day), episode)
+        return self.within_episode(self.search(episode, day), episode)
 
     def search(self, episode: Ints, day: Ints) -> Ints:
         """The same, but running back into earlier episodes, and -1 before them all."""
-        found = np.empty(len(day), dtype=np.int32)
+        positions = np.empty(len(day), dtype=np.int32)
         for rows in chunks(len(day)) if len(day) else ():
             ends = np.array([episode[rows].min(), episode[rows].max() + 1], self.episode.dtype)
             near = slice(*np.searchsorted(self.episode, ends))
             keys = day_key(self.episode[near], self.day[near])
             wanted = day_key(episode[rows], day[rows])
-            found[rows] = np.searchsorted(keys, wanted, "right") + (near.start - 1)
-        return found
+            positions[rows] = np.searchsorted(keys, wanted, "right") + (near.start - 1)
+        return positions
 
-    def own(self, position: Ints, episode: Ints) -> Ints:
+    def within_episode(self, position: Ints, episode: Ints) -> Ints:
         """The positions, with `len(self)` for those that belong to another episode."""
         owned = (position >= 0) & (self.episode[position] == episode if len(self) else False)
         return np.where(owned, position, len(self)).astype(np.int32, copy=False)
@@ -57,15 +57,15 @@ class Days:
 
     episode: Ints
     day: Ints
-    _found: WeakKeyDictionary[Breaks, Ints] = field(
+    _positions: WeakKeyDictionary[Breaks, Ints] = field(
         default_factory=WeakKeyDictionary, init=False, repr=False, compare=False
     )
     """Most terms of a scale share their breaks, so one search serves them all."""
 
     def position(self, breaks: Breaks) -> Ints:
-        if (found := self._found.get(breaks)) is None:
-            found = self._found[breaks] = breaks.latest(self.episode, self.day)
-        return found
+        if (position := self._positions.get(breaks)) is None:
+            position = self._positions[breaks] = breaks.latest(self.episode, self.day)
+        return position
 
     def where(self, keep: Mask) -> "Days":
         return Days(self.episode[keep], self.day[keep])

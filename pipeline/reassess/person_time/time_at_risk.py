@@ -52,8 +52,8 @@ def through_every_event(cohort: Cohort, outcome: str, entry: Ints) -> TimeAtRisk
     """For the Andersen–Gill model: at most one event a day, and none ends follow-up."""
     competing = _competing(cohort, outcome)
     leave = np.minimum(competing, cohort.length)
-    events, own = cohort.events, cohort.events.of_types(cohort.study.outcomes[outcome])
-    episode, day = events.episode[own], events.day[own]
+    events, of_outcome = cohort.events, cohort.events.of_types(cohort.study.outcomes[outcome])
+    episode, day = events.episode[of_outcome], events.day[of_outcome]
     days, first = np.unique(day_key(episode, day), return_index=True)
     rows = _at_liberty(cohort.custody, entry, leave).merge([Breaks(episode[first], day[first])])
     rows = replace(rows, event=np.isin(day_key(rows.episode, rows.stop), days), positions={})
@@ -61,8 +61,8 @@ def through_every_event(cohort: Cohort, outcome: str, entry: Ints) -> TimeAtRisk
 
 
 def _competing(cohort: Cohort, outcome: str) -> Ints:
-    own = {*map(label_key, cohort.study.outcomes[outcome])}
-    return cohort.first_event({*map(label_key, cohort.study.analysis.competing)} - own)
+    counted = {*map(label_key, cohort.study.outcomes[outcome])}
+    return cohort.first_event({*map(label_key, cohort.study.analysis.competing)} - counted)
 
 
 def _at_liberty(spells: Spells, entry: Ints, leave: Ints) -> CountingProcess:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import Floats, Ints, run_starts
+from reassess.arrays import Ints, run_starts
 from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult
 from reassess.models.model_frame import ModelSpec
@@ -17,39 +17,33 @@ from reassess.person_time.landmarks import (
     Landmarks,
     longest_horizon,
     observe,
+    share_followed,
 )
 from reassess.person_time.time_at_risk import CENSORED, EVENT, until_first_event
 from reassess.stats import accuracy, kaplan_meier
 from reassess.stats.errors import MIN_EVENTS
 from reassess.stats.inference import Interval
-from reassess.stats.ipcw import censoring_survival
 
 HORIZONS = (365, 730, 1095, 1825)
 
 
 @dataclass(frozen=True)
-class FollowUp:
+class TimeToEvent:
     """Each person once, from their first day at liberty, assessed or not. Shapes are (people,)."""
 
     days: Ints
     status: Ints
 
     @classmethod
-    def of(cls, cohort: Cohort, outcome: str) -> "FollowUp":
+    def of(cls, cohort: Cohort, outcome: str) -> "TimeToEvent":
         time = until_first_event(cohort, outcome, Histories(cohort).entry([]))
         first = run_starts(cohort.person[time.rows.episode])
         episode = time.rows.episode[first]
         return cls(time.exit[episode] - time.rows.start[first], time.status[episode])
 
-    def followed(self, horizon: int) -> Floats:
-        """The share who could be followed to each day from 0 to `horizon`."""
-        pooled, censored = np.zeros_like(self.days), self.status == CENSORED
-        return np.asarray(censoring_survival(self.days, censored, pooled, pooled, horizon)[0, 0])
-
     def reaches(self, horizon: int) -> bool:
-        return bool(
-            (self.days >= horizon).any() and self.followed(horizon)[horizon] >= LEAST_FOLLOWED
-        )
+        followed = share_followed(self.days, self.status, horizon)[horizon]
+        return bool((self.days >= horizon).any() and followed >= LEAST_FOLLOWED)
 
     def incidence(self, horizon: int) -> dict[str, float]:
         """The Aalen–Johansen share who reoffended, with a 95% interval on the logit scale."""
@@ -77,10 +71,11 @@ class FollowUp:
 
 def cumulative_reoffending(job: Job) -> tuple[int, dict[int, dict[str, float]]]:
     """The base rate's horizon, and the table's rows by horizon. With nobody at risk, 0 and none."""
-    follow_up = FollowUp.of(job.well_recorded().cohort, job.outcome)
+    follow_up = TimeToEvent.of(job.well_recorded().cohort, job.outcome)
     if not len(follow_up.days):
         return 0, {}
-    base = longest_horizon(follow_up.followed(job.cohort.study.analysis.horizon_days))
+    wanted = job.cohort.study.analysis.horizon_days
+    base = longest_horizon(share_followed(follow_up.days, follow_up.status, wanted))
     horizons = sorted({base, *filter(follow_up.reaches, HORIZONS)} - {0})
     return base, {horizon: follow_up.incidence(horizon) for horizon in horizons}
 

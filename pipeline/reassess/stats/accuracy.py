@@ -97,19 +97,30 @@ def _unique_inverse(values: Floats) -> tuple[Floats, Ints]:
 
 
 def weighted_mean(values: Floats | np.ndarray, seen: Observed) -> Metric:
-    """The IPCW mean of `values`, shape (rows,)."""
+    """The IPCW mean of `values`, shape (rows,): m = Σ w v / Σ w.
+
+    A person's influence is Σ w (v − m) over their rows, divided by the sum of all weights.
+    """
     total = seen.weight.sum()
     mean = seen.weight @ values / total
     return Metric(float(mean), sum_by(seen.person, seen.weight * (values - mean)) / total)
 
 
 def brier(risk: Floats | float, seen: Observed) -> Metric:
-    """The IPCW Brier score, or mean squared error of the risks (Gerds and Schumacher, 2006)."""
+    """The IPCW Brier score, or mean squared error of the risks (Gerds and Schumacher, 2006).
+
+    It is Σ w (y − risk)² / Σ w, where y is 1 for an event within the horizon. A single `risk`
+    stands for every row.
+    """
     return weighted_mean((seen.event - risk) ** 2, seen)
 
 
 def skill(score: Metric, seen: Observed) -> Metric:
-    """The Brier skill score: 1 − `score` / the Brier score of giving everyone the base rate."""
+    """The Brier skill score: 1 − `score` / the Brier score of giving everyone the base rate.
+
+    It is the index of prediction accuracy of Kattan and Gerds (2018), with influences by the delta
+    method. `score` must be from the same `seen`, in which some have an event and some do not.
+    """
     base = brier(seen.rate, seen)
     ratio = score.value / base.value
     return Metric(1 - ratio, (ratio * base.influence - score.influence) / base.value)

@@ -17,9 +17,13 @@ _BLOCK = 160
 def concordance_with_influence(risk: RiskSets, log_risk: Floats, cluster: Ints) -> Metric:
     """The chance that whoever has an event is ranked above another person at risk that day.
 
-    `log_risk` and `cluster` have the shape (rows,). Tied risks count as half. Each cluster's
-    influence (the infinitesimal jackknife) gives the standard error, and subtracting the results
-    of two models on the same rows gives the paired difference.
+    C = (concordant pairs + tied risks / 2) / pairs. A pair is an event and a row of its stratum
+    that is at risk that day with no event. No pair is weighted, so C depends on the pattern of
+    censoring. It is NaN if there are no pairs.
+
+    `log_risk` and `cluster` have the shape (rows,). Each cluster's influence (the infinitesimal
+    jackknife) gives the standard error, and subtracting the results of two models on the same rows
+    gives the paired difference.
     """
     rank, at, times = _ranks(log_risk, log_risk[risk.dead]), risk.dead_at, len(risk.day)
     del log_risk
@@ -62,9 +66,9 @@ def _present(first: Ints, after: Ints, times: int) -> Ints:
 
 def _ranks(values: Floats, of_events: Floats) -> Ints:
     """Twice the number of distinct event risks below each value, and one more if it ties one."""
-    own = np.sort(of_events)
-    apart = np.flatnonzero(np.diff(own) > 2 * _TIE)
-    lows, highs = own[np.append(0, apart + 1)] - _TIE, own[np.append(apart, -1)] + _TIE
+    ordered = np.sort(of_events)
+    apart = np.flatnonzero(np.diff(ordered) > 2 * _TIE)
+    lows, highs = ordered[np.append(0, apart + 1)] - _TIE, ordered[np.append(apart, -1)] + _TIE
     return search_unsorted(np.column_stack([lows, highs]).ravel(), values)
 
 
@@ -93,12 +97,15 @@ def _count_pairs(
         width = int(place[-1]) + 1
         line = (rank.take(rows) - number * _BLOCK) * width
         enters, leaves = line + place.take(first), line + place.take(after)
-        own, cells = (rank[dead[events]] - number * _BLOCK) * width + place[when], _BLOCK * width
-        table = _below(np.bincount(own + 1, minlength=cells))
+        event_cell, cells = (
+            (rank[dead[events]] - number * _BLOCK) * width + place[when],
+            _BLOCK * width,
+        )
+        table = _below(np.bincount(event_cell + 1, minlength=cells))
         within = table.take(leaves) - table.take(enters)
         events_below[rows] = within + (earlier.take(after) - earlier.take(first))
         moves = np.bincount(enters, minlength=cells) - np.bincount(leaves, minlength=cells)
-        rows_below[events] = present[when] + _below(moves)[own]
+        rows_below[events] = present[when] + _below(moves)[event_cell]
         earlier += np.cumsum(deaths)
         present += _present(first, after, times)
     return events_below, rows_below, present

@@ -29,7 +29,7 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class Estimate(Solution):
+class CoxEstimate(Solution):
     """A solution with robust errors, whose coefficients are looked up by name."""
 
     names: tuple[str, ...]
@@ -47,11 +47,13 @@ class Estimate(Solution):
 
     @property
     def p_values(self) -> Floats:
+        """Two-sided Wald tests of β = 0, with the shape (terms,)."""
         return np.asarray(
             2 * special.stdtr(self._freedom, -np.abs(self.coef / self.standard_errors))
         )
 
     def critical_value(self, alpha: float = 0.05) -> float:
+        """The standard errors in a 1 − `alpha` margin: normal, or Student's t for few clusters."""
         if self.clusters >= FEW_CLUSTERS:
             return float(special.ndtri(1 - alpha / 2))
         return float(special.stdtrit(self._freedom, 1 - alpha / 2))
@@ -62,10 +64,12 @@ class Estimate(Solution):
         return max(self.clusters - 1, 1) if self.clusters < FEW_CLUSTERS else np.inf
 
     def interval(self, name: str) -> Interval:
+        """The 95% Wald interval of a log hazard ratio."""
         at = self.names.index(name)
         return Interval.normal(self.coef[at], self.standard_errors[at], self.critical_value())
 
     def hazard_ratio(self, name: str) -> dict[str, float]:
+        """The columns hr, hr_low, hr_high and p: exp(β) for one unit of the regressor."""
         p = float(self.p_values[self.names.index(name)])
         return self.interval(name).through(np.exp).named("hr") | {"p": p}
 
@@ -85,6 +89,7 @@ class Estimate(Solution):
         return float(special.fdtrc(len(at), self._freedom, chisq / len(at)))
 
     def coefficient(self, name: str) -> dict[str, float]:
+        """The columns coef, se (model-based) and robust_se."""
         at = self.names.index(name)
         return {
             "coef": float(self.coef[at]),
@@ -93,7 +98,7 @@ class Estimate(Solution):
         }
 
 
-def fit(design: DesignMatrix) -> tuple[Estimate, Likelihood]:
+def fit(design: DesignMatrix) -> tuple[CoxEstimate, Likelihood]:
     """Fits the Cox (1972) model h(t) = h₀(t) exp(β·x(t)) by Newton's method, from β = 0.
 
     It assumes proportional hazards within each stratum, and censoring that says nothing about
@@ -110,13 +115,13 @@ def fit(design: DesignMatrix) -> tuple[Estimate, Likelihood]:
     return _with_robust_errors(solution, best, null.loglik), best
 
 
-def at_solution(design: DesignMatrix, solution: Solution) -> tuple[Estimate, Likelihood]:
+def at_solution(design: DesignMatrix, solution: Solution) -> tuple[CoxEstimate, Likelihood]:
     """What `fit` returns, for another solver's solution on the same rows."""
     point, null = (Likelihood(design, k * solution.coef * design.sd) for k in (1, 0))
     return _with_robust_errors(solution, point, null.loglik), point
 
 
-def _with_robust_errors(solution: Solution, point: Likelihood, null_loglik: float) -> Estimate:
+def _with_robust_errors(solution: Solution, point: Likelihood, null_loglik: float) -> CoxEstimate:
     """Adds the sandwich variance V (Σ u uᵀ) V of Lin and Wei (1989).
 
     V is the solution's variance, and u a cluster's summed score residuals at `point`, which is
@@ -127,7 +132,7 @@ def _with_robust_errors(solution: Solution, point: Likelihood, null_loglik: floa
     scores = np.array([sum_by(cluster, term) for term in point.score_residuals()])
     scores *= design.sd[:, None]
     present = np.bincount(design.episode, minlength=len(cluster)) > 0
-    return Estimate(
+    return CoxEstimate(
         solution.coef,
         variance,
         solution.loglik,

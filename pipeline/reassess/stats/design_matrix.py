@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reassess.arrays import Floats, Ints, chunks
-from reassess.stats.newton import Label
+from reassess.stats.newton import TermLabel
 from reassess.stats.risk_sets import Chunk, RiskSets
 
 _KEEP_CELLS = 30_000_000
@@ -19,7 +19,7 @@ class Regressor:
     """One column. Row i has the value `values[index[i]]`, so that repeats take no memory."""
 
     name: str
-    label: Label
+    label: TermLabel
     values: Floats
     index: Ints | None = None
     """None where `values` has an entry for each row."""
@@ -41,11 +41,12 @@ class DesignMatrix:
         self._regressors = regressors
         self.names = [regressor.name for regressor in regressors]
         self.labels = [regressor.label for regressor in regressors]
-        self.mean, sd = np.array([_mean_and_sd(own, len(episode)) for own in regressors]).T
+        self.mean, sd = np.array([_mean_and_sd(each, len(episode)) for each in regressors]).T
         # What is left of a constant after centring is rounding error, and must not be blown up.
         self.sd = np.where(sd > 1e-10 * np.abs(self.mean), sd, 1 + np.abs(self.mean))
 
     def terms(self, rows: slice | Ints) -> Floats:
+        """(x − mean) / SD on these rows, with the shape (regressors, rows)."""
         x = np.empty((len(self.names), len(self.episode[rows])))
         for j, regressor in enumerate(self._regressors):
             np.subtract(regressor.on(rows), self.mean[j], out=x[j])
@@ -64,12 +65,13 @@ class DesignMatrix:
         return [self.terms(chunk.rows) for chunk in self.risk.chunks]
 
     def blocks(self) -> Iterator[tuple[Chunk, Floats]]:
+        """Each chunk of rows with its `terms`."""
         for i, chunk in enumerate(self.risk.chunks):
             yield chunk, self._kept[i] if self._kept else self.terms(chunk.rows)
 
 
 def _mean_and_sd(regressor: Regressor, rows: int) -> tuple[float, float]:
-    parts = [_moments(regressor.on(own)) for own in chunks(rows)]
+    parts = [_moments(regressor.on(chunk)) for chunk in chunks(rows)]
     size, mean, squares = np.array(parts).T
     overall = size @ mean / rows
     return overall, np.sqrt((squares.sum() + size @ (mean - overall) ** 2) / rows)

@@ -38,6 +38,7 @@ def result_or_error(work: Callable[[], T]) -> T | NotEstimableError:
 
 
 def check_enough_events(events: int) -> None:
+    """Raises `NotEstimableError` if there are fewer than `MIN_EVENTS`."""
     if events < MIN_EVENTS:
         raise NotEstimableError(
             Cause.TOO_FEW_EVENTS, f"too few events: a model needs at least {MIN_EVENTS}"

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from reassess.arrays import Floats, Ints, chunks, sum_by, weighted_products
-from reassess.stats.newton import Label, maximise
+from reassess.stats.newton import TermLabel, maximise
 
 _CHUNK = 1 << 14
 
@@ -107,7 +107,7 @@ def fit_glm(
 
     from_x = np.linalg.inv(to_x / unit)
     first = evaluate(from_x @ (flat if start is None else start))
-    best = maximise(evaluate, first, [Label("a term")] * len(x), gain=1e-9)
+    best = maximise(evaluate, first, [TermLabel("a term")] * len(x), gain=1e-9)
     # One more step needs no further pass over the rows, and doubles the correct digits.
     coef = to_x @ ((best.beta + np.linalg.solve(best.information, best.gradient)) / unit)
     return GlmFit(family, coef, best.loglik, from_x.T @ best.information @ from_x)

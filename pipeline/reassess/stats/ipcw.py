@@ -49,8 +49,10 @@ def ipc_weights(
 ) -> tuple[Floats, Mask]:
     """Each row's weight, and whether a share `least` of its landmark was followed to the horizon.
 
-    All have the shape (rows,). Censoring is estimated within each landmark and stratum. Someone
-    followed to the horizon's last day is known to have had no event within it.
+    The weight is 1 / G(min(time, horizon)−) where the outcome is known, and 0 where it is not. G is
+    `censoring_survival`, so censoring must say nothing about risk within a landmark and stratum.
+    Someone followed to the horizon's last day is known to have had no event within it. All arrays
+    have the shape (rows,).
     """
     pooled = censoring_survival(time, censored, landmark, np.zeros_like(stratum), horizon)
     followed = censoring_survival(time, censored, landmark, stratum, horizon)
@@ -68,7 +70,10 @@ def censoring_survival(
 ) -> Floats:
     """The reverse Kaplan–Meier estimate: the chance of no censoring before each day.
 
-    The result has the shape (landmarks, strata, horizon + 1).
+    G(t−) = Π (1 − cᵤ / (nᵤ − dᵤ)) over the days u < t, where c of the n who are present are
+    censored and d have an event of any kind (Schemper and Smith 1996). The arrays have the shape
+    (rows,), with landmarks and strata numbered from 0, and the result (landmarks, strata, horizon +
+    1).
     """
     shape = (int(landmark.max(initial=0)) + 1, int(stratum.max(initial=0)) + 1, horizon + 1)
     cell = np.ravel_multi_index((landmark, stratum, np.minimum(time, horizon)), shape)

@@ -12,7 +12,7 @@ from reassess_schema.outputs.reasons import Cause
 
 
 @dataclass(frozen=True)
-class Label:
+class TermLabel:
     """How a failure names a term. It is shared, so it names a column and never a category."""
 
     text: str
@@ -36,10 +36,16 @@ class Evaluation(Protocol):
 E = TypeVar("E", bound=Evaluation)
 
 
-def maximise(evaluate: Callable[[Floats], E], start: E, labels: Sequence[Label], gain: float) -> E:
+def maximise(
+    evaluate: Callable[[Floats], E], start: E, labels: Sequence[TermLabel], gain: float
+) -> E:
     """The maximum of a concave log-likelihood, whose terms have been standardised.
 
-    It stops when a step would add less than `gain`, and halves any step that goes downhill.
+    Each step adds I⁻¹g to the coefficients, for the gradient g and the information I, and is halved
+    while it goes downhill. It stops when g′I⁻¹g, about twice what is left to gain, is below `gain`.
+    `start` is `evaluate` at the first guess, and `labels` has an entry for each term.
+
+    Raises `NotEstimableError` for a constant term, collinearity, separation or no convergence.
     """
     _check_identified(start.information, labels)
     point, whiten = start, np.linalg.inv(np.linalg.cholesky(start.information))
@@ -67,7 +73,7 @@ def _uphill(evaluate: Callable[[Floats], E], point: E, step: Floats) -> E:
     raise NotEstimableError(Cause.NO_CONVERGENCE, "the fit did not converge")
 
 
-def _check_identified(information: Floats, labels: Sequence[Label]) -> None:
+def _check_identified(information: Floats, labels: Sequence[TermLabel]) -> None:
     names, spread = [label.text for label in labels], np.diag(information)
     if (flat := spread < 1e-8).any():
         raise NotEstimableError(

@@ -14,7 +14,11 @@ from reassess.stats.risk_sets import Chunk
 
 
 class Likelihood:
-    """The log-likelihood and its derivatives at `beta`, which has the shape (terms,).
+    """The log partial likelihood and its derivatives at `beta`, which has the shape (terms,).
+
+    With r = exp(β·x), a time with d events adds Σ β·x over those events, less Σⱼ log(R − j D / d)
+    for j = 0, ..., d − 1. R is the sum of r over the risk set, and D over the events. `beta` is for
+    the design's standardised terms.
 
     `copies`, of shape (episodes,), says how many times each episode counts, so that a bootstrap
     copies no rows.
@@ -76,6 +80,7 @@ class Likelihood:
 
     @cached_property
     def information(self) -> Floats:
+        """The observed information, −∂²ℓ/∂β∂β′. Shape (terms, terms)."""
         return self.weighted_information(np.ones(len(self.deaths)))
 
     def _mean_at_event(self, values: Floats) -> Floats:
@@ -91,9 +96,11 @@ class Likelihood:
         design, size = self.design, len(self.design.cluster)
         hazard, spared = self._hazard(1.0)
         of_means = [self._hazard(mean) for mean in self._mean]
-        own = design.dead_terms * spared - np.array([s for _, s in of_means])
+        tie_correction = design.dead_terms * spared - np.array([s for _, s in of_means])
         dead = design.episode[design.risk.dead]
-        total = np.array([sum_by(dead, r, size) for r in self.schoenfeld() + self._dead_risk * own])
+        total = np.array(
+            [sum_by(dead, r, size) for r in self.schoenfeld() + self._dead_risk * tie_correction]
+        )
         for chunk, x, risk in self._blocks():
             exposure = chunk.cover @ hazard
             for j, (slots, _) in enumerate(of_means):
@@ -105,9 +112,9 @@ class Likelihood:
         """How much the log-likelihood rises with each episode's weight, less a common part."""
         design = self.design
         hazard, spared = self._hazard(1.0)
-        own = self.beta @ design.dead_terms - self._mean_at_event(np.log(self._total))
+        event_terms = self.beta @ design.dead_terms - self._mean_at_event(np.log(self._total))
         dead = design.episode[design.risk.dead]
-        total = sum_by(dead, own + self._dead_risk * spared, len(design.cluster))
+        total = sum_by(dead, event_terms + self._dead_risk * spared, len(design.cluster))
         for chunk, _, risk in self._blocks():
             add_by(total, design.episode[chunk.rows], -risk * (chunk.cover @ hazard))
         return total

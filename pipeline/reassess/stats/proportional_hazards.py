@@ -20,7 +20,12 @@ def proportional_test(
 ) -> pd.DataFrame:
     """The score test of R's `cox.zph`: a line for each term, and one for all of them.
 
-    `time_scale` has an entry for each day. `terms` gives the names of each term's regressors.
+    It tests θ = 0 in β(t) = β + θ g(t), by U′V⁻¹U against χ². U = Σ g(t) r(t) over the Schoenfeld
+    residuals r, and V is its variance given that β was estimated. It assumes independent events,
+    and has little power against a change that does not follow g.
+
+    `point` is the likelihood at the estimate. `time_scale` is g, with the shape (days,). `terms`
+    gives the names of each term's regressors.
     """
     design = point.design
     g = time_scale[design.risk.day]
@@ -30,9 +35,9 @@ def proportional_test(
     variance = point.weighted_information(g * g) - cross @ np.linalg.solve(point.information, cross)
     lines = []
     for term, names in (*terms.items(), ("all terms", design.names)):
-        own = np.isin(design.names, names)
-        chisq = score[own] @ np.linalg.pinv(variance[np.ix_(own, own)]) @ score[own]
-        lines.append((term, chisq, own.sum(), special.chdtrc(own.sum(), chisq)))
+        tested = np.isin(design.names, names)
+        chisq = score[tested] @ np.linalg.pinv(variance[np.ix_(tested, tested)]) @ score[tested]
+        lines.append((term, chisq, tested.sum(), special.chdtrc(tested.sum(), chisq)))
     return pd.DataFrame(lines, columns=["term", "chisq", "df", "p"])
 
 
@@ -47,7 +52,11 @@ def kaplan_meier_scale(start: Ints, stop: Ints, event: Mask) -> Floats:
 
 
 def scaled_schoenfeld(point: Likelihood, name: str) -> Floats:
-    """At each event, a noisy estimate of one regressor's coefficient then. Shape (events,)."""
+    """At each event, a noisy estimate of one regressor's coefficient then. Shape (events,).
+
+    It is β + d I⁻¹ r, for d events, the information I and the Schoenfeld residual r (Grambsch and
+    Therneau 1994). That assumes that the terms' covariance among those at risk is steady over time.
+    """
     at, events = point.design.names.index(name), len(point.design.risk.dead)
     scaled = events * np.linalg.inv(point.information)[at] @ point.schoenfeld() + point.beta[at]
     return np.asarray(scaled / point.design.sd[at])

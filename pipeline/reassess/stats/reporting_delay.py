@@ -22,9 +22,13 @@ delay."""
 def truncated_distribution(delay: Ints, age: Ints) -> tuple[Floats, Floats]:
     """The chance that a delay is at most each number of days, and the variance of its log.
 
-    An event is seen only if its delay is at most its age, so long delays are under-counted. This
-    is the product-limit estimate in reverse time, which allows for that right truncation. The
-    arguments have the shape (events,), and the results (longest delay + 1,).
+    An event is seen only if its delay is at most its age, so long delays are under-counted. The
+    product-limit estimate in reverse time allows for that right truncation (Lagakos et al. 1988):
+    F(t) = Π (1 − dᵤ / nᵤ) over u > t, where d delays equal u and n have delay ≤ u ≤ age. The
+    variance is Greenwood's. It assumes that delays have not changed over the years, and that none
+    is longer than the longest seen.
+
+    The arguments have the shape (events,), and the results (longest delay + 1,).
     """
     ending = np.bincount(delay)
     at_risk = (
@@ -40,6 +44,8 @@ def truncated_distribution(delay: Ints, age: Ints) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class Sag:
+    """The posterior for a delay that is inferred from a fall in recent events."""
+
     evidence: float
     """The Bayes factor for some delay against none."""
     weights: Floats
@@ -48,6 +54,7 @@ class Sag:
     """Of the log hazard of the people at risk lately, among those candidates."""
 
     def share(self, days: Floats) -> Floats:
+        """The posterior mean share of events that are on record after each number of days."""
         return np.asarray(self.weights @ _candidates(days))
 
 
@@ -61,8 +68,13 @@ def _candidates(days: Floats) -> Floats:
 def fit_sag(events: Floats, exposure: Floats, edges: Floats) -> Sag:
     """Estimates the delay from how events thin out towards the end of the records.
 
+    Counts are Poisson, with the mean exposure × rate × F(age) × a yearly trend. Each band of time
+    since the start has its own rate, which is profiled out, so only the calendar counts. The
+    delay's distribution F is averaged over a grid of equally likely candidates. A sudden real fall
+    in events cannot be told from a delay.
+
     `events` and `exposure` have the shape (bands of time since the start, bands of age), and
-    `edges` bound the bands of age. Each band of time has its own rate, so only the calendar counts.
+    `edges` bound the bands of age.
     """
     within = edges[:-1, None] + np.diff(edges)[:, None] * (np.arange(4) + 0.5) / 4
     shares = _candidates(within.ravel()).reshape(-1, *within.shape).mean(axis=2)

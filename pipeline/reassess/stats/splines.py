@@ -11,7 +11,11 @@ _OUTER_QUANTILE = 0.05
 
 
 def place_knots(values: Floats, weights: Floats, freedom: int) -> tuple[float, ...]:
-    """`freedom + 1` knots at evenly spaced quantiles, or fewer where those coincide."""
+    """`freedom + 1` knots at evenly spaced quantiles, or fewer where those coincide.
+
+    The quantiles run from 5% to 95%, much as in Harrell (2015), and never depend on the outcome.
+    `values` and their `weights`, such as days at risk, have the shape (rows,) and no NaN.
+    """
     shares = np.linspace(_OUTER_QUANTILE, 1 - _OUTER_QUANTILE, freedom + 1)
     # Scores repeat, so to add up the weight of each value first leaves little to sort.
     which, distinct = pd.factorize(values)
@@ -20,15 +24,18 @@ def place_knots(values: Floats, weights: Floats, freedom: int) -> tuple[float, .
 
 
 def nonlinear_basis(x: Floats, knots: Sequence[float], number: int) -> Floats:
-    """One of the `len(knots) - 2` columns that, beside x itself, span the spline.
+    """One of the `len(knots) - 2` columns that, beside x itself, span the spline (Harrell 2015).
 
-    They are zero below the first knot, and scaled to be in the units of x.
+    With t the knot at position `number`, and u and v the last two, it is (x − t)₊³ − [(x − u)₊³ (v
+    − t) − (x − v)₊³ (u − t)] / (v − u). That is zero below t, and is divided by the squared range
+    of the knots to be in the units of x. The knots must rise strictly. `x` and the result have the
+    shape (rows,).
     """
-    own, before_last, last = knots[number], knots[-2], knots[-1]
+    this_knot, before_last, last = knots[number], knots[-2], knots[-1]
     column = np.empty(len(x))
     for rows in chunks(len(x)):
-        a, b, c = (_cube(np.maximum(x[rows] - knot, 0)) for knot in (own, before_last, last))
-        cubic = a - (b * (last - own) - c * (before_last - own)) / (last - before_last)
+        a, b, c = (_cube(np.maximum(x[rows] - knot, 0)) for knot in (this_knot, before_last, last))
+        cubic = a - (b * (last - this_knot) - c * (before_last - this_knot)) / (last - before_last)
         column[rows] = cubic / (last - knots[0]) ** 2
     return column
 

@@ -37,7 +37,7 @@ class ScoreSeries(Protocol):
 
 
 @dataclass(frozen=True)
-class Readings:
+class Observations:
     """A `ScoreSeries` of adjusted values, each of which may be worth only part of a scoring."""
 
     episode: Ints
@@ -46,7 +46,7 @@ class Readings:
     count: Ints | Floats
 
     @classmethod
-    def of(cls, scores: ScoreSeries, keep: Mask | slice = slice(None)) -> "Readings":
+    def of(cls, scores: ScoreSeries, keep: Mask | slice = slice(None)) -> "Observations":
         return cls(scores.episode[keep], scores.day[keep], scores.value[keep], scores.count[keep])
 
 

@@ -15,7 +15,7 @@ from reassess import TimeVaryingCox
 from reassess.stats import concordance, design_matrix, risk_sets
 from reassess.stats.cox_estimate import fit
 from reassess.stats.errors import NotEstimableError
-from reassess.stats.newton import Label
+from reassess.stats.newton import TermLabel
 from reassess.stats.partial_likelihood import Likelihood
 from reassess.stats.proportional_hazards import (
     kaplan_meier_scale,
@@ -37,8 +37,8 @@ def design_of(model):
     cluster = people["office"].to_numpy() if model == "office" else np.arange(len(ids))
     risk = risk_sets.RiskSets(*TIMES, ROWS["region"].to_numpy() if model == "strata" else None)
     regressors = [
-        design_matrix.Regressor("score", Label("score"), ROWS["score"].to_numpy(float)),
-        design_matrix.Regressor("age", Label("age"), people["age"].to_numpy(float), episode),
+        design_matrix.Regressor("score", TermLabel("score"), ROWS["score"].to_numpy(float)),
+        design_matrix.Regressor("age", TermLabel("age"), people["age"].to_numpy(float), episode),
     ]
     return design_matrix.DesignMatrix(risk, episode, regressors, cluster)
 

@@ -14,7 +14,7 @@ from reassess.engine.job import Job
 from reassess.models.measurement.sem import Measurement
 from reassess.stats.inference import Z95
 from reassess.stats.intraclass import icc_of_pairs
-from reassess_schema.outputs.cox.items import Adjustment, Finding
+from reassess_schema.outputs.cox.items import Adjustment, ItemFinding
 from reassess_schema.outputs.reasons import Cause
 from support import REFERENCE, intake_of, tiny
 
@@ -54,7 +54,7 @@ def test_models_match_r():
         np.testing.assert_allclose(se, expected[f"{column}_se"], rtol=1e-4, err_msg=column)
     reversed_item = found.loc[(Adjustment.ALONE, "c")]
     assert reversed_item["hr"] < 1 < reversed_item["hr_sd_low"] < reversed_item["hr_sd"]
-    assert reversed_item["finding"] == Finding.AS_SCORED
+    assert reversed_item["finding"] == ItemFinding.AS_SCORED
 
 
 def test_agreement_matches_r_whatever_the_order_of_the_rows():
@@ -128,7 +128,7 @@ def test_exported_items_are_as_scored_and_a_blank_copy_does_not_erase_them():
 def test_a_model_that_cannot_be_fitted_says_why_and_the_others_go_on():
     few = models_of(THREE, WORKED, [(2, 50, "general")])
     assert {*few["cause"]} == {Cause.TOO_FEW_EVENTS}
-    assert {*few["finding"]} == {Finding.CANNOT_TELL}
+    assert {*few["finding"]} == {ItemFinding.CANNOT_TELL}
 
     forms = reference("forms").dropna(subset="a")
     forms = forms.assign(b=1, d=None, c=2 * (forms["person_id"] <= 5), total=None)
@@ -140,7 +140,7 @@ def test_a_model_that_cannot_be_fitted_says_why_and_the_others_go_on():
         "d": Cause.TOO_FEW_EVENTS,
     }
     assert found.loc[(Adjustment.BEYOND, "all"), "cause"] == Cause.NO_VARIATION
-    assert found.loc[(Adjustment.ALONE, "a"), "finding"] == Finding.AS_SCORED
+    assert found.loc[(Adjustment.ALONE, "a"), "finding"] == ItemFinding.AS_SCORED
 
 
 def planted_models(seed, n=600):
@@ -170,8 +170,8 @@ def planted():
 @pytest.mark.parametrize("comparison", Adjustment)
 def test_a_planted_item_is_found_and_false_discoveries_are_held(planted, comparison):
     findings = pd.DataFrame(table.loc[comparison, "finding"] for table in planted)
-    assert (findings["i0"] == Finding.AS_SCORED).mean() > 0.85
-    clear = findings != Finding.NO_CLEAR_SIGN
+    assert (findings["i0"] == ItemFinding.AS_SCORED).mean() > 0.85
+    clear = findings != ItemFinding.NO_CLEAR_SIGN
     false_share = clear.drop(columns="i0").sum(axis=1) / clear.sum(axis=1).clip(lower=1)
     assert false_share.mean() < 0.05 + 2 * false_share.sem()
 

@@ -9,7 +9,7 @@ from reassess.arrays import CHUNK, day_key, search_unsorted, weighted_products
 from reassess.person_time.steps import Breaks
 from reassess.stats.concordance import concordance_with_influence
 from reassess.stats.design_matrix import DesignMatrix, Regressor
-from reassess.stats.newton import Label
+from reassess.stats.newton import TermLabel
 from reassess.stats.risk_sets import RiskSets
 
 ROWS = 2 * CHUNK + 7
@@ -42,7 +42,7 @@ def test_moments_and_products():
     np.testing.assert_allclose(weighted_products(x, weight), expected, rtol=1e-10)
     rows = np.arange(ROWS)
     risk = RiskSets(rows * 0, rows % 9 + 1, rows % 50 == 0)
-    design = DesignMatrix(risk, rows, [Regressor("x", Label("x"), x[0])], rows)
+    design = DesignMatrix(risk, rows, [Regressor("x", TermLabel("x"), x[0])], rows)
     np.testing.assert_allclose([*design.mean, *design.sd], [x[0].mean(), x[0].std()], rtol=1e-9)
 
 

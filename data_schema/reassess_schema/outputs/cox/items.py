@@ -45,7 +45,7 @@ class Adjustment(StrEnum):
     BEYOND = "beyond the rest"
 
 
-class Finding(StrEnum):
+class ItemFinding(StrEnum):
     """Which way an item goes with reoffending, once false discoveries are controlled."""
 
     AS_SCORED = "as scored"
@@ -127,7 +127,7 @@ ITEM_MODELS = TableSpec(
         p_value("q", "the p-value adjusted for false discoveries, by Benjamini–Hochberg"),
         interval(estimate("concordance", "the model's Harrell's C")),
         interval(estimate("gain", "that C, less the C of the same model without the item")),
-        verdict("finding", one_of(Finding)),
+        verdict("finding", one_of(ItemFinding)),
         WHY_NOT,
     ],
 )

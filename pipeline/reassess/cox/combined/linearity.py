@@ -7,7 +7,7 @@ from reassess.arrays import Floats, mostly_whole
 from reassess.cox.rules.fits import with_rule
 from reassess.engine.job import Job, JobResult
 from reassess.models.model_frame import ModelFrame, ModelSpec
-from reassess.stats.cox_estimate import Estimate, fit
+from reassess.stats.cox_estimate import CoxEstimate, fit
 from reassess.stats.errors import NotEstimableError, check_enough_events
 from reassess.stats.inference import likelihood_ratio_test
 from reassess.stats.splines import nonlinear_basis
@@ -62,7 +62,7 @@ def _grid(values: Floats) -> tuple[Floats, int]:
     return grid, int(np.abs(grid - median).argmin())
 
 
-def _ratios(estimate: Estimate, names: list[str], contrast: Floats) -> pd.DataFrame:
+def _ratios(estimate: CoxEstimate, names: list[str], contrast: Floats) -> pd.DataFrame:
     """`contrast` has the shape (names, points)."""
     at = [estimate.names.index(name) for name in names]
     log_ratio = estimate.coef[at] @ contrast

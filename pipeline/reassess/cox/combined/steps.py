@@ -12,7 +12,7 @@ from reassess.models.cox import CoxFit, TimeVaryingCox
 from reassess.models.encoding import Encoding, Feature
 from reassess.models.model_frame import ModelFrame
 from reassess.stats.accuracy import Metric
-from reassess.stats.cox_estimate import Estimate
+from reassess.stats.cox_estimate import CoxEstimate
 from reassess.stats.errors import NotEstimableError, check_enough_events, result_or_error
 from reassess.stats.inference import likelihood_ratio_test
 from reassess.threads import in_threads
@@ -84,7 +84,7 @@ def _subject(term: Term) -> dict[str, object]:
     }
 
 
-def _of_term(frame: ModelFrame, term: Term, estimate: Estimate) -> dict[str, object]:
+def _of_term(frame: ModelFrame, term: Term, estimate: CoxEstimate) -> dict[str, object]:
     features = [f for f in frame.encoding.features if f.term == term and not f.is_indicator]
     if not features:
         return {"reason": _nothing_to_add(term), "cause": Cause.NO_VARIATION}
@@ -102,7 +102,7 @@ def _of_term(frame: ModelFrame, term: Term, estimate: Estimate) -> dict[str, obj
     }
 
 
-def _per_sd(frame: ModelFrame, feature: Feature, estimate: Estimate) -> dict[str, float]:
+def _per_sd(frame: ModelFrame, feature: Feature, estimate: CoxEstimate) -> dict[str, float]:
     """Over the days on which the term has a value. One of only two values has no use for an SD."""
     histories, rows = frame.histories, frame.rows
     known = np.all([histories.has_value(c.variable, rows) for c in feature.codings], axis=0)

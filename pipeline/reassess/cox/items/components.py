@@ -37,10 +37,10 @@ def components(cohort: Cohort, scale: str) -> list[Component]:
     pairs = scores.paired_items
     if pairs is None:
         pairs = np.empty((0, 2, len(definition.items)))
-    found = []
+    parts = []
     for name in [*definition.items, *definition.domains]:
         turned = (name in definition.reversed_items) != (name in definition.subtracted_items)
-        found.append(
+        parts.append(
             Component(
                 scale,
                 name,
@@ -52,7 +52,7 @@ def components(cohort: Cohort, scale: str) -> list[Component]:
                 pairs=np.column_stack([_values(definition, name, pairs[:, i]) for i in (0, 1)]),
             )
         )
-    return found
+    return parts
 
 
 def _values(scale: Scale, name: str, added: Floats) -> Floats:

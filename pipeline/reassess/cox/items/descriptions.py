@@ -14,7 +14,7 @@ from reassess.stats.intraclass import icc_of_pairs
 from reassess_schema.outputs.cox.items import ItemKind, ItemStatus
 
 _MOST_BANDS = 12
-Line = dict[str, object]
+Cells = dict[str, object]
 
 
 def describe_items(job: Job) -> JobResult:
@@ -37,7 +37,7 @@ def _firsts(cohort: Cohort, part: Component) -> Ints:
     return np.flatnonzero(run_starts(cohort.person[cohort.scores[part.scale].episode]))
 
 
-def _at_first(cohort: Cohort, part: Component) -> Line:
+def _at_first(cohort: Cohort, part: Component) -> Cells:
     values = part.values[_firsts(cohort, part)]
     values = values[~np.isnan(values)]
     # An item has so few values that its mean and SD give back the number of people at each.
@@ -50,7 +50,7 @@ def _at_first(cohort: Cohort, part: Component) -> Line:
     }
 
 
-def _frequencies(cohort: Cohort, part: Component) -> Iterator[Line]:
+def _frequencies(cohort: Cohort, part: Component) -> Iterator[Cells]:
     """The bands come from the study file's ranges, so no row's label is anyone's own value."""
     firsts = _firsts(cohort, part)
     values, (low, high) = part.values[firsts], part.limits
@@ -61,12 +61,12 @@ def _frequencies(cohort: Cohort, part: Component) -> Iterator[Line]:
     for i, people in enumerate(np.bincount(band, minlength=int((high - low) // width) + 1)):
         yield {"status": ItemStatus.SCORED, "value": low + i * width, "people": people}
     total_only = np.isnan(cohort.scores[part.scale].items[firsts]).all(axis=1)
-    own_blank = ItemStatus.NOT_APPLICABLE if part.optional else ItemStatus.MISSING
-    for status, who in ((own_blank, blank & ~total_only), (ItemStatus.TOTAL_ONLY, total_only)):
+    blank_status = ItemStatus.NOT_APPLICABLE if part.optional else ItemStatus.MISSING
+    for status, who in ((blank_status, blank & ~total_only), (ItemStatus.TOTAL_ONLY, total_only)):
         yield {"status": status, "value": np.nan, "people": int(who.sum())}
 
 
-def _change(cohort: Cohort, part: Component) -> Line:
+def _change(cohort: Cohort, part: Component) -> Cells:
     """An assessment without a value is passed over, so a blank is never taken for a move."""
     used = cohort.counts_as_change(part.scale) & ~np.isnan(part.values)
     episode, values = cohort.scores[part.scale].episode[used], part.values[used]
@@ -93,7 +93,7 @@ def _clustered_mean(values: Floats, person: Ints) -> Interval:
     return Interval.normal(mean, np.sqrt(squares) / len(values))
 
 
-def _agreement(cohort: Cohort, part: Component) -> Line:
+def _agreement(cohort: Cohort, part: Component) -> Cells:
     """From each person's first day with two values, so that the pairs are independent."""
     scores, complete = cohort.scores[part.scale], ~np.isnan(part.pairs).any(axis=1)
     person = cohort.person[scores.episode[~np.isnan(scores.disagreement)]][complete]

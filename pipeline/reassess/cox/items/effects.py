@@ -23,9 +23,14 @@ from reassess.stats.cox_estimate import fit
 from reassess.stats.design_matrix import DesignMatrix, Regressor
 from reassess.stats.errors import MIN_EVENTS, NotEstimableError, check_enough_events
 from reassess.stats.inference import Interval
-from reassess.stats.newton import Label, aliased, maximise
+from reassess.stats.newton import TermLabel, aliased, maximise
 from reassess.stats.partial_likelihood import Likelihood
-from reassess_schema.outputs.cox.items import FALSE_DISCOVERY_RATE, ITEM_MODELS, Adjustment, Finding
+from reassess_schema.outputs.cox.items import (
+    FALSE_DISCOVERY_RATE,
+    ITEM_MODELS,
+    Adjustment,
+    ItemFinding,
+)
 from reassess_schema.outputs.reasons import Cause
 
 _ITEM = "the item"
@@ -48,8 +53,8 @@ def judged(table: pd.DataFrame) -> pd.DataFrame:
     q = families.transform(lambda p: multipletests(p, method="fdr_bh")[1]).mask(table["p"].isna())
     finding = np.select(
         [q.isna(), q > FALSE_DISCOVERY_RATE, table["hr_sd"] > 1],
-        [Finding.CANNOT_TELL, Finding.NO_CLEAR_SIGN, Finding.AS_SCORED],
-        Finding.AGAINST,
+        [ItemFinding.CANNOT_TELL, ItemFinding.NO_CLEAR_SIGN, ItemFinding.AS_SCORED],
+        ItemFinding.AGAINST,
     )
     return table.assign(q=q, finding=finding)
 
@@ -104,18 +109,18 @@ class _Models:
         blank = np.isnan(part.values)
         values = np.where(blank, median, part.values)
         total = self.frame.cohort.scores[self.scale].value
-        own, optional = [], []
+        required, optional = [], []
         # With no event on the days without a value, an indicator has no ratio: the median stands.
         events_blank = blank[self.latest[self.frame.rows.event]].sum()
         if events_blank:
             optional.append(self._column("whether it has a value", 1.0 * blank))
         if comparison is Adjustment.BEYOND:
             rest = (total - part.sign * values).round(4)
-            own.append(self._column("the rest of the scale", rest))
+            required.append(self._column("the rest of the scale", rest))
             # There the total still holds the item, so it need not have the slope of the rest.
             if events_blank >= MIN_EVENTS:
                 optional.append(self._column("the total, where it has no value", blank * total))
-        given = [*own, *self._not_aliased(optional, [*own, *self.covariates])]
+        given = [*required, *self._not_aliased(optional, [*required, *self.covariates])]
         item = self._column(_ITEM, values)
         estimate, likelihood = fit(self._design([item, *given, *self.covariates]))
         c, per_point = self._concordance(likelihood.log_risk()), estimate.interval(_ITEM)
@@ -153,7 +158,7 @@ class _Models:
         return self._baselines[key]
 
     def _column(self, name: str, values: Floats) -> Regressor:
-        return Regressor(name, Label(name), values, self.latest)
+        return Regressor(name, TermLabel(name), values, self.latest)
 
     def _design(self, columns: list[Regressor]) -> DesignMatrix:
         frame = self.frame

@@ -10,7 +10,7 @@ from reassess.cox.rules.score_age import by_score_age
 from reassess.engine.job import Job, JobResult
 from reassess.engine.output import Output
 from reassess.models.model_frame import ModelFrame
-from reassess.stats.cox_estimate import Estimate
+from reassess.stats.cox_estimate import CoxEstimate
 from reassess.stats.partial_likelihood import Likelihood
 from reassess.stats.proportional_hazards import (
     kaplan_meier_scale,
@@ -43,7 +43,9 @@ def check_models(job: Job) -> JobResult:
     return job.result(tables, notes=output.notes)
 
 
-def _proportional(frame: ModelFrame, score: Score, estimate: Estimate) -> dict[str, pd.DataFrame]:
+def _proportional(
+    frame: ModelFrame, score: Score, estimate: CoxEstimate
+) -> dict[str, pd.DataFrame]:
     rows, terms = frame.rows, dict[str, list[str]]()
     for feature in frame.encoding.features:
         terms.setdefault(feature.stem, []).append(feature.name)
@@ -55,13 +57,13 @@ def _proportional(frame: ModelFrame, score: Score, estimate: Estimate) -> dict[s
     return {name: table.assign(rule=score.rule) for name, table in tables.items()}
 
 
-def _at_estimate(frame: ModelFrame, estimate: Estimate) -> Likelihood:
+def _at_estimate(frame: ModelFrame, estimate: CoxEstimate) -> Likelihood:
     design = frame.design()
     return Likelihood(design, estimate.coef * design.sd)
 
 
 def _bootstrap(
-    frame: ModelFrame, scale: str, models: pd.DataFrame, estimates: dict[str, Estimate]
+    frame: ModelFrame, scale: str, models: pd.DataFrame, estimates: dict[str, CoxEstimate]
 ) -> pd.DataFrame:
     person, analysis = frame.cohort.person, frame.cohort.study.analysis
     bics = dict(zip(models["rule"], models["bic"], strict=True))

@@ -12,7 +12,7 @@ from reassess.stats.cox_estimate import fit
 from reassess.stats.design_matrix import DesignMatrix, Regressor
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import p_value
-from reassess.stats.newton import Label
+from reassess.stats.newton import TermLabel
 from reassess.stats.risk_sets import RiskSets
 from reassess_schema.outputs.reasons import Cause
 
@@ -37,13 +37,13 @@ def by_score_age(frame: ModelFrame, scale: str) -> pd.DataFrame:
     names = [f"score in band {i}" for i in range(len(edges))]
     or_zero = np.append(scores.value, 0)
     regressors = [
-        Regressor(name, Label(f"the {name}"), or_zero, np.where(band == i, latest, -1))
+        Regressor(name, TermLabel(f"the {name}"), or_zero, np.where(band == i, latest, -1))
         for i, name in enumerate(names)
     ]
     regressors += frame.encoding.regressors(frame.histories, rows)
     # Each band is a stratum, since people with old scores differ from those just seen.
-    own, _ = strata(cohort.traits, cohort.study.analysis.strata)
-    stratum = band if own is None else own[rows.episode] * len(edges) + band
+    study_stratum, _ = strata(cohort.traits, cohort.study.analysis.strata)
+    stratum = band if study_stratum is None else study_stratum[rows.episode] * len(edges) + band
     risk = RiskSets(rows.start, rows.stop, rows.event, stratum)
     estimate, _ = fit(DesignMatrix(risk, rows.episode, regressors, frame.cluster))
     contrast = np.array([(name == names[-1]) - (name == names[0]) for name in estimate.names])

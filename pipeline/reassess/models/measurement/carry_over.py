@@ -7,7 +7,7 @@ import numpy as np
 from reassess.arrays import Floats, run_starts
 from reassess.cohort import Scores
 from reassess.models.measurement.variogram import FormPairs
-from reassess.stats.state_space import Readings
+from reassess.stats.state_space import Observations
 
 _LEAST_SHARE = 0.1
 """Less carry-over than this hardly moves the SEM, and true change in items can pass for it."""
@@ -56,7 +56,7 @@ def find_carry_over(scores: Scores) -> CarryOver | None:
     return CarryOver(float(fitted[0]), float(np.sqrt(covariance[0, 0])))
 
 
-def without_carry_over(scores: Scores, share: float) -> Readings:
+def without_carry_over(scores: Scores, share: float) -> Observations:
     """What each form's freshly scored items say of the total.
 
     A total is `share` of the one before plus the rest of a new scoring, so that scoring can be
@@ -67,4 +67,4 @@ def without_carry_over(scores: Scores, share: float) -> Readings:
     fresh = (scores.value - share * np.roll(scores.value, 1)) / (1 - share)
     worth = np.where(first, 1, (1 - share) / (1 + share))
     value = np.where(first, scores.value, fresh)
-    return Readings(scores.episode, scores.day, value, scores.count * worth)
+    return Observations(scores.episode, scores.day, value, scores.count * worth)

@@ -10,7 +10,7 @@ from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Interval
 from reassess.stats.state_space import (
     Drift,
-    Readings,
+    Observations,
     ScoreSeries,
     Wave,
     in_waves,
@@ -65,7 +65,7 @@ def fit_drift(scores: ScoreSeries, start: Drift | None = None) -> Drift:
 
 
 def _early_waves(scores: ScoreSeries) -> list[Wave]:
-    return in_waves(Readings.of(scores, run_positions(scores.episode) < MOST_WAVES))
+    return in_waves(Observations.of(scores, run_positions(scores.episode) < MOST_WAVES))
 
 
 def _block(panel: list[Wave], episodes: slice) -> list[Wave]:

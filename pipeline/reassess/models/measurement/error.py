@@ -15,7 +15,7 @@ from reassess.models.measurement.harshness import Harshness, find_harshness
 from reassess.models.measurement.swings import sem_between_swings
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Z95, Interval
-from reassess.stats.state_space import Drift, Readings
+from reassess.stats.state_space import Drift, Observations
 from reassess_schema.outputs.change.categories import ErrorSource
 
 _MOST_CARRIED = 0.8
@@ -91,7 +91,7 @@ def from_totals(
     added = diagnostics.harshness.added(cohort, fresh)
     if added.std() > 0.1 * totals.sem.value:
         with suppress(NotEstimableError):
-            return _fitted(replace(Readings.of(fresh), value=fresh.value - added), totals)
+            return _fitted(replace(Observations.of(fresh), value=fresh.value - added), totals)
     return totals
 
 
@@ -168,7 +168,7 @@ def _explained(
     return replace(true, carried=carried, drift=drift)
 
 
-def _fitted(readings: Readings, like: ErrorModel) -> ErrorModel:
+def _fitted(readings: Observations, like: ErrorModel) -> ErrorModel:
     drift = fit_drift(readings, like.drift)
     return replace(like, sem=sem_interval(readings, drift), drift=drift)
 

@@ -69,11 +69,11 @@ def what_each_adds(view: View) -> Blocks:
 
 def _periods(view: View) -> str:
     terms: dict[Rate, list[str]] = {}
-    for found in conclusions(view, CoxQuestion.RATE_WITH_PERIOD):
-        period = view.row("model_steps", model=DEFAULT_MODEL, term=found.subject)["of_period"]
-        when = _WHEN.get(str(found.subject).partition("(")[0])
-        name = when.format(period) if when and period else str(found.subject)
-        terms.setdefault(Rate(found.answer), []).append(name)
+    for effect in conclusions(view, CoxQuestion.RATE_WITH_PERIOD):
+        period = view.row("model_steps", model=DEFAULT_MODEL, term=effect.subject)["of_period"]
+        when = _WHEN.get(str(effect.subject).partition("(")[0])
+        name = when.format(period) if when and period else str(effect.subject)
+        terms.setdefault(Rate(effect.answer), []).append(name)
     untold = wording.listed(terms.pop(Rate.CANNOT_TELL, []), "or")
     said = "; ".join(f"{wording.listed(names)} {_RATES[rate]}" for rate, names in terms.items())
     return wording.joined(
@@ -143,9 +143,9 @@ def _details(view: View, model: str) -> list[Table | None]:
 
 
 def linearity(view: View) -> Blocks:
-    for found in conclusions(view, CoxQuestion.RISK_CURVES):
-        if found.answer in _CURVES:
-            yield Finding(f"{_CURVES[found.answer]}{wording.tested(found.p)}.")
+    for test in conclusions(view, CoxQuestion.RISK_CURVES):
+        if test.answer in _CURVES:
+            yield Finding(f"{_CURVES[test.answer]}{wording.tested(test.p)}.")
     points = [r for r in view.rows("score_curve") if r.with_bounds("hr") and r.has("linear_hr")]
     if len(points) > 2:
         yield Figure(

@@ -4,21 +4,21 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from reassess_reports import document, wording
-from reassess_reports.document import Blocks, Figure, Table, Text, fold, table
+from reassess_reports import wording
+from reassess_reports.document import Blocks, Figure, Finding, Table, Text, fold, table
 from reassess_reports.render.charts import estimates
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.cox.items import (
     FALSE_DISCOVERY_RATE,
     Adjustment,
-    Finding,
+    ItemFinding,
     ItemKind,
     ItemStatus,
 )
 from reassess_schema.outputs.spec import Absent, known
 
 _MOST_NAMED = 6
-_CLEAR = (Finding.AS_SCORED, Finding.AGAINST)
+_CLEAR = (ItemFinding.AS_SCORED, ItemFinding.AGAINST)
 
 
 def scales_with_items(shared: View) -> list[View]:
@@ -39,7 +39,7 @@ def items_and_domains(view: View) -> Blocks:
         yield _finding(view)
         yield _links(view)
     else:
-        yield document.Finding("The study has no reoffences to judge items by.")
+        yield Finding("The study has no reoffences to judge items by.")
         yield _moves(view)
     if view.rows("item_models"):
         yield fold(
@@ -57,11 +57,11 @@ def items_and_domains(view: View) -> Blocks:
         yield fold("Each item's values, change and agreement", _values(view), _course(view))
 
 
-def _finding(view: View) -> document.Finding:
+def _finding(view: View) -> Finding:
     rows = view.rows("item_models", comparison=Adjustment.BEYOND)
     judged = [row for row in rows if row.has("hr_sd", "finding")]
     if not judged:
-        return document.Finding(wording.no_answer(view))
+        return Finding(wording.no_answer(view))
     adds, against = ([row for row in judged if row["finding"] == way] for way in _CLEAR)
     said = "No item clearly goes with reoffending once the rest of the scale is known"
     if adds:
@@ -72,7 +72,7 @@ def _finding(view: View) -> document.Finding:
         said += f"; {_named(against)} {verb} scoring"
     if len(judged) < len(rows):
         said += f" (for {len(rows) - len(judged)} of the {len(rows)}, these records cannot tell)"
-    return document.Finding(
+    return Finding(
         f"{said}.",
         "No clear sign is no reason to drop an item: one item adds little to many, and it takes a "
         "great many reoffences to show it.",

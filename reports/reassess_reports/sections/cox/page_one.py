@@ -63,10 +63,10 @@ def _meaning(view: View, rule: str) -> str:
 
 
 def _why(view: View) -> str:
-    if not (found := conclusion(view, CoxQuestion.BASIS_OF_ADVICE)):
+    if not (basis := conclusion(view, CoxQuestion.BASIS_OF_ADVICE)):
         return ""
-    rival = wording.sentence(RULE_WORDS.get(found.rule or "", "another")).removesuffix(".")
-    lag = f"{wording.number(found.at, 0)} days" if found.at else "months"
+    rival = wording.sentence(RULE_WORDS.get(basis.rule or "", "another")).removesuffix(".")
+    lag = f"{wording.number(basis.at, 0)} days" if basis.at else "months"
     # On page one this follows the advice for other scales, which may rest on something else.
     advised = f"The score advised for “{view.scale}”"
     reasons: dict[str, str] = {
@@ -86,7 +86,7 @@ def _why(view: View) -> str:
         "that each person has one score for every kind of reoffending.",
         Basis.NAMED: f"{advised} is the one that the study's risk_terms name.",
     }
-    return reasons.get(found.answer, "")
+    return reasons.get(basis.answer, "")
 
 
 def _doubt(view: View) -> Answer | None:
@@ -114,19 +114,19 @@ def _simpler_rules(view: View, advised: str) -> list[str]:
     if answer_to(view, CoxQuestion.BASIS_OF_ADVICE) == Basis.SCORES_NEVER_CHANGE:
         return []
     named: dict[str, list[str]] = {}
-    for found in (each for question in _SIMPLER for each in conclusions(view, question)):
-        if found.rule and found.rule != advised and found.answer in _DID:
-            by_hand = only_if(found.question == CoxQuestion.HAND_MEAN_LOSES, " (worked by hand)")
-            named.setdefault(found.answer, []).append(RULE_WORDS[found.rule] + by_hand)
+    for simpler in (each for question in _SIMPLER for each in conclusions(view, question)):
+        if simpler.rule and simpler.rule != advised and simpler.answer in _DID:
+            by_hand = only_if(simpler.question == CoxQuestion.HAND_MEAN_LOSES, " (worked by hand)")
+            named.setdefault(simpler.answer, []).append(RULE_WORDS[simpler.rule] + by_hand)
     return [wording.sentence(f"{wording.listed(n)} {_DID[loss]}") for loss, n in named.items()]
 
 
 def _rate_per_step(view: View) -> str:
-    found, overall = conclusion(view, CoxQuestion.RATE_PER_STEP), wording.overall_rate(view)
-    clear = found and found.answer in (Rate.HIGHER, Rate.LOWER)
-    if not (found and clear and overall and found.value):
+    rate, overall = conclusion(view, CoxQuestion.RATE_PER_STEP), wording.overall_rate(view)
+    clear = rate and rate.answer in (Rate.HIGHER, Rate.LOWER)
+    if not (rate and clear and overall and rate.value):
         return wording.base_rate(view)
-    step = "point" if found.at == 1 else f"{wording.number(found.at, 0)} points"
-    moved = wording.times_or_percent(found.value, found.answer)
+    step = "point" if rate.at == 1 else f"{wording.number(rate.at, 0)} points"
+    moved = wording.times_or_percent(rate.value, rate.answer)
     given = only_if(factors := wording.covariates(view), f", allowing for {factors}")
     return f"With each extra {step} the rate of reoffending was {moved}{given}. Overall, {overall}."

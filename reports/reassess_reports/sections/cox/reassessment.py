@@ -38,7 +38,7 @@ def how_often(view: View) -> Blocks:
 
 
 def _finding(view: View) -> Finding:
-    rhythm, found = view.row("rhythm"), conclusion(view, CoxQuestion.LONGER_INTERVAL_LOSES)
+    rhythm, longer = view.row("rhythm"), conclusion(view, CoxQuestion.LONGER_INTERVAL_LOSES)
     now = wording.joined(
         wording.only_if(
             rhythm.has("usual_gap_days"),
@@ -49,16 +49,16 @@ def _finding(view: View) -> Finding:
             f"An assessment is overdue after {wording.count(rhythm, 'overdue_days')} days.",
         ),
     )
-    if found and not found.at and found.answer in (Loss.LITTLE, Loss.GAINS):
+    if longer and not longer.at and longer.answer in (Loss.LITTLE, Loss.GAINS):
         return Finding(
             "Reassessing added little to how people were ranked here, so these data point to no "
             "interval.",
             wording.joined("That is no reason to stop: it also serves case planning.", now),
         )
-    if not (found and found.answer in _WOULD and found.at):
+    if not (longer and longer.answer in _WOULD and longer.at):
         return Finding("These data do not show what a longer interval would lose.", now)
     return Finding(
-        f"For ranking by risk alone, reassessing every {wording.number(found.at, 0)} days "
-        f"{_WOULD[found.answer]}.",
+        f"For ranking by risk alone, reassessing every {wording.number(longer.at, 0)} days "
+        f"{_WOULD[longer.answer]}.",
         wording.joined("That leaves out what an assessment does for case planning.", now),
     )

@@ -59,9 +59,9 @@ def _cross_check(view: View) -> Table | None:
 def _proportional_hazards(view: View) -> Blocks:
     if not (test := conclusion(view, CoxQuestion.HAZARD_RATIO_CHANGES)) or not test.rule:
         return
-    found = _OVER_FOLLOW_UP[Sign(test.answer)]
+    trend = _OVER_FOLLOW_UP[Sign(test.answer)]
     rule = "every rule" if view.row("verdicts")["all_tied"] else test.rule
-    yield Text(f"Under {rule}, the score's hazard ratio {found}{wording.tested(test.p)}.")
+    yield Text(f"Under {rule}, the score's hazard ratio {trend}{wording.tested(test.p)}.")
     periods = {
         row["mean_day"]: ends
         for row in view.rows("hazard_by_period")
@@ -89,10 +89,10 @@ def _proportional_hazards(view: View) -> Blocks:
 
 def score_ageing(view: View) -> Blocks:
     ageing = conclusion(view, CoxQuestion.SCORE_AGEING)
-    if not (ageing and (found := _WITH_AGE.get(ageing.answer))):
+    if not (ageing and (trend := _WITH_AGE.get(ageing.answer))):
         return
     yield Text(
-        f"The latest score's link with reoffending {found} as the score ages"
+        f"The latest score's link with reoffending {trend} as the score ages"
         f"{wording.tested(ageing.p)}. People with old scores may differ in other ways too."
     )
     yield table(
