@@ -92,7 +92,7 @@ class TimeVaryingCox(CoxTimeVaryingFitter):  # type: ignore[misc]
         steered = show_progress or fit_options is not None or initial_point is not None
         if steered or not ours:
             for stale in ("estimate", "robust_variance_matrix_", "concordance_index_"):
-                vars(self).pop(stale, None)
+                self.__dict__.pop(stale, None)
             point = None if initial_point is None else np.array(initial_point, float)
             columns = (event_col, start_col, stop_col, weights_col, id_col)
             super().fit(df, *columns, show_progress, False, strata, point, formula, fit_options)
