@@ -9,6 +9,7 @@ import reassess
 from reassess.simulate import World, simulate
 from reassess_reports.pages import Pages
 from reassess_reports.run_folder import write_run
+from reassess_reports.store.clearance import unshared
 from reporting import visible_text
 from support import one_outcome
 
@@ -83,7 +84,8 @@ def records():
 
 def run_of(folder, study, frames, only=("models", "change", "accuracy")):
     """Without the reports, which take far longer to draw than all of these pages."""
-    with patch.multiple("reassess_reports.run_folder", build_report=DEFAULT, _write_report=DEFAULT):
+    blank = {"build_report": lambda *_: unshared(""), "_write_report": DEFAULT}
+    with patch.multiple("reassess_reports.run_folder", **blank):
         write_run(reassess.analyse(study, only=only, **frames), folder)
     return Pages.open(folder)
 

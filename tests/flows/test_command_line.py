@@ -128,7 +128,7 @@ def test_the_promised_tables_have_their_headers_when_nothing_is_estimable(study,
     assert header.startswith(b"scale,sem,sem_low,sem_high,reliability,source,")
     _, *supervised = found["restricted/caseload.csv"].splitlines()
     assert supervised and all(b"too few events for a model" in row for row in supervised)
-    assert command("person", study, f"{MARKER}-S0000001").code == 0
+    assert command("person", study, f"{MARKER}-S0000001", "--run", tmp_path / "run").code == 0
 
 
 def test_reruns_give_byte_identical_tables(study, tmp_path):

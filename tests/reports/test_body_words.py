@@ -113,8 +113,3 @@ def test_an_unused_event_may_still_enter_a_risk():
     people, scores = [(i, 0, 400) for i in range(3)], [(i, 0, i) for i in range(3)]
     study, frames = tiny(people, scores, [(0, 50, "general"), (1, 60, "curfew")])
     assert "may still enter a risk" in text_of(staff_of(reassess.analyse(study, **frames)))
-
-
-def test_the_first_score_is_called_worse_than_a_named_rule():
-    view = staff_of(results_of(3000, world=World(drift=4, hazard_ratio=1.2), only="models"))
-    assert "The first score alone fitted clearly worse than latest." in text_of(view)

@@ -12,7 +12,6 @@ import pandas as pd
 from reassess.engine.conclusions import Judgement, as_table, judgements
 from reassess.engine.rows import Citation
 from reassess.engine.tables import Tables, arranged
-from reassess.stages import JUDGES
 from reassess_reports.disclosure.rule import Sharing
 from reassess_schema.outputs.conclusions import CONCLUSIONS
 from reassess_schema.study import Study
@@ -22,6 +21,10 @@ _FIGURES = ("value", "low", "high", "p", "threshold")
 
 def open_conclusions(study: Study, exact: Tables, shared: Mapping[str, Sharing]) -> pd.DataFrame:
     """The conclusions whose evidence is all shown. They have yet to go through the rule."""
+    from reassess.stages import (
+        JUDGES,  # a scoring has no conclusions, and need not load the fitters
+    )
+
     shown = [
         _with_shared_figures(judgement, shared)
         for judgement in judgements(JUDGES, study, exact)
