@@ -50,7 +50,7 @@ def measure_scales(intake: Intake) -> dict[str, Measurement]:
 
 def stages_of(parts: Sequence[str]) -> list[Stage]:
     chosen: dict[str, Stage] = {}
-    for stage in (stage for stage in STAGES if stage.part in (None, *parts)):
+    for stage in (s for s in STAGES if s.part in (None, *parts) or s.also_for in parts):
         if missing := [name for name in stage.needs if name not in chosen]:
             raise LookupError(f"The stage {stage.name} builds on {missing}, which must come first.")
         chosen[stage.name] = stage

@@ -55,6 +55,8 @@ class Stage:
     scope: Scope = each_pair
     builds_on: str | tuple[str, ...] = ()
     """The earlier stage, or stages, whose results its jobs are given."""
+    also_for: Part | None = None
+    """Another part that runs it, because that part's conclusions read its tables."""
 
     @property
     def needs(self) -> tuple[str, ...]:

@@ -14,6 +14,6 @@ STAGES = (
     Stage("sample", "count who is at risk", None, describe_sample),
     Stage("people", "describe the sample", Part.COMBINED, describe_people, once),
     Stage("horizons", "follow to fixed horizons", Part.COMBINED, follow_to_horizons, each_outcome),
-    Stage("offices", "compare offices", Part.COMBINED, compare_offices, once),
+    Stage("offices", "compare offices", Part.COMBINED, compare_offices, once, also_for=Part.CHANGE),
     Stage("programmes", "compare participants", Part.COMBINED, compare_participants, each_scale),
 )

@@ -136,3 +136,10 @@ def test_a_tiny_agency_is_reported_with_nothing_judged(people):
         assert {*results.tables[name]["standing"]} == {"cannot tell"}
     assert results.tables["sample"]["people"].iloc[0] == people
     assert build_report(shared_of(results)).sections
+
+
+def test_change_alone_has_the_offices_that_the_conclusion_about_raters_reads():
+    export = simulate_export(400, ExportWorld(acute_days=120))
+    results = reassess.analyse(export.study, only="change", **export.frames)
+    expected = offices(intake_of(export.study, export.frames).cohort)
+    pd.testing.assert_frame_equal(results.tables["offices"], expected)
