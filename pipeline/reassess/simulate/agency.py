@@ -101,6 +101,6 @@ def _study_text(world: World, seen: set[str]) -> str:
         low=0 if world.bounded else -60,
         high=process.TOP if world.bounded else 80,
         items=f'preset = "STABLE-2007"\nitems = {json.dumps(_ITEMS)}\n' if world.items else "",
-        outcomes=output.outcomes_text(world.rates, seen),
+        outcomes=output.outcomes_text(world.rates, seen, violent=seen - {"general"}),
         competing='["death"]' if "death" in seen else "[]",
     )

@@ -38,12 +38,12 @@ def after(start: np.ndarray, days: Ints) -> np.ndarray:
     return np.asarray(start + days.astype("timedelta64[D]"))
 
 
-def outcomes_text(kinds: Iterable[str], seen: Collection[str]) -> str:
+def outcomes_text(kinds: Iterable[str], seen: Collection[str], violent: Collection[str]) -> str:
     """The study file's outcomes, of the kinds of offence that are on record."""
     kinds = [kind for kind in kinds if kind in seen]
     outcomes = {
         "any": kinds,
-        "violent": [kind for kind in kinds if kind in ("sexual", "violent")],
+        "violent": [kind for kind in kinds if kind in violent],
         "sexual": [kind for kind in kinds if kind == "sexual"],
     }
     lines = (f"{name} = {json.dumps(types)}\n" for name, types in outcomes.items() if types)

@@ -117,7 +117,7 @@ def study_text(world: ExportWorld, files: Mapping[str, pd.DataFrame]) -> str:
         (_PROGRAMMES, "programmes" in files),
         (_SCALES.format(expiry=round(1.5 * world.acute_days)), True),
         (_EXTRA, world.useless_scale),
-        (outcomes_text(world.rates, seen), seen),
+        (outcomes_text(world.rates, seen, violent=("sexual", "violent")), seen),
         (_ANALYSIS.format('["death"]' if deaths else "[]"), True),
     ]
     return "\n".join(text for text, wanted in sections if wanted)
