@@ -6,6 +6,7 @@ even if they decided whether the question was asked at all.
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -50,7 +51,7 @@ def _with_shared_figures(judgement: Judgement, shared: Mapping[str, Sharing]) ->
     }
     secret = any(row.spec[column].exact_only for row, column in cells)
     figures = {name: getattr(judgement.conclusion, name) for name in _FIGURES}
-    shown = {
+    shown: dict[str, Any] = {
         name: copied.get(figure, None if secret and name != "threshold" else figure)
         for name, figure in figures.items()
         if figure is not None
