@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 
 from reassess_schema.outputs.registry import declared_tables
 from reassess_schema.outputs.spec import HIDDEN, Absent, Column, TableSpec
-from reassess_schema.study import SECTIONS
+from reassess_schema.study import SECTIONS, own_settings
 from reassess_schema.study.presets import PRESETS
 from reassess_schema.study.settings import Settings
 from reassess_schema.tables import SCHEMAS
@@ -39,6 +39,7 @@ def study_reference() -> str:
         lines += [
             f"| `{key}` | {_default(field)} | {_meaning(field)} |"
             for key, field in section.model_fields.items()
+            if key in own_settings(section)
         ]
     lines += ["", "## Presets", "", "A blank is a figure that your study file must give.", ""]
     lines += ["| preset | items | item range | total |", "|---|---|---|---|"]

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+COMMONEST = "The commonest is"
+"""Begins the last sentence of a line, which quotes an unreadable cell."""
+
 
 @dataclass(frozen=True)
 class Problem:

@@ -52,9 +52,31 @@ ASSESSMENTS = pa.DataFrameSchema(
         "instrument": pa.Column(
             required=False, nullable=True, description="Which scale the row holds, if they vary."
         ),
+        "form_id": _optional("What joins the row to its answers."),
+        "item": _optional("With `answer`, where the table itself has a row for each answer."),
+        "answer": _optional("The answer to `item`."),
+        "calculated_level": _optional("One of `[official] levels`, before any override."),
+        "final_level": _optional("One of `[official] levels`, after any override."),
     },
     name="assessments",
     description="A row for each assessment, with a column for each scale or for its items.",
+)
+ANSWERS = pa.DataFrameSchema(
+    {
+        "form_id": pa.Column(description="The assessment that the answer belongs to."),
+        "item": pa.Column(description="The item, as a scale's `items` names it."),
+        "answer": pa.Column(description="A number, a numbered answer, or one of `answer_values`."),
+    },
+    name="answers",
+    description="Optional. A row for each answer on a source of assessments.",
+)
+MERGED_IDS = pa.DataFrameSchema(
+    {
+        "retired": pa.Column(description="An id that is no longer used."),
+        "surviving": pa.Column(description="The id that replaced it, which may be retired too."),
+    },
+    name="merged_ids",
+    description="Optional. A row for each id that was merged into another.",
 )
 EVENTS = pa.DataFrameSchema(
     {
@@ -62,6 +84,7 @@ EVENTS = pa.DataFrameSchema(
         "date": _time("The day of the event. Prefer the offence date to the conviction date."),
         "type": pa.Column(description="The kind of event, as `[outcomes]` names it, or its code."),
         "recorded": _optional("The day on which it reached the records."),
+        "disposition": _optional("What became of the charge. It is shown with the event."),
     },
     name="events",
     description="Optional. A row for each reoffence or other event.",
@@ -81,10 +104,14 @@ PERIODS = pa.DataFrameSchema(
         "person_id": _PERSON,
         "start": _time("The day the spell begins. It counts from the day after."),
         "end": _time("Its last day. Blank: still going on."),
+        "exit": _optional("How a programme ended, such as completed or dropped out."),
     },
     checks=_ORDERED,
     name="periods",
     description="Optional. A row for each spell of anything else, such as a programme or a job.",
 )
 
-SCHEMAS = {s.name: s for s in (PEOPLE, SUPERVISION, ASSESSMENTS, EVENTS, CUSTODY, PERIODS)}
+SCHEMAS = {
+    s.name: s
+    for s in (PEOPLE, SUPERVISION, ASSESSMENTS, ANSWERS, EVENTS, CUSTODY, PERIODS, MERGED_IDS)
+}

@@ -130,6 +130,8 @@ class Cohort:
     traits: pd.DataFrame
     """Covariates, groups, strata and the cluster: numbers or categories."""
     scores: dict[str, Scores]
+    """By scale. With `[official]`, also `calculated_level` and `final_level` where the records
+    have them: each score is a rank in `study.official.levels`, from 1."""
     raters: tuple[str, ...]
     events: Events
     custody: Spells

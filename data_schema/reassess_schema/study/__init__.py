@@ -10,11 +10,11 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PrivateAttr, ValidationError, model_validator
 
 from reassess_schema.errors import InputError
-from reassess_schema.study.analysis import Analysis, Levels, Model, Norms
+from reassess_schema.study.analysis import Analysis, Levels, Model, Norms, Official
 from reassess_schema.study.scale import Scale
 from reassess_schema.study.schedule import CRON_SETTINGS, Schedule
 from reassess_schema.study.settings import Label, Settings, header_key, label_key
-from reassess_schema.study.sources import Data, EventColumns, Source
+from reassess_schema.study.sources import LEVELS, Data, EventColumns, Period, Source
 
 
 class Study(Settings):
@@ -30,6 +30,8 @@ class Study(Settings):
     """Where the tables are."""
     scales: dict[str, Scale] = Field(min_length=1)
     """The scores to analyse, by a name of your choosing."""
+    official: Official | None = None
+    """The agency's own levels."""
     outcomes: dict[str, Annotated[list[Label], Field(min_length=1)]] = Field(default_factory=dict)
     """Each outcome's event types, such as `any = ["general", "violent"]`."""
     analysis: Analysis = Analysis()
@@ -68,10 +70,19 @@ class Study(Settings):
                 raise ValueError(
                     f"assessments names the scale {min(stray)!r}, which is not under [scales]"
                 )
-        for norms in self.norms:
-            if norms.scale not in self.scales or norms.outcome not in self.outcomes:
-                raise ValueError("norms must name one of the study's scales and outcomes")
+            if not self.official and (levels := {*LEVELS} & {*source.columns}):
+                raise ValueError(f"{min(levels)} needs levels under [official], lowest first")
+        if self.official and (taken := {*LEVELS} & {*self.scales}):
+            raise ValueError(f"{min(taken)} names an official level. Rename that scale")
+        if stray := {norms.scale for norms in self.norms} - {*self.all_scales}:
+            raise ValueError(
+                f"norms name the scale {min(stray)!r}. Choose from {', '.join(self.all_scales)}"
+            )
+        for name in self.analysis.categorical:
+            if not any(name in text for text in self.term_texts):
+                raise ValueError(f"categorical names {name!r}, which is in no term. Remove it")
         named = [name for model in self.models.values() for name in model.outcomes or []]
+        named += [norms.outcome for norms in self.norms]
         if stray := {*self.analysis.outcome_levels, *self.modelled, *named} - {*self.outcomes}:
             raise ValueError(
                 f"there is no outcome {min(stray)!r}; the study has "
@@ -80,18 +91,6 @@ class Study(Settings):
         for kind in self.analysis.competing if self.outcomes else ():
             if all(label_key(kind) in map(label_key, types) for types in self.outcomes.values()):
                 raise ValueError(f"{kind!r} is in every outcome, so it cannot also be competing")
-        for key, day in (
-            ("extract_date", self.data.extract_date),
-            ("complete_to", self.data.complete_to),
-            ("as_of", self.analysis.as_of),
-        ):
-            if day not in (None, "latest") and isinstance(day, dt.date) != (
-                self.data.time == "dates"
-            ):
-                kind = "a date like 2024-12-31" if self.data.time == "dates" else "a day number"
-                raise ValueError(f"{key} must be {kind}")
-            if isinstance(day, dt.date) and day > dt.date.today():
-                raise ValueError(f"{key} is in the future, and no record covers the future")
         named = [*self.analysis.subset, *self.analysis.groups, *self.analysis.covariates]
         if header_key(self.data.people.header("person_id")) in map(header_key, named):
             raise ValueError(
@@ -107,6 +106,40 @@ class Study(Settings):
                     f'schedule.{key} needs the approved model, as model = "model.json"'
                 )
         return self
+
+    @model_validator(mode="after")
+    def _days_are_possible(self) -> Self:
+        data = self.data
+        firsts = [data.records_begin, *(source.records_begin for _, source in data.sources())]
+        past = [
+            ("extract_date", data.extract_date),
+            ("complete_to", data.complete_to),
+            ("as_of", self.analysis.as_of),
+            *(("records_begin", day) for day in firsts),
+        ]
+        for key, day in [*past, *(("retired", scale.retired) for scale in self.scales.values())]:
+            if day not in (None, "latest") and isinstance(day, dt.date) != (data.time == "dates"):
+                kind = "a date like 2024-12-31" if data.time == "dates" else "a day number"
+                raise ValueError(f"{key} must be {kind}")
+            if key != "retired" and isinstance(day, dt.date) and day > dt.date.today():
+                raise ValueError(f"{key} is in the future, and no record covers the future")
+        last: Any = data.extract_date
+        if last not in (None, "latest") and any(d is not None and d >= last for d in firsts):
+            raise ValueError("records_begin must be before extract_date")
+        return self
+
+    @property
+    def level_scales(self) -> dict[str, Scale]:
+        """The official levels, as scales whose score is the rank, from 1 for the lowest."""
+        if not self.official:
+            return {}
+        ranks = {level: float(rank) for rank, level in enumerate(self.official.levels, 1)}
+        return dict.fromkeys(LEVELS, Scale(min=1, max=len(ranks), answer_values=ranks))
+
+    @property
+    def all_scales(self) -> dict[str, Scale]:
+        """Whatever a term or a table of norms may name as a scale."""
+        return self.scales | self.level_scales
 
     @property
     def dynamic_scales(self) -> list[str]:
@@ -147,9 +180,11 @@ SECTIONS: dict[str, type[Settings]] = {
     "Top level": Study,
     "[data]": Data,
     "[data.people], [data.supervision], [[data.assessments]], [[data.events]], [data.custody], "
-    "[data.periods.NAME]": Source,
+    "[data.periods.NAME], [data.merged_ids], answers": Source,
+    "[data.periods.NAME]": Period,
     "[data.event_columns.TYPE]": EventColumns,
     "[scales.NAME]": Scale,
+    "[official]": Official,
     "[analysis]": Analysis,
     "[analysis.levels], [analysis.outcome_levels.OUTCOME]": Levels,
     "[models.NAME]": Model,
@@ -194,11 +229,22 @@ def _explain(error: Mapping[str, Any]) -> str:
         return f"{where} is missing. Add it."
     if error["type"] == "extra_forbidden":
         key = str(error["loc"][-1])
-        if homes := [name for name, section in SECTIONS.items() if key in section.model_fields]:
-            return f"{where} is not a setting there. It belongs under {homes[0]}."
         known = {name for section in SECTIONS.values() for name in section.model_fields}
-        near = difflib.get_close_matches(key.lower(), known, n=1)
-        return f"{where} is not a setting. " + (
-            f"Did you mean {near[0]}?" if near else "Remove it."
-        )
+        if not (near := difflib.get_close_matches(key.lower(), known, n=1)):
+            return f"{where} is not a setting. Remove it."
+        homes = " or ".join(_homes(near[0])).replace("Top level", "no heading, at the top")
+        if near[0] == key:
+            return f"{where} is not a setting there. It belongs under {homes}."
+        return f"{where} is not a setting. Did you mean {near[0]}? It belongs under {homes}."
     return f"{where}: {error['msg'].removeprefix('Value error, ')}.".removeprefix(": ")
+
+
+def own_settings(section: type[Settings]) -> list[str]:
+    """A section's keys, less those that it inherits from another section."""
+    parents = [other for other in SECTIONS.values() if other in section.__bases__]
+    return [key for key in section.model_fields if not any(key in p.model_fields for p in parents)]
+
+
+def _homes(key: str) -> list[str]:
+    homes = [name for name, section in SECTIONS.items() if key in own_settings(section)]
+    return ["a table's own heading" if SECTIONS[name] is Source else name for name in homes]

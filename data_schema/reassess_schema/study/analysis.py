@@ -13,6 +13,7 @@ from reassess_schema.study.settings import (
     Share,
     Span,
     header_key,
+    label_key,
     names_staff,
 )
 
@@ -43,15 +44,28 @@ class Levels(Settings):
         return self
 
 
+class Official(Settings):
+    """The agency's own levels."""
+
+    levels: list[Label] = Field(min_length=2)
+    """From lowest to highest, as the columns `calculated_level` and `final_level` write them."""
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if len({*map(label_key, self.levels)}) < len(self.levels):
+            raise ValueError("levels lists a level twice. Remove one")
+        return self
+
+
 class Norms(Settings):
     """A published table of expected rates, to check against this cohort."""
 
     scale: str
-    """The scale that it is for."""
+    """The scale that it is for, or `calculated_level` or `final_level`."""
     outcome: str
     """The outcome that it is for."""
     path: str
-    """A file with the columns `score` and `rate` (0.12 or 12%)."""
+    """A file with the columns `score` and `rate` (0.12 or 12%). A level's score is its name."""
     horizon_days: Span
     """The follow-up that its rates refer to."""
 
@@ -78,7 +92,7 @@ class Analysis(Settings):
     """The terms of the risk models, beside time and earlier events. Default: the covariates, the
     strata and every scale."""
     categorical: list[str] = Field(default_factory=list)
-    """Covariates whose numbers are codes for categories."""
+    """Columns, among the terms, whose numbers are codes for categories."""
     groups: list[str] = Field(default_factory=list)
     """Columns to check accuracy by. They enter no risk model unless also covariates."""
     shareable: list[str] = Field(default_factory=list)
@@ -129,8 +143,6 @@ class Analysis(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if stray := {*self.categorical} - {*self.covariates}:
-            raise ValueError(f"categorical names {min(stray)!r}, which is not in covariates")
         for setting in ("covariates", "groups", "strata", "rules"):
             names = getattr(self, setting) or []
             if len({header_key(name) for name in names}) < len(names):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from reassess_schema.study.presets import PRESETS
-from reassess_schema.study.settings import Settings, Share, Span, header_key
+from reassess_schema.study.settings import Day, Settings, Share, Span, header_key, label_key
 
 ChangeMethod = Literal["jt", "gln", "en", "hll", "ha"]
 
@@ -26,6 +26,11 @@ class Scale(Settings):
     static: bool = False
     """True for a scale such as Static-99R. Its scores are never too old to use, and it is neither
     compared by rule nor analysed for change."""
+    retired: Day | None = None
+    """The day from which it was no longer used. Default: once its use has plainly stopped."""
+    answer_values: dict[str, float] = Field(default_factory=dict)
+    """The score of each answer in words, such as `{ LOW = 0, MOD = 1, HIGH = 2 }`: of the items,
+    or of the total if there are none. "1 - Some concern" is 1 without it."""
     expires_days: Span | None = None
     """A score is used on this many days after its date, and is missing after that."""
     overdue_days: Span | None = None
@@ -88,7 +93,17 @@ class Scale(Settings):
             if self.static and getattr(self, limit):
                 raise ValueError(f"a static score is never too old, so it cannot have {limit}")
         self._check_items()
+        self._check_answer_values()
         return self
+
+    def _check_answer_values(self) -> None:
+        if len({*map(label_key, self.answer_values)}) < len(self.answer_values):
+            raise ValueError("answer_values lists an answer twice. Remove one")
+        ranges = [*map(self.item_range, self.items)] or [(self.min, self.max)]
+        for answer, value in self.answer_values.items():
+            if not any(low <= value <= high for low, high in ranges):
+                whose = "every item's range" if self.items else "min to max"
+                raise ValueError(f"answer_values puts {answer!r} outside {whose}. Correct it")
 
     def _check_items(self) -> None:
         special = [*self.optional_items, *self.reversed_items, *self.subtracted_items]
@@ -135,7 +150,9 @@ def _preset_settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
     known = {header_key(title).replace("/", ""): preset for title, preset in PRESETS.items()}
     preset, items = known.get(header_key(name).replace("/", "")), given.get("items")
     if preset is None:
-        raise ValueError(f"preset must be one of {', '.join(PRESETS)}; or give min and max")
+        raise ValueError(
+            f"preset must be one of {', '.join(PRESETS)}; or remove it, and give min and max"
+        )
     found: dict[str, Any] = {
         "higher_is_riskier": preset.higher_is_riskier,
         "items_correlate": preset.items_correlate,

@@ -1,5 +1,6 @@
 """The `[data]` section: where the tables are and how they are written."""
 
+from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
@@ -7,14 +8,27 @@ from pydantic import BeforeValidator, Field, TypeAdapter, field_validator, model
 
 from reassess_schema.study.settings import Day, Days, Label, Settings, label_key
 
-TABLES = ("people", "supervision", "assessments", "events", "custody", "periods")
+TABLES = (
+    "merged_ids", "people", "supervision", "assessments", "answers", "events", "custody", "periods",
+)  # fmt: skip
+LEVELS = ("calculated_level", "final_level")
+"""The columns of official levels, each of which is read like a scale of that name."""
+ANSWER_ROLES = ("form_id", "item", "answer")
 Headers = str | Annotated[list[str], Field(min_length=1)]
 Values = Annotated[list[Label], Field(min_length=1)]
 _ROLES = (
     "person_id", "start", "end", "date", "type", "recorded", "rater", "instrument", "birth_date",
     "officer", "office", "extract_date",
 )  # fmt: skip
+_ROLES_OF = {
+    "merged_ids": ("retired", "surviving"),
+    "assessments": (*_ROLES, *ANSWER_ROLES, *LEVELS),
+    "answers": ANSWER_ROLES,
+    "events": (*_ROLES, "disposition"),
+    "periods": (*_ROLES, "exit"),
+}
 _ONLY_IN = {
+    "answers": "assessments",
     "wide": "assessments",
     "scales": "assessments",
     "event_type": "events",
@@ -77,6 +91,11 @@ class Source(Spelling):
     `*` makes a prefix, and the longest match wins."""
     scales: list[str] | None = Field(default=None, min_length=1)
     """Assessments only: the scales to read here. Default: those whose column or items it has."""
+    answers: "Source | None" = None
+    """Assessments only: a long table with `form_id`, `item` and `answer`, which is joined on this
+    source's `form_id`."""
+    records_begin: Day | None = None
+    """The first day that this table covers. Earlier days are not at risk."""
 
     @model_validator(mode="before")
     @classmethod
@@ -96,6 +115,8 @@ class Source(Spelling):
             raise ValueError("types lists a code under two types")
         if self.types and self.event_type:
             raise ValueError("give types or event_type, not both")
+        if self.wide + bool(self.answers) + bool({"item", "answer"} & {*self.columns}) > 1:
+            raise ValueError("give only one of wide, answers, and the columns item and answer")
         return self
 
     def headers(self, role: str) -> list[str]:
@@ -105,6 +126,29 @@ class Source(Spelling):
 
     def header(self, role: str) -> str:
         return self.headers(role)[0]
+
+
+class PeriodKind(StrEnum):
+    """What a spell means for time at risk, and for pages and lists."""
+
+    PROGRAMME = "programme"
+    OTHER = "other"
+    ABSCONDED = "absconded"
+    UNOBSERVED = "unobserved"
+
+
+class Period(Source):
+    """A table of spells."""
+
+    kind: PeriodKind = PeriodKind.PROGRAMME
+    """`programme`; `other`, such as a job; `absconded`, which is never offence-free time; or
+    `unobserved`, such as out of state, which is not at risk."""
+
+    @model_validator(mode="after")
+    def _only_programmes_have_exits(self) -> Self:
+        if "exit" in self.columns and self.kind is not PeriodKind.PROGRAMME:
+            raise ValueError("only a programme has kinds of exit. Remove exit from its columns")
+        return self
 
 
 def _one_or_several(given: Any) -> Any:
@@ -129,6 +173,8 @@ class EventColumns(Settings):
 class Data(Spelling):
     """Where the tables are."""
 
+    merged_ids: Source | None = None
+    """A row for each `retired` id, with the `surviving` id that replaces it in every table."""
     people: Source = Source()
     """A row for each person. Without `supervision`, a row for each order, with its dates."""
     supervision: Source | None = None
@@ -140,7 +186,7 @@ class Data(Spelling):
     change is analysed."""
     custody: Source | None = None
     """A row for each spell in custody."""
-    periods: dict[str, Source] = Field(default_factory=dict)
+    periods: dict[str, Period] = Field(default_factory=dict)
     """Spells of anything else, such as a programme or a job, by a name of your choosing."""
     event_columns: dict[str, EventColumns] = Field(default_factory=dict)
     """Event types held in the people table."""
@@ -149,6 +195,8 @@ class Data(Spelling):
     extract_date: Day | Literal["latest"] | None = None
     """The last day the records cover. It is `end` where that is blank, a placeholder or later.
     `"latest"` follows the latest record, and so does a table's `extract_date` column."""
+    records_begin: Day | None = None
+    """The first day that the records cover. Earlier days are not at risk."""
     complete_to: Day | None = None
     """The day up to which every event has reached the records. Risks and rates use no follow-up
     after it. Default: the delay in recording is estimated."""
@@ -171,15 +219,20 @@ class Data(Spelling):
         for table, source in self.sources():
             for setting, home in _ONLY_IN.items():
                 if getattr(source, setting) and table != home:
-                    raise ValueError(f"only {home} can have the setting {setting}")
+                    raise ValueError(f"only {home} can have the setting {setting}. Remove it")
+            if source.records_begin is not None and table in ("merged_ids", "answers"):
+                raise ValueError(f"{table} has no dates. Remove its records_begin")
+            roles = _ROLES_OF.get(table, _ROLES)
             # Orders may give any other column a name of the user's own, such as order_type.
-            if table != "supervision" and (stray := {*source.columns} - {*_ROLES}):
+            if table != "supervision" and (stray := {*source.columns} - {*roles}):
                 raise ValueError(
-                    f"{table}.columns names {min(stray)!r}. Choose from {', '.join(_ROLES)}"
+                    f"{table}.columns names {min(stray)!r}. Choose from {', '.join(roles)}"
                 )
         return self
 
     def sources_of(self, table: str) -> list[Source]:
+        if table == "answers":
+            return [source.answers for source in self.sources_of("assessments") if source.answers]
         given = getattr(self, table) or []
         if isinstance(given, Source):
             return [given]

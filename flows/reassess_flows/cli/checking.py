@@ -31,8 +31,11 @@ def check(study: Path, /) -> None:
         print(line)
     # Faults that stop the run are printed with the error, so they are not printed here too.
     blocking = {problem.message.strip() for problem in intake.blocking}
-    for remark in (*(fault for fault in intake.faults if fault not in blocking), *intake.notes):
-        print(remark)
+    for remark in (
+        *(f"{f} {seen}" for f, seen in intake.faults.items() if f not in blocking),
+        *intake.notes,
+    ):
+        print(remark.strip())
     for table, values in intake.unused_values.items():
         print(f"In {table}, but not in the study file: {', '.join(values[:40])}.")
     if intake.blocking:

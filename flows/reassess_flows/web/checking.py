@@ -1,6 +1,7 @@
 """`reassess check`, for an analyst who has no terminal."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from starlette.responses import Response
 from reassess_flows.web import wording
 from reassess_flows.web.access import log_view
 from reassess_flows.web.visit import Visit
+from reassess_schema.errors import COMMONEST
 
 
 def check_page(visit: Visit) -> Response:
@@ -21,6 +23,8 @@ def check_page(visit: Visit) -> Response:
         errors="replace",
         env=os.environ | {"PYTHONIOENCODING": "utf-8"},
     )
-    problems = wording.without_places(done.stderr or "The check was cut short. Try again.")
+    # An unreadable cell could hold anything, such as a name, so only a terminal shows it.
+    ledger, errors = (re.sub(f" {COMMONEST} .*", "", text) for text in (done.stdout, done.stderr))
+    problems = wording.without_places(errors or "The check was cut short. Try again.")
     log_view(visit.session.who, "the check of the records", "", visit.address)
-    return visit.page("check", ledger=done.stdout, problems=problems if done.returncode else [])
+    return visit.page("check", ledger=ledger, problems=problems if done.returncode else [])

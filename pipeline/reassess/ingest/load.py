@@ -28,7 +28,8 @@ class Intake:
     norms: tuple[pd.Series, ...]
     ledger: pd.DataFrame
     set_aside: pd.DataFrame
-    faults: tuple[str, ...]
+    faults: dict[str, str]
+    """Each fault's message, with what only the terminal may show beside it."""
     notes: tuple[str, ...]
     unused_values: dict[str, list[str]]
     """By table: the event types and instruments that the study does not name."""
@@ -69,7 +70,7 @@ def inspect(study: Study, frames: Frames | None = None, *, needs_outcomes: bool 
         norms=tuple(norms),
         ledger=ledger.ledger_table(accounts),
         set_aside=ledger.set_aside_table(accounts),
-        faults=tuple(dict.fromkeys(f for a in accounts for f in ledger.describe_faults(a))),
+        faults={f.message: f.seen for a in accounts for f in ledger.describe_faults(a)},
         notes=tuple(dict.fromkeys(note for account in accounts for note in account.notes)),
         unused_values={table: values for table, values in unused.items() if values},
         faulty_scores={name: _with_faults(rows, own) for name, own in rows.scales.items()},

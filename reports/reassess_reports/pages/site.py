@@ -119,7 +119,12 @@ class Pages:
                 yield person_id, plain._person(file, back)
 
     def registered(self, person_id: str) -> str:
-        return as_registered(person_id.strip(), self.run.study.data)
+        """A retired id stands for the one that it was merged into."""
+        typed, merged = (
+            as_registered(person_id.strip(), self.run.study.data),
+            self.run.about("merged_ids"),
+        )
+        return str(next(iter(merged["person_id"][merged["retired"] == typed]), typed))
 
     def _person(self, file: CaseFile, back: str | None) -> str:
         made_on = file.episode.made_on if file.episode else None

@@ -29,6 +29,7 @@ class LedgerCode(StrEnum):
     EXPIRED = "expired"
     TOTAL_FROM_ITEMS = "total_from_items"
     RECORDED_TOTAL = "recorded_total"
+    MERGED_ID = "merged_id"
 
     # Not known yet on the as-of date.
     AFTER_AS_OF = "after_as_of"
@@ -37,6 +38,9 @@ class LedgerCode(StrEnum):
     OTHER_INSTRUMENT = "other_instrument"
     NO_EVENT = "no_event"
     NO_SPELL = "no_spell"
+    NO_MERGE = "no_merge"
+    OTHER_TABLE = "other_table"
+    ITEM_IN_NO_SCALE = "item_in_no_scale"
     NOT_IN_PEOPLE_TABLE = "not_in_people_table"
 
     # Not used, although nothing is wrong with the row.
@@ -49,6 +53,7 @@ class LedgerCode(StrEnum):
     FILTERED_OUT = "filtered_out"
     NO_ORDER = "no_order"
     EVENT_IN_CUSTODY = "event_in_custody"
+    FORM_NOT_USED = "form_not_used"
     NO_SCORE = "no_score"
     TOO_MANY_ITEMS_MISSING = "too_many_items_missing"
     TYPE_IN_NO_OUTCOME = "type_in_no_outcome"
@@ -57,6 +62,8 @@ class LedgerCode(StrEnum):
     EXTRA_CELLS = "extra_cells"
     NO_PERSON_ID = "no_person_id"
     UNKNOWN_PERSON = "unknown_person"
+    UNKNOWN_FORM = "unknown_form"
+    CONFLICTING_ANSWERS = "conflicting_answers"
     BLANK_VALUE = "blank_value"
     NOT_A_NUMBER = "not_a_number"
     OUT_OF_RANGE = "out_of_range"

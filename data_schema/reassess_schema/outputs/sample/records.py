@@ -3,6 +3,7 @@
 from reassess_schema.outputs.columns import (
     CAUSE,
     PAIR,
+    PERSON_ID,
     SCALE,
     count,
     day,
@@ -61,6 +62,14 @@ SET_ASIDE = TableSpec(
         _STATUS,
     ],
     restricted=True,
+)
+MERGED_IDS = TableSpec(
+    "merged_ids",
+    None,
+    "the retired ids of people in the people table",
+    [record_label("retired", "an id that was merged into another", key=True), PERSON_ID],
+    restricted=True,
+    parquet=True,
 )
 NOTES = TableSpec(
     "notes",

@@ -56,7 +56,8 @@ def assemble(tables: Tables, rows: Rows) -> tuple[Cohort, list[Problem]]:
         length=(episodes.end - episodes.start).astype(np.int32),
         traits=for_episodes(rows.traits.values, episodes.earliest_row),
         scores={
-            n: place_scores(own, study.scales[n], episodes, study) for n, own in rows.scales.items()
+            n: place_scores(own, study.all_scales[n], episodes, study)
+            for n, own in rows.scales.items()
         },
         raters=rows.raters,
         events=events,
@@ -86,9 +87,7 @@ def assemble(tables: Tables, rows: Rows) -> tuple[Cohort, list[Problem]]:
         *(table.account for table in rows.events),
         *([custody.account] if custody else []),
     ]
-    lost += [
-        Problem(f"  {line}") for account in causes if lost for line in describe_faults(account)
-    ]
+    lost += [problem for account in causes if lost for problem in describe_faults(account, "  ")]
     return cohort, [*lost, *losses.check_events_in_custody(cohort)]
 
 

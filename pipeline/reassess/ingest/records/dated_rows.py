@@ -48,6 +48,12 @@ def role_times(
     return times, times.known & ~first_known
 
 
+def unreadable_end(sheet: Sheet) -> Reason:
+    remedy = 'Correct them. If a word means "still open", list it under the table\'s missing.'
+    text = f"{sheet.header('end')} is unreadable"
+    return fault(LedgerCode.UNREADABLE_DATE, text, remedy, sheet.role("end"))
+
+
 @dataclass(frozen=True)
 class Records:
     sheet: Sheet

@@ -1,7 +1,7 @@
 """What became of every input row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,9 @@ import pandas as pd
 from reassess.arrays import Ints, Mask
 from reassess.ingest.limits import FAULTY_SHARE
 from reassess.ingest.records.filters import filtered_out
+from reassess.ingest.sources.column import Column
 from reassess.ingest.sources.sheet import Sheet, name_rows
-from reassess_schema.errors import Problem
+from reassess_schema.errors import COMMONEST, Problem
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
 
 
@@ -24,10 +25,17 @@ class Reason:
     remedy: str = ""
     listed: bool = True
     """Whether its rows are listed one by one in set_aside.csv."""
+    cells: Column | None = field(default=None, compare=False)
+    """The column at fault, whose commonest faulty value is shown at the terminal."""
 
 
-def fault(code: LedgerCode, text: str, remedy: str = "Correct or remove these rows.") -> Reason:
-    return Reason(code, text, LedgerStatus.FAULT, remedy)
+def fault(
+    code: LedgerCode,
+    text: str,
+    remedy: str = "Correct or remove these rows.",
+    cells: Column | None = None,
+) -> Reason:
+    return Reason(code, text, LedgerStatus.FAULT, remedy, cells=cells)
 
 
 def remark(code: LedgerCode, text: str, listed: bool = False) -> Reason:
@@ -110,6 +118,13 @@ class Account:
         person = self._person[self._fate == self._reasons.index(reason)]
         return int(np.count_nonzero(np.bincount(person[person >= 0])) + (person < 0).sum())
 
+    def commonest(self, reason: Reason) -> str:
+        """A sentence for the terminal alone, since it quotes a cell."""
+        if reason.cells is None:
+            return ""
+        count = reason.cells.take(self._fate == self._reasons.index(reason)).frequency()
+        return f"{COMMONEST} {reason.cells.values.iloc[count.argmax()][:60]!r}."
+
     def size(self) -> int:
         """The number of rows, less those after the as-of date or about other scales or people."""
         others = (LATER.code, OTHER_INSTRUMENT.code, NOT_IN_COHORT.code, LedgerCode.FILTERED_OUT)
@@ -153,9 +168,12 @@ def set_aside_table(accounts: Sequence[Account]) -> pd.DataFrame:
     return pd.concat(parts).sort_values(["file", "row"], kind="stable", ignore_index=True)
 
 
-def describe_faults(account: Account) -> list[str]:
+def describe_faults(account: Account, indent: str = "") -> list[Problem]:
     return [
-        f"{account.file}, {name_rows(rows)}: {reason.text}. {reason.remedy}"
+        Problem(
+            f"{indent}{account.file}, {name_rows(rows)}: {reason.text}. {reason.remedy}",
+            account.commonest(reason),
+        )
         for reason, rows in account.fates()
         if reason.status == LedgerStatus.FAULT
     ]
@@ -190,5 +208,5 @@ def too_many_faults(accounts: Sequence[Account]) -> list[Problem]:
                     f"faulty, and more than {FAULTY_SHARE:.0%} stops a run."
                 )
             )
-            problems += [Problem(f"  {line}") for a in own for line in describe_faults(a)]
+            problems += [problem for a in own for problem in describe_faults(a, "  ")]
     return problems

@@ -6,7 +6,7 @@ import numpy as np
 
 from reassess.arrays import NEVER, Ints, Mask
 from reassess.ingest import limits
-from reassess.ingest.records.dated_rows import NO_ID, Records, as_of_day, role_times
+from reassess.ingest.records.dated_rows import NO_ID, Records, as_of_day, role_times, unreadable_end
 from reassess.ingest.records.extract_date import SET_EXTRACT_DATE
 from reassess.ingest.records.ledger import Account, Reason, fault
 from reassess.ingest.values.dates import Tense
@@ -74,7 +74,7 @@ def _ends(
             raise InputError(sheet.missing("end", remedy))
         return np.full(len(sheet), extract_day, dtype=np.int32), None
     end, _ = role_times(sheet, "end", study.data.time, Tense.END, starts.when)
-    account.mark(end.unreadable, fault(LedgerCode.UNREADABLE_DATE, f"{column.name} is unreadable"))
+    account.mark(end.unreadable, unreadable_end(sheet))
     if extract_day is None:
         # Setting open cases aside would drop the people who are doing well, so the run stops.
         if (open_ended := (end.placeholder | end.future) & account.open).any():

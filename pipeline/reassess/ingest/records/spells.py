@@ -6,7 +6,7 @@ import numpy as np
 
 from reassess.arrays import NEVER, Ints, day_key, run_starts
 from reassess.cohort import Spells
-from reassess.ingest.records.dated_rows import Records, as_of_day, role_times
+from reassess.ingest.records.dated_rows import Records, as_of_day, role_times, unreadable_end
 from reassess.ingest.records.episodes import Episodes
 from reassess.ingest.records.ledger import OUTSIDE, Account, Reason, fault, remark
 from reassess.ingest.values.dates import Tense
@@ -40,8 +40,7 @@ def read_spells(records: Records, table: str, study: Study, shared: bool) -> Spe
         nothing = Reason(LedgerCode.NO_SPELL, f"records no {table}", listed=False)
         account.mark(start.blank & end.blank, nothing)
     records.mark_faults(account)
-    unreadable = fault(LedgerCode.UNREADABLE_DATE, f"{sheet.header('end')} is unreadable")
-    account.mark(end.unreadable, unreadable)
+    account.mark(end.unreadable, unreadable_end(sheet))
     last = np.where(end.known, end.day, NEVER)
     backwards = "released before admission" if table == "custody" else "ends before it starts"
     account.mark(last < start.day, fault(LedgerCode.ENDS_BEFORE_START, backwards))
