@@ -90,7 +90,8 @@ def contents(intake):
     """All that the analysis is given, apart from how categories are spelt."""
     cohort, events = intake.cohort, intake.cohort.events
     scores = cohort.scores["stable"]
-    arrays = [cohort.person_id, cohort.start, cohort.length, *vars(cohort.custody).values()]
+    arrays = [cohort.person_id, cohort.start, cohort.length, cohort.custody.episode]
+    arrays += [cohort.custody.start, cohort.custody.end]
     arrays += [scores.episode, scores.day, scores.value, scores.rater]
     arrays += [cohort.traits["static"], cohort.traits["region"].str.lower()]
     arrays += [events.episode, events.day, np.array(events.names)[events.type]]

@@ -15,7 +15,7 @@ from reassess.change.indices import METHODS
 from reassess.change.raters import rater_tables
 from reassess.change.summary import FirstToLast
 from reassess.change.verdicts import VerdictModel
-from reassess.cohort import Cohort, Events, Scores, Spells
+from reassess.cohort import Cohort, Events, Scores
 from reassess.cox.rules.fits import with_rule
 from reassess.engine.job import Job
 from reassess.models.measurement.copying import find_copying
@@ -23,6 +23,7 @@ from reassess.models.measurement.sem import measure
 from reassess.models.terms import Derived
 from reassess.simulate import World, simulate
 from reassess.simulate.process import TOP
+from reassess.spells import Spells
 from reassess.stats.cox_estimate import fit
 from reassess_schema.rules import RULES
 from reassess_schema.study import parse_study

@@ -14,7 +14,8 @@ import pandas as pd
 from scipy.special import expit
 
 from reassess.arrays import YEAR
-from reassess.cohort import Cohort, Events, Placements, Scores, Spells
+from reassess.cohort import Cohort, Events, Placements, Scores
+from reassess.spells import Spells
 from reassess_schema.study import parse_study
 
 ITEMS, OFFICES, DESKS = 13, 4, 8

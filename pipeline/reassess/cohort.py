@@ -11,12 +11,15 @@ import numpy as np
 import pandas as pd
 
 from reassess.arrays import NEVER, Floats, Ints, Mask, day_key, earliest, run_starts
+from reassess.spells import Spells
 from reassess.stats.errors import NotEstimableError
+from reassess_schema.outputs.change.case_files import Status
 from reassess_schema.outputs.reasons import Cause
 from reassess_schema.outputs.sample.groups import SampleGroup
 from reassess_schema.study import Study
 from reassess_schema.study.scale import Scale
 from reassess_schema.study.settings import label_key, names_staff
+from reassess_schema.study.sources import PeriodKind
 from reassess_schema.study.terms import Term
 
 NOT_RECORDED = "(not recorded)"
@@ -62,11 +65,11 @@ class Events:
     names: tuple[str, ...]
     recorded: Ints
     """The day on which each reached the records, or NEVER where that is not known."""
+    disposition: pd.Categorical
 
     def where(self, keep: Mask) -> "Events":
-        return Events(
-            self.episode[keep], self.day[keep], self.type[keep], self.names, self.recorded[keep]
-        )
+        own = {name: values[keep] for name, values in vars(self).items() if name != "names"}
+        return replace(self, **own)
 
     def first_entered_of_each_day(self) -> Mask:
         """One event for each episode and day: the one that reached the records first."""
@@ -78,21 +81,6 @@ class Events:
     def of_types(self, types: Iterable[str]) -> Mask:
         wanted = {label_key(name) for name in types}
         return np.isin(self.type, [i for i, name in enumerate(self.names) if name in wanted])
-
-
-@dataclass(frozen=True)
-class Spells:
-    """In order, with those that overlap or touch made one. An open spell ends on NEVER."""
-
-    episode: Ints
-    start: Ints
-    end: Ints
-
-    def began(self, episode: Ints, day: Ints) -> Ints:
-        """The start of the spell that each day is strictly inside, or NEVER."""
-        at = np.searchsorted(day_key(self.episode, self.start), day_key(episode, day), "left") - 1
-        inside = (np.append(self.episode, -2)[at] == episode) & (day < np.append(self.end, 0)[at])
-        return np.where(inside, np.append(self.start, NEVER)[at], NEVER)
 
 
 @dataclass(frozen=True)
@@ -151,6 +139,12 @@ class Cohort:
     success, so they are in no model. They stay on the worklists."""
     absentees: Mapping[SampleGroup, Absentees]
     placements: Placements = field(default_factory=Placements)
+    records_begin: int = -NEVER
+    """The first calendar day that the records cover, apart from any sources of events."""
+    events_begin: Mapping[str, int] = field(default_factory=dict)
+    """By type of event, the first calendar day that all of its sources cover."""
+    retired: Mapping[str, int] = field(default_factory=dict)
+    """The scales that are no longer used, each with the calendar day from which it was not."""
 
     def __len__(self) -> int:
         return len(self.person)
@@ -239,17 +233,49 @@ class Cohort:
         own = np.append(placed.episode, -2)[at] == episode
         return np.where(own, np.append(placed.office, -1)[at], -1)
 
-    def in_custody(self) -> Mask:
-        """The episodes whose last day finds their person held, and not released that day."""
-        spells, held = self.custody, np.zeros(len(self), dtype=bool)
-        today = self.length[spells.episode]
-        held[spells.episode[(spells.start <= today) & (today < spells.end)]] = True
-        return held
+    def spells_of(self, *kinds: PeriodKind) -> Spells:
+        periods = self.study.data.periods
+        return Spells.union(s for name, s in self.periods.items() if periods[name].kind in kinds)
+
+    def events_known_from(self, types: Iterable[str]) -> int:
+        """The first calendar day on which an event of any of these types would be on record."""
+        return max((self.events_begin.get(label_key(t), -NEVER) for t in types), default=-NEVER)
+
+    def first_day(self, types: Iterable[str]) -> int:
+        """The first calendar day that is at risk of such an event."""
+        return max(self.records_begin, self.events_known_from(types))
+
+    def unseen(self, types: Iterable[str]) -> Spells:
+        """When the records may miss such an event: before they begin, and in unobserved spells."""
+        first = self.first_day(types) - self.start
+        early = np.flatnonzero(first > 0).astype(np.int32)
+        before = Spells(early, np.full_like(early, -1), first[early])
+        return Spells.union([before, self.spells_of(PeriodKind.UNOBSERVED)])
+
+    def days_in_sight(self, episode: Ints, day: Ints) -> Ints:
+        """Days since the start, less those at large or unobserved. Only these are offence-free."""
+        away = self.spells_of(PeriodKind.ABSCONDED, PeriodKind.UNOBSERVED)
+        return day - away.days_by(episode, day, since=0) if len(away.episode) else day
+
+    def whereabouts(self) -> np.ndarray:
+        """For each episode, the `Status` that its last day closes with, if it is supervised."""
+        away = {
+            Status.IN_CUSTODY: self.custody,
+            Status.AT_LARGE: self.spells_of(PeriodKind.ABSCONDED),
+            Status.ELSEWHERE: self.spells_of(PeriodKind.UNOBSERVED),
+        }
+        found = [spells.holds(np.arange(len(self)), self.length) for spells in away.values()]
+        statuses = np.array([*map(str, away), str(Status.SUPERVISED)], dtype=object)
+        return statuses[np.select(found, range(len(away)), len(away))]
+
+    def can_be_assessed(self) -> Mask:
+        """The episodes of people who are supervised here, in the community, as the records end."""
+        return np.asarray(self.under_supervision() & (self.whereabouts() == Status.SUPERVISED))
 
     def until(self, last_day: int) -> "Cohort":
         """What the records held on an earlier day. Later episodes stay, with nothing in them."""
         known = last_day - self.start
-        events, custody = self.events, self.custody
+        events = self.events
         seen = events.day <= known[events.episode]
         return replace(
             self,
@@ -259,10 +285,8 @@ class Cohort:
                 for name, s in self.scores.items()
             },
             events=events.where(seen),
-            custody=replace(
-                custody,
-                end=np.where(custody.end > known[custody.episode], NEVER, custody.end),
-            ),
+            custody=self.custody.until(known),
+            periods={name: spells.until(known) for name, spells in self.periods.items()},
             last_day=last_day,
         )
 
@@ -279,10 +303,13 @@ class Cohort:
         days = self.start[episode].astype(np.int64) + day
         return days.astype("datetime64[D]") if self.study.data.time == "dates" else days
 
+    def written(self, day: int) -> str:
+        """A calendar day as the study file would give it."""
+        return str(np.datetime64(day, "D") if self.study.data.time == "dates" else day)
+
     @property
     def last_date(self) -> str:
-        dates = self.study.data.time == "dates" and self.last_day is not None
-        return str(np.datetime64(self.last_day or 0, "D") if dates else self.last_day)
+        return str(None) if self.last_day is None else self.written(self.last_day)
 
     def identify(self, episode: Ints, table: pd.DataFrame) -> pd.DataFrame:
         """A table of episodes, with whose they are."""

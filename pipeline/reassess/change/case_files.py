@@ -28,10 +28,10 @@ def _episodes(cohort: Cohort) -> pd.DataFrame:
     until = cohort.length if cohort.supervised_days is None else cohort.supervised_days
     known = cohort.last_day is not None and cohort.supervised_days is not None
     ended = known & (cohort.start + until < (cohort.last_day or 0))
+    where = cohort.whereabouts()
     statuses = {
         Status.COMPETING_EVENT: cohort.first_event(cohort.study.analysis.competing) < NEVER,
-        Status.IN_CUSTODY: supervised & cohort.in_custody(),
-        Status.SUPERVISED: supervised,
+        **{Status(own): supervised & (where == own) for own in pd.unique(where)},
         Status.DISCHARGED: ended,
         Status.UNKNOWN: np.ones(len(cohort), dtype=bool),
     }
@@ -60,10 +60,13 @@ def _days(cohort: Cohort, episode: Ints, day: Ints, known: Mask) -> pd.Series:
 
 def _timeline(cohort: Cohort) -> pd.DataFrame:
     table = pd.concat([_events(cohort), *_spells(cohort)])
-    table = table.drop_duplicates().sort_values(["episode", "start", "name"], ignore_index=True)
+    table = table.drop_duplicates().sort_values(
+        ["episode", "start", "name", "disposition"], ignore_index=True
+    )
     episode, start, end = (table.pop(key).to_numpy() for key in ("episode", "start", "end"))
     # An end that lies beyond the records is only planned.
     last = NEVER - 1 if cohort.last_day is None else cohort.last_day - cohort.start[episode]
+    table["disposition"] = table["disposition"].fillna("").where((end == NEVER) | (end <= last), "")
     table = table.astype("category").assign(
         start=cohort.calendar(episode, start), end=_days(cohort, episode, end, end <= last)
     )
@@ -80,6 +83,7 @@ def _events(cohort: Cohort) -> pd.DataFrame:
         "name": np.array(events.names, dtype=object)[events.type],
         "start": events.day,
         "end": NEVER,
+        "disposition": np.asarray(events.disposition, dtype=object),
     })  # fmt: skip
 
 
@@ -87,7 +91,8 @@ def _spells(cohort: Cohort) -> Iterator[pd.DataFrame]:
     periods = ((Entry.PERIOD, name, spells) for name, spells in cohort.periods.items())
     for entry, name, spells in [(Entry.CUSTODY, str(Entry.CUSTODY), cohort.custody), *periods]:
         if len(spells.episode):
-            yield pd.DataFrame(vars(spells)).assign(entry=str(entry), name=name)
+            table = pd.DataFrame(vars(spells)).astype({"exit": object})
+            yield table.rename(columns={"exit": "disposition"}).assign(entry=str(entry), name=name)
 
 
 def score_today(job: Job) -> JobResult:

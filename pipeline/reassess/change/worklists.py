@@ -21,11 +21,11 @@ def days_waiting(cohort: Cohort, name: str) -> Ints:
 def overdue(cohort: Cohort, name: str) -> pd.DataFrame:
     """People who have waited too long for an assessment."""
     scores, waited = cohort.scores[name], days_waiting(cohort, name)
-    episode = np.flatnonzero(cohort.under_supervision() & (waited > overdue_days(cohort, name)))
+    episode = np.flatnonzero(cohort.can_be_assessed() & (waited > overdue_days(cohort, name)))
     table = pd.DataFrame({
         "days_waiting": waited[episode],
         "ever_assessed": np.isin(episode, scores.episode),
-        "in_custody": cohort.in_custody()[episode],
+        "in_custody": False,
         "reoffended": cohort.first_reoffence()[episode] < NEVER,
     })  # fmt: skip
     return cohort.assigned(episode, table).sort_values(

@@ -15,9 +15,10 @@ from reassess.models.terms import AnyTerm, Histories, SecondTerm, Variable, vari
 from reassess.person_time.counting_process import CountingProcess
 from reassess.stats.newton import TermLabel
 from reassess.stats.splines import place_knots
-from reassess_schema.study.terms import Change, Product, Score, Spline, Trait, measure_name
+from reassess_schema.study.terms import After, Change, Product, Score, Spline, Trait, measure_name
 
 _IF_SEPARATED = ". Join its rare values to others, or leave it out"
+_NO_EXIT = "no exit yet"
 
 
 def learn_encoding(
@@ -84,6 +85,10 @@ class _Encoder:
         traits = self.histories.cohort.traits
         if isinstance(variable, Trait) and traits[variable.name].dtype == "category":
             return self._categories(variable)
+        if isinstance(variable, After):
+            exits = self.histories.cohort.periods[variable.period].exit
+            if exits is not None and len(kinds := exits.remove_unused_categories().categories):
+                return [Category(variable, kind, _NO_EXIT) for kind in kinds]
         values = self._values(variable)
         missing = np.isnan(values)
         if not missing.any() or self._events_on_both_sides(missing):

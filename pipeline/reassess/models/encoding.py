@@ -4,20 +4,21 @@ An encoding is learnt once, from the rows that a model is fitted to. It then giv
 for any other rows or cohort, and holds nothing about any person.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reassess.arrays import Floats
 from reassess.models.terms import AnyTerm, Histories, SecondTerm, Variable, variables
+from reassess.person_time import indicators
 from reassess.person_time.steps import Moments, StepFunction
 from reassess.stats.design_matrix import Regressor
 from reassess.stats.newton import TermLabel
 from reassess.stats.splines import nonlinear_basis
 from reassess_schema.rules import RULES
 from reassess_schema.study.settings import label_key
-from reassess_schema.study.terms import Trait
+from reassess_schema.study.terms import After, Trait
 
 
 @dataclass(frozen=True)
@@ -63,16 +64,26 @@ class Missing:
 
 @dataclass(frozen=True)
 class Category:
-    """1 for one category of a trait, against the commonest."""
+    """1 for one category of a trait, against the commonest, or after one kind of exit."""
 
-    variable: Trait
+    variable: Trait | After
     name: str
     reference: str
 
     def read(self, histories: Histories) -> StepFunction:
-        known = histories.cohort.traits[self.variable.name].cat.categories
-        codes = [i for i, name in enumerate(known) if label_key(name) == label_key(self.name)]
-        return StepFunction(1.0 * np.isin(histories[self.variable].values, codes))
+        step, cohort = histories[self.variable], histories.cohort
+        if isinstance(self.variable, Trait):
+            codes = self._codes(cohort.traits[self.variable.name].cat.categories)
+            return StepFunction(1.0 * np.isin(step.values, codes))
+        if self.name == self.reference:
+            return StepFunction(1 - step.values, step.breaks)
+        spells = cohort.periods[self.variable.period]
+        assert spells.exit is not None, "records with no exits are refused for such a model"
+        own = np.isin(spells.exit.codes, self._codes(spells.exit.categories))
+        return StepFunction(indicators.in_spells(spells, during=0, after=own).values, step.breaks)
+
+    def _codes(self, known: Iterable[str]) -> list[int]:
+        return [i for i, name in enumerate(known) if label_key(name) == label_key(self.name)]
 
 
 Coding = Number | Curve | Missing | Category

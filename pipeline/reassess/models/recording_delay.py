@@ -9,6 +9,7 @@ import numpy as np
 from reassess.arrays import NEVER, Floats, Ints
 from reassess.cohort import Cohort
 from reassess.ingest.values.dates import day_number
+from reassess.person_time.time_at_risk import outside
 from reassess.stats.reporting_delay import Sag, fit_sag, truncated_distribution
 from reassess_schema.model_file import DelaySource, RecordingDelay
 
@@ -109,17 +110,21 @@ def _days_before(ends: Ints) -> Ints:
     return np.asarray(np.minimum(np.arange(len(counts)), _TIMES[:, None]) @ counts)
 
 
-def _sag(cohort: Cohort, types: Iterable[str], known: RecordingDelay) -> Sag | None:
+def _sag(cohort: Cohort, types: list[str], known: RecordingDelay) -> Sag | None:
     event = cohort.first_event(types)
     ended = np.minimum(event, cohort.first_event(cohort.study.analysis.competing))
     leave = np.where(cohort.outcome_unknown, 0, np.minimum(ended, cohort.length))
     last, counted = (cohort.last_day or 0) - cohort.start, (event == leave) & (leave > 0)
+    unseen = cohort.unseen(types)
+    counted &= unseen.began(np.arange(len(cohort)), leave) == NEVER
+    seen = outside(unseen, np.zeros_like(leave), leave)
     if counted.sum() < _FEWEST_EVENTS:
         return None
     events = np.histogram2d(leave[counted] - 1, (last - leave)[counted], [_TIMES, _AGES])[0]
     exposure = np.zeros_like(events)
     for band, (newest, oldest) in enumerate(pairwise(_AGES)):
-        low, high = np.maximum(last - oldest, 0), np.minimum(last - newest, leave)
+        low = np.maximum(last[seen.episode] - oldest, seen.start)
+        high = np.minimum(last[seen.episode] - newest, seen.stop)
         before = _days_before(high[low < high]) - _days_before(low[low < high])
         exposure[:, band] = (
             np.diff(before) * recorded_share(known, np.arange(newest, oldest)).mean()

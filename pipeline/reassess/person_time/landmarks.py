@@ -7,7 +7,6 @@ import numpy as np
 
 from reassess.arrays import Floats, Ints, Mask, expand, run_starts
 from reassess.cohort import Cohort
-from reassess.person_time.counting_process import CountingProcess
 from reassess.person_time.readings import Readings
 from reassess.person_time.steps import Days
 from reassess.person_time.time_at_risk import CENSORED, EVENT, TimeAtRisk
@@ -65,28 +64,30 @@ class Landmarker:
         episode, assessment = days.episode, self.readings.latest(days)
         scores = self.cohort.scores[self.scale].value[assessment]
         fifths = np.quantile(scores, _FIFTHS) if len(scores) else scores
+        leave, status = self.time.after(days)
         return Landmarks(
             episode=episode,
             person=self.cohort.person[episode],
             number=np.zeros_like(episode) if number is None else number,
             day=days.day,
             assessment=assessment,
-            time=self.time.exit[episode] - days.day,
-            status=self.time.status.astype(np.int8)[episode],
+            time=leave - days.day,
+            status=status.astype(np.int8),
             stratum=np.searchsorted(fifths, scores).astype(np.int8),
         )
 
     def on_entry(self) -> Landmarks:
-        """Each person once: on becoming at risk, in the first episode in which they did."""
-        rows = self.time.rows
+        """Each person once: on becoming at risk, in the first episode in which that was seen."""
+        rows = self.time.rows.where(self.time.seen_from_entry(self.time.rows.episode))
         first = run_starts(self.cohort.person[rows.episode])
         return self.on(Days(rows.episode[first], rows.start[first]))
 
 
-def regular_days(rows: CountingProcess, every: int) -> tuple[Days, Ints]:
+def regular_days(time: TimeAtRisk, every: int) -> tuple[Days, Ints]:
     """The day of entry, and each multiple of `every` that begins a day at risk; and their
     numbers."""
-    entry = run_starts(rows.episode)
+    rows = time.rows
+    entry = run_starts(rows.episode) & time.seen_from_entry(rows.episode)
     first = np.where(entry, rows.start // every, -(-rows.start // every))
     row, step = expand((rows.stop - 1) // every - first + 1)
     number, is_entry = first[row] + step, entry[row] & (step == 0)

@@ -1,13 +1,14 @@
-"""The time rules: when each episode enters the risk set, pauses for custody, and leaves."""
+"""The time rules: when each episode enters the risk set, pauses, and leaves."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reassess.arrays import NEVER, Ints, Mask, day_key, expand, run_starts
-from reassess.cohort import Cohort, Spells
+from reassess.cohort import Cohort
 from reassess.person_time.counting_process import CountingProcess
-from reassess.person_time.steps import Breaks
+from reassess.person_time.steps import Breaks, Days
+from reassess.spells import Spells
 from reassess_schema.study.settings import label_key
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
@@ -23,6 +24,18 @@ class TimeAtRisk:
     exit: Ints
     status: Ints
     """Why follow-up ended: CENSORED, EVENT or COMPETING."""
+    unseen: Spells
+    """When the records may miss an event. Unlike custody, that hides what came of a landmark."""
+
+    def after(self, days: Days) -> tuple[Ints, Ints]:
+        """The last day to which each of these is followed without a gap, and why it is the last."""
+        leave, gap = self.exit[days.episode], self.unseen.next_start(days.episode, days.day + 1)
+        status = np.where(gap < leave, CENSORED, self.status[days.episode])
+        return np.maximum(np.minimum(leave, gap), days.day), status
+
+    def seen_from_entry(self, episode: Ints) -> Mask:
+        """Someone first seen later has had time offence-free, and is unlike those who enter."""
+        return np.asarray(self.unseen.began(episode, self.entry[episode] + 1) == NEVER)
 
     @property
     def analysed(self) -> Mask:
@@ -35,29 +48,29 @@ class TimeAtRisk:
 
 
 def until_first_event(cohort: Cohort, outcome: str, entry: Ints) -> TimeAtRisk:
-    """An event inside custody ends follow-up without counting."""
-    event, competing = (
-        cohort.first_event(cohort.study.outcomes[outcome]),
-        _competing(cohort, outcome),
-    )
+    """An event on a day that is not at risk ends follow-up without counting."""
+    types, competing = cohort.study.outcomes[outcome], _competing(cohort, outcome)
+    event, unseen = cohort.first_event(types), cohort.unseen(types)
     leave = np.minimum(np.minimum(event, competing), cohort.length)
-    counts = (event == leave) & (cohort.custody.began(np.arange(len(cohort)), leave) == NEVER)
-    rows = _at_liberty(cohort.custody, entry, leave)
+    paused = Spells.union([cohort.custody, unseen])
+    counts = (event == leave) & (paused.began(np.arange(len(cohort)), leave) == NEVER)
+    rows = outside(paused, entry, leave)
     rows = replace(rows, event=(rows.stop == leave[rows.episode]) & counts[rows.episode])
     status = np.select([counts, competing == leave], [EVENT, COMPETING], CENSORED)
-    return TimeAtRisk(rows, entry, leave, status)
+    return TimeAtRisk(rows, entry, leave, status, unseen)
 
 
 def through_every_event(cohort: Cohort, outcome: str, entry: Ints) -> TimeAtRisk:
     """For the Andersen–Gill model: at most one event a day, and none ends follow-up."""
-    competing = _competing(cohort, outcome)
-    leave = np.minimum(competing, cohort.length)
-    events, of_outcome = cohort.events, cohort.events.of_types(cohort.study.outcomes[outcome])
+    types, competing = cohort.study.outcomes[outcome], _competing(cohort, outcome)
+    leave, unseen = np.minimum(competing, cohort.length), cohort.unseen(types)
+    events, of_outcome = cohort.events, cohort.events.of_types(types)
     episode, day = events.episode[of_outcome], events.day[of_outcome]
     days, first = np.unique(day_key(episode, day), return_index=True)
-    rows = _at_liberty(cohort.custody, entry, leave).merge([Breaks(episode[first], day[first])])
+    rows = outside(Spells.union([cohort.custody, unseen]), entry, leave)
+    rows = rows.merge([Breaks(episode[first], day[first])])
     rows = replace(rows, event=np.isin(day_key(rows.episode, rows.stop), days), positions={})
-    return TimeAtRisk(rows, entry, leave, np.where(competing == leave, COMPETING, CENSORED))
+    return TimeAtRisk(rows, entry, leave, np.where(competing == leave, COMPETING, CENSORED), unseen)
 
 
 def _competing(cohort: Cohort, outcome: str) -> Ints:
@@ -65,8 +78,8 @@ def _competing(cohort: Cohort, outcome: str) -> Ints:
     return cohort.first_event({*map(label_key, cohort.study.analysis.competing)} - counted)
 
 
-def _at_liberty(spells: Spells, entry: Ints, leave: Ints) -> CountingProcess:
-    """The stretches from entry to exit, less the days strictly inside custody."""
+def outside(spells: Spells, entry: Ints, leave: Ints) -> CountingProcess:
+    """The stretches from entry to exit, less the days strictly inside the spells."""
     held = spells.end - spells.start > 1
     episode, _ = expand(np.bincount(spells.episode[held], minlength=len(entry)) + 1)
     after_spell = ~run_starts(episode)

@@ -14,6 +14,7 @@ from reassess.risk.model.risk_model import Prediction, RiskModel
 from reassess.risk.model.sample import days_since_event
 from reassess.stats.inference import Z95
 from reassess_schema.model_file import OutcomeModel
+from reassess_schema.outputs.change.case_files import Status
 from reassess_schema.outputs.risk.forecast import NoRisk
 from reassess_schema.study.settings import label_key
 
@@ -27,9 +28,11 @@ def today(cohort: Cohort) -> Days:
 def why_no_risk(histories: Histories, days: Days, scales: list[str]) -> np.ndarray:
     """For each of these people, a member of NoRisk, or "" if a model can be applied to them."""
     cohort, episode = histories.cohort, days.episode
+    where = cohort.whereabouts()[episode]
+    away = (NoRisk.IN_CUSTODY, NoRisk.AT_LARGE, NoRisk.ELSEWHERE)
     causes = {
         NoRisk.FAULTY_RECORD: cohort.outcome_unknown[episode],
-        NoRisk.IN_CUSTODY: cohort.in_custody()[episode],
+        **{why: where == Status[why.name] for why in away},
         NoRisk.NOT_ASSESSED: histories.entry(scales)[episode] > days.day,
     }
     return np.select(list(causes.values()), [str(why) for why in causes], "").astype(object)
@@ -43,8 +46,10 @@ def caseload_table(histories: Histories, outcome: str, model: RiskModel | None) 
         model.stored.event_types if model else cohort.study.outcomes[outcome],
     )
     since = days_since_event(cohort, types, days)
+    known_from = np.maximum(cohort.events_known_from(types) - cohort.start[days.episode], 0)
+    free, unknown = (cohort.days_in_sight(days.episode, day) for day in (days.day, known_from))
     table = pd.DataFrame(
-        {"reoffended": since < NEVER, "days_offence_free": np.minimum(since, days.day)}
+        {"reoffended": since < NEVER, "days_offence_free": np.clip(free - unknown, 0, since)}
     )
     if model is None:
         table["reason"] = str(NoRisk.NO_MODEL)

@@ -89,7 +89,7 @@ def _remarks(sample: RiskSample, model: RiskModel) -> Iterator[str]:
 
 def _levels(training: Training, model: RiskModel, now: Floats) -> LevelScale:
     cohort, marks = training.sample.cohort, training.sample.marks
-    risk = model.first_event(training.x, marks.day, model.stored.horizon_days)
+    risk = model.first_event(training.x, training.sample.free(marks), model.stored.horizon_days)
     if (
         cohort.supervised_days is not None
         and (inside := marks.day <= cohort.supervised_days[marks.episode]).any()

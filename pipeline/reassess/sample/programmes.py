@@ -20,13 +20,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from reassess.arrays import NEVER, Floats, Ints, Mask, day_key, earliest, matches, run_heads, sum_by
-from reassess.cohort import Cohort, Scores, Spells
+from reassess.arrays import NEVER, Floats, Ints, Mask, day_key, earliest, run_heads
+from reassess.cohort import Cohort, Scores
 from reassess.engine.job import Job, JobResult
 from reassess.sample.case_mix import case_mix, fixed_traits, scores_from_entry
+from reassess.spells import Spells
 from reassess.stats.inference import Interval
 from reassess.stats.least_squares import indicators, least_squares, standardised
 from reassess_schema.outputs.sample.standing import Standing
+from reassess_schema.study.sources import PeriodKind
 
 LEAST_PEOPLE = 20
 _BAND_DAYS = 91
@@ -55,12 +57,13 @@ class Comparisons:
 
 def compare_participants(job: Job) -> JobResult:
     cohort = job.cohort
-    if not cohort.periods:
+    periods = cohort.study.data.periods
+    if not (programmes := [n for n in periods if periods[n].kind is PeriodKind.PROGRAMME]):
         return job.result()
     scores, mix = scores_from_entry(cohort, job.scale), case_mix(cohort, fixed_traits(cohort))
     lines = [
-        {"period": name} | _compared(cohort, scores, spells, mix)
-        for name, spells in cohort.periods.items()
+        {"period": name} | _compared(cohort, scores, cohort.periods[name], mix)
+        for name in programmes
     ]
     return job.result({"programme_change": pd.DataFrame(lines)})
 
@@ -82,7 +85,7 @@ def _compared(cohort: Cohort, scores: Scores, spells: Spells, mix: Floats) -> di
     }
     if min(people, others) < LEAST_PEOPLE:
         return line
-    received = pairs.later(np.minimum(_days_in(spells, scores.episode, scores.day) / days, 1))
+    received = pairs.later(np.minimum(spells.days_by(scores.episode, scores.day) / days, 1))
     person, earlier = cohort.person[episode], _scores_so_far(scores, pairs.before)
     plain = _difference(scores, pairs, received, mix[episode], person)
     adjusted = _difference(scores, pairs, received, np.hstack([earlier, mix[episode]]), person)
@@ -130,13 +133,6 @@ def _means(scores: Scores, pairs: Comparisons) -> dict[str, float]:
         "change": change[participants].mean(),
         "others_change": float(np.average(change[others], weights=weight)),
     }
-
-
-def _days_in(spells: Spells, episode: Ints, day: Ints) -> Floats:
-    """For each of these days of episodes, the days spent in the period by then."""
-    row, spell = matches(episode, spells.episode)
-    days = np.minimum(spells.end[spell], day[row]) - spells.start[spell]
-    return sum_by(row, np.maximum(days, 0), len(episode))
 
 
 def _scores_so_far(scores: Scores, at: Ints) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import Ints, run_starts
+from reassess.arrays import NEVER, Floats, Ints, run_starts
 from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult
 from reassess.models.model_frame import ModelSpec
@@ -19,7 +19,8 @@ from reassess.person_time.landmarks import (
     observe,
     share_followed,
 )
-from reassess.person_time.time_at_risk import CENSORED, EVENT, until_first_event
+from reassess.person_time.steps import Days
+from reassess.person_time.time_at_risk import CENSORED, EVENT, outside, until_first_event
 from reassess.stats import accuracy, kaplan_meier
 from reassess.stats.errors import MIN_EVENTS
 from reassess.stats.inference import Interval
@@ -33,28 +34,38 @@ class TimeToEvent:
 
     days: Ints
     status: Ints
+    entry: Ints
+    """The day after which they are seen. It is 0 unless the records of them begin later."""
 
     @classmethod
     def of(cls, cohort: Cohort, outcome: str) -> "TimeToEvent":
         time = until_first_event(cohort, outcome, Histories(cohort).entry([]))
         first = run_starts(cohort.person[time.rows.episode])
-        episode = time.rows.episode[first]
-        return cls(time.exit[episode] - time.rows.start[first], time.status[episode])
+        seen = Days(time.rows.episode[first], time.rows.start[first])
+        free = outside(cohort.custody, np.zeros_like(time.exit), np.full_like(time.exit, NEVER))
+        origin = free.start[np.searchsorted(free.episode, seen.episode)]
+        leave, status = time.after(seen)
+        return cls(leave - origin, status, seen.day - origin)
+
+    def followed(self, horizon: int) -> Floats:
+        """The share who could be followed to each day, of those who were seen from the first."""
+        whole = self.entry == 0
+        return share_followed(self.days[whole], self.status[whole], horizon)
 
     def reaches(self, horizon: int) -> bool:
-        followed = share_followed(self.days, self.status, horizon)[horizon]
-        return bool((self.days >= horizon).any() and followed >= LEAST_FOLLOWED)
+        enough = self.followed(horizon)[horizon] >= LEAST_FOLLOWED
+        return bool((self.days[self.entry == 0] >= horizon).any() and enough)
 
     def incidence(self, horizon: int) -> dict[str, float]:
         """The Aalen–Johansen share who reoffended, with a 95% interval on the logit scale."""
-        days, status = self.days, self.status
+        days, status, entry = (own[self.entry < horizon] for own in vars(self).values())
         # Once everyone has had an event or a competing one, the estimate is final.
         last = min(horizon, int(days.max()))
         leaving, events, endings = (
             np.bincount(np.minimum(days[who], horizon + 1), minlength=horizon + 2)
             for who in (slice(None), status == EVENT, status != CENSORED)
         )
-        present = kaplan_meier.at_risk(leaving)
+        present = kaplan_meier.at_risk(leaving - np.bincount(entry, minlength=horizon + 2))
         counts = events[: last + 1], endings[: last + 1], present[: last + 1]
         share = kaplan_meier.cumulative_incidence(*counts)[-1]
         estimate = Interval.of_share(share, np.sqrt(kaplan_meier.incidence_variance(*counts)))
@@ -70,12 +81,12 @@ class TimeToEvent:
 
 
 def cumulative_reoffending(job: Job) -> tuple[int, dict[int, dict[str, float]]]:
-    """The base rate's horizon, and the table's rows by horizon. With nobody at risk, 0 and none."""
+    """The base rate's horizon, and the table's rows by horizon. With nobody to follow, 0, none."""
     follow_up = TimeToEvent.of(job.well_recorded().cohort, job.outcome)
-    if not len(follow_up.days):
+    if follow_up.entry.all():
         return 0, {}
     wanted = job.cohort.study.analysis.horizon_days
-    base = longest_horizon(share_followed(follow_up.days, follow_up.status, wanted))
+    base = longest_horizon(follow_up.followed(wanted))
     horizons = sorted({base, *filter(follow_up.reaches, HORIZONS)} - {0})
     return base, {horizon: follow_up.incidence(horizon) for horizon in horizons}
 

@@ -16,6 +16,7 @@ from reassess.arrays import Ints
 from reassess.cohort import Cohort
 from reassess.ingest.extracts.streams import last_day
 from reassess_schema.outputs.change.case_files import Entry
+from reassess_schema.study.sources import PeriodKind
 
 Hashes = NDArray[np.uint64]
 Records = tuple[str, Ints, Hashes]
@@ -76,9 +77,21 @@ def _records(cohort: Cohort) -> Iterator[Records]:
     yield "charges", events.episode, _hashed(offences, events.recorded)
     once = ~pd.Series(_hashed(offences, events.episode)).duplicated().to_numpy()
     yield "events", events.episode[once], offences[once]
-    for name, spells in {"": cohort.custody, **cohort.periods}.items():
+    spell_kinds = {
+        f"spells:{name}": s for name, s in {"": cohort.custody, **cohort.periods}.items()
+    }
+    # These are there even if empty, as a study that gains such a period changes its people's time.
+    spell_kinds["at large"] = cohort.spells_of(PeriodKind.ABSCONDED)
+    spell_kinds["unseen"] = cohort.unseen(cohort.study.outcome_types)
+    for kind, spells in spell_kinds.items():
         days = start[spells.episode] + spells.start, ended(spells.episode, spells.end)
-        yield f"spells:{name}", spells.episode, _hashed(*days)
+        yield kind, spells.episode, _hashed(*days)
+        if (exits := spells.exit) is not None:
+            yield (
+                f"exits:{kind}",
+                spells.episode,
+                _hashed(*days, _named(exits.codes, exits.categories)),
+            )
     for name, scores in cohort.scores.items():
         totals = _hashed(start[scores.episode] + scores.day, scores.value)
         yield f"scores:{name}", scores.episode, totals

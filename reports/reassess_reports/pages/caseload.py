@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from reassess.cohort import NOT_RECORDED
-from reassess_reports.pages.records import CaseFile, Line, Records
+from reassess_reports.pages.records import AWAY, CaseFile, Line, Records
 from reassess_reports.pages.risk import exceeded, per_100, why_none
 from reassess_reports.pages.scores import Said, deteriorated, points, verdict_name, waiting
 from reassess_reports.wording import score
@@ -46,7 +46,7 @@ class Member:
 
     person_id: str
     officer: str | None
-    in_custody: bool
+    status: Status
     reoffended: str
     """The day of their latest offence in this episode."""
     reoffended_lately: bool
@@ -65,7 +65,7 @@ class Member:
         return cls(
             file.person_id,
             None if episode.officer == NOT_RECORDED else episode.officer,
-            episode.status == Status.IN_CUSTODY,
+            Status(episode.status),
             records.day(offences[-1].start) if offences else "",
             bool(offences) and episode.made_on - offences[-1].start <= RECENT_DAYS,
             bool(new),
@@ -113,12 +113,15 @@ def _changes(file: CaseFile, new: set[str]) -> Iterator[Said]:
 
 def tables(members: list[Member]) -> dict[str, list[Member]]:
     """By heading. People with no risk come first, so that nobody takes them for the lowest."""
-    free = [member for member in members if not member.in_custody]
+    free = [member for member in members if member.status is Status.SUPERVISED]
     rated = [member for member in free if member.risk is not None]
+    away = {status: [member for member in members if member.status is status] for status in AWAY}
     parts = {
+        "At large": away[Status.AT_LARGE],
         "No risk is stated": [member for member in free if member.risk is None],
         "By risk, highest first": sorted(rated, key=lambda member: -(member.risk or 0)),
-        "In custody": [member for member in members if member.in_custody],
+        "Supervised elsewhere": away[Status.ELSEWHERE],
+        "In custody": away[Status.IN_CUSTODY],
     }
     return {heading: part for heading, part in parts.items() if part}
 

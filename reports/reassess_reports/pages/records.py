@@ -16,11 +16,13 @@ from reassess_schema.model_file import LevelScale
 from reassess_schema.outputs.change.case_files import Entry, Status
 from reassess_schema.outputs.registry import spec_of
 from reassess_schema.outputs.spec import Type
+from reassess_schema.study.sources import PeriodKind
 
 Line = SimpleNamespace
 """A row of a declared table. A blank is None, and a date is a count of days from 1970."""
 
-ON_CASELOAD = (Status.SUPERVISED, Status.IN_CUSTODY)
+AWAY = (Status.IN_CUSTODY, Status.AT_LARGE, Status.ELSEWHERE)
+ON_CASELOAD = (Status.SUPERVISED, *AWAY)
 
 
 def written(date: dt.date) -> str:
@@ -119,6 +121,14 @@ class CaseFile:
 
     def entries(self, entry: Entry) -> list[Line]:
         return self.lines("timeline", entry=entry)
+
+    def spells_away(self, status: Status) -> list[Line]:
+        """Those that give a person this status while they last."""
+        if status is Status.IN_CUSTODY:
+            return self.entries(Entry.CUSTODY)
+        kind = PeriodKind.ABSCONDED if status is Status.AT_LARGE else PeriodKind.UNOBSERVED
+        periods = self.records.study.data.periods
+        return [line for line in self.entries(Entry.PERIOD) if periods[line.name].kind is kind]
 
     @property
     def on_caseload(self) -> bool:

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from reassess.cohort import NOT_RECORDED
 from reassess.ingest.records.event_timing import REMAND_DAYS
-from reassess_reports.pages.records import CaseFile, Line
+from reassess_reports.pages.records import AWAY, CaseFile, Line
 from reassess_reports.wording import capitalised, listed
 from reassess_schema.outputs.change.case_files import Entry, Status
 
@@ -25,13 +25,13 @@ def headline(file: CaseFile) -> str:
 
 def _status(file: CaseFile, episode: Line) -> str:
     day = file.records.day
-    match Status(episode.status):
+    match status := Status(episode.status):
         case Status.SUPERVISED:
             return "Under supervision"
-        case Status.IN_CUSTODY:
-            return f"In custody since {day(file.entries(Entry.CUSTODY)[-1].start)}"
-        case Status.DISCHARGED if _held_on(file, episode.supervised_to):
-            return f"Supervision ended on {day(episode.supervised_to)}, in custody"
+        case Status.IN_CUSTODY | Status.AT_LARGE | Status.ELSEWHERE:
+            return f"{capitalised(status)} since {day(file.spells_away(status)[-1].start)}"
+        case Status.DISCHARGED if away := _away_on(file, episode.supervised_to):
+            return f"Supervision ended on {day(episode.supervised_to)}, {away}"
         case Status.DISCHARGED:
             return f"Discharged on {day(episode.supervised_to)}"
         case Status.COMPETING_EVENT:
@@ -41,9 +41,11 @@ def _status(file: CaseFile, episode: Line) -> str:
             return f"Followed to {day(episode.followed_to)}"
 
 
-def _held_on(file: CaseFile, day: int) -> bool:
-    spells = file.entries(Entry.CUSTODY)
-    return any(spell.start <= day and (spell.end is None or day < spell.end) for spell in spells)
+def _away_on(file: CaseFile, day: int) -> Status | None:
+    def holds(spell: Line) -> bool:
+        return bool(spell.start <= day and (spell.end is None or day < spell.end))
+
+    return next((status for status in AWAY if any(map(holds, file.spells_away(status)))), None)
 
 
 def _times(count: int) -> str:
@@ -86,9 +88,12 @@ def _dates(file: CaseFile, episode: Line) -> tuple[str, str]:
 
 
 def _events(file: CaseFile, events: list[Line]) -> str:
+    def named(line: Line) -> str:
+        return f"{line.name}: {line.disposition}" if line.disposition else str(line.name)
+
     days = groupby(events, lambda line: line.start)
     return _latest_few(
-        [f"{file.records.day(day)} ({listed(line.name for line in same)})" for day, same in days]
+        [f"{file.records.day(day)} ({listed(map(named, same))})" for day, same in days]
     )
 
 
@@ -98,6 +103,7 @@ def _spells(file: CaseFile, spells: list[Line], ending: str) -> str:
         f"from {day(spell.start)}, with no {ending} on record"
         if spell.end is None
         else f"{day(spell.start)} to {day(spell.end)}"
+        + f" ({spell.disposition})" * bool(spell.disposition)
         for spell in spells
     ])  # fmt: skip
 
@@ -133,6 +139,8 @@ def cautions(file: CaseFile) -> Iterator[str]:
         yield "The records do not say who is still under supervision."
     if episode.status == Status.DISCHARGED and episode.followed_to < episode.made_on:
         yield f"Nothing that happened after {day(episode.followed_to)} is on this page."
+    if file.spells_away(Status.AT_LARGE) or file.spells_away(Status.ELSEWHERE):
+        yield "Time at large or supervised elsewhere does not count as offence-free."
     if file.entries(Entry.OFFENCE):
         yield "An offence is any event that this study counts as one. It may not be a conviction."
     admissions = {spell.start for spell in file.entries(Entry.CUSTODY)}

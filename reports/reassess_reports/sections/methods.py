@@ -15,6 +15,7 @@ from reassess_schema.outputs.change.categories import ChangeCategory, ErrorSourc
 from reassess_schema.outputs.change.effects import Effect
 from reassess_schema.outputs.cox.questions import Basis
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode
+from reassess_schema.study.sources import PeriodKind
 
 _ABOUT_EVENTS = (
     "Reoffending means recorded events. Offences that nobody detected, and differences in who is "
@@ -31,6 +32,11 @@ _SOURCES: dict[str, str] = {
     ErrorSource.ITEMS: "estimated from repeated scores, allowing for items carried over",
     ErrorSource.ICC: "estimated from same-day double scoring",
     ErrorSource.ALPHA: "estimated from Cronbach's alpha",
+}
+_PERIODS = {
+    PeriodKind.ABSCONDED: "Days in “{}” were at risk, but did not count as time offence-free.",
+    PeriodKind.UNOBSERVED: "Days in “{}” were not at risk, an event in them ended follow-up "
+    "without counting, and rates at a fixed horizon were censored where they began.",
 }
 _CHANGE_TERMS = (Effect.GIVEN_FIRST, Effect.GIVEN_LATEST, Effect.GIVEN_MEAN)
 _ABOUT_NOISE = "An error that lasts from one form to the next can pass for a true score."
@@ -137,6 +143,9 @@ def _models(shared: View) -> Iterator[str]:
     )
     if spells:
         yield _events_in_custody(shared.study.data.remand_days)
+    for name, period in shared.study.data.periods.items():
+        if period.kind in _PERIODS:
+            yield _PERIODS[period.kind].format(name)
     if wording.covariates(shared):
         yield "Nobody was left out for a missing covariate: we used the missing-indicator method."
     adjusted = _adjusted_for(shared)

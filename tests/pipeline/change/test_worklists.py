@@ -29,12 +29,11 @@ def test_overdue():
     table = overdue(cohort, "stable")[["person_id", "days_waiting", "ever_assessed", "in_custody"]]
     assert table.to_numpy().tolist() == [
         ["never", 1000, False, False],
-        ["held", 900, True, True],
         ["out", 800, True, False],
         ["history", 400, True, False],
         ["late", 366, True, False],
     ]
-    assert overdue(cohort, "stable")["reoffended"].tolist() == [False] * 4 + [True]
+    assert overdue(cohort, "stable")["reoffended"].tolist() == [False] * 3 + [True]
 
 
 def test_a_later_admission_is_not_custody_today():

@@ -30,7 +30,7 @@ def landmarks_of(scores, events=(), custody=(), end=250, **analysis):
     )
     cohort = intake_of(*study).cohort
     frame = frame_of(cohort)
-    found = frame.landmarker("stable").on(*regular_days(frame.rows, 100))
+    found = frame.landmarker("stable").on(*regular_days(frame.time, 100))
     found = found.where(found.person == 0)
     score = cohort.scores["stable"].value[found.assessment]
     return list(zip(found.number, found.day, score, found.time, found.status, strict=True))

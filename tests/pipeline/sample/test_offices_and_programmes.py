@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import reassess
-from reassess.cohort import Spells
 from reassess.sample.offices.comparison import compare_offices
 from reassess.sample.programmes import compare_participants
 from reassess.simulate import ExportWorld, simulate_export
+from reassess.spells import Spells
 from reassess.stats.shrinkage import shrink
 from reassess_reports.report import build_report
 from reporting import shared_of, staff_of

@@ -13,6 +13,7 @@ from reassess_schema.outputs.columns import (
     estimate,
     flag,
     label,
+    one_of,
     people,
     record_label,
 )
@@ -25,7 +26,9 @@ class Status(StrEnum):
 
     SUPERVISED = "supervised"
     IN_CUSTODY = "in custody"
-    """And still under supervision."""
+    """And still under supervision, as are the next two."""
+    AT_LARGE = "at large"
+    ELSEWHERE = "supervised elsewhere"
     DISCHARGED = "discharged"
     COMPETING_EVENT = "competing event"
     """Such as death."""
@@ -51,9 +54,7 @@ EPISODES = TableSpec(
     [
         PERSON_ID,
         EPISODE_START,
-        label(
-            "status", "`supervised`, `in custody`, `discharged`, `competing event` or `not known`"
-        ),
+        label("status", one_of(Status)),
         record_label(
             "supervised_to",
             "the day on which supervision ended; blank if it has not, or that is not known",
@@ -82,6 +83,7 @@ TIMELINE = TableSpec(
             "start", "its day as the analysis dates it, or its first", type=Type.DAY, key=True
         ),
         record_label("end", "its last day; blank for an event or an open spell", type=Type.DAY),
+        record_label("disposition", "the event's, or the kind of exit from a period", key=True),
     ],
     restricted=True,
     parquet=True,

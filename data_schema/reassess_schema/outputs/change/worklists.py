@@ -17,13 +17,13 @@ from reassess_schema.parts import Part
 OVERDUE = TableSpec(
     "overdue",
     Part.CHANGE,
-    "people still supervised whose assessment is overdue, whether or not they have reoffended",
+    "people supervised in the community whose assessment is overdue, even after a reoffence",
     [
         PERSON_ID,
         SCALE,
         count("days_waiting", "days since their latest assessment, or their start"),
         flag("ever_assessed", "whether they have been assessed"),
-        flag("in_custody", "whether they are in custody"),
+        flag("in_custody", "false: only a run by an earlier release lists people in custody"),
         flag("reoffended", "whether they have reoffended"),
         EPISODE_START,
         STAFF,

@@ -28,6 +28,8 @@ class NoRisk(StrEnum):
     NO_MODEL = "too few events for a model of this outcome"
     FAULTY_RECORD = "an event or custody record is faulty"
     IN_CUSTODY = "in custody"
+    AT_LARGE = "at large"
+    ELSEWHERE = "supervised elsewhere"
     NOT_ASSESSED = "not assessed yet"
     REOFFENDED = "has reoffended, and too few further events are on record to give a risk"
 
@@ -85,7 +87,10 @@ CASELOAD = TableSpec(
             optional=True,
         ),
         flag("reoffended", "whether this outcome has happened in this episode"),
-        count("days_offence_free", "days since that, or else since the episode's start"),
+        count(
+            "days_offence_free",
+            "days since that or the start, less those at large or not covered by the records",
+        ),
         EPISODE_START,
         _MADE_ON,
         estimate(

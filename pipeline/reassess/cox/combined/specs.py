@@ -6,7 +6,15 @@ from reassess.cohort import Cohort
 from reassess.models.model_frame import ModelSpec
 from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
 from reassess_schema.study import Study
+from reassess_schema.study.sources import PeriodKind
 from reassess_schema.study.terms import After, During, Score, Term, scales_in
+
+_TERMS: dict[PeriodKind, list[Callable[[str], Term]]] = {
+    PeriodKind.PROGRAMME: [During, After],
+    PeriodKind.OTHER: [During, After],
+    PeriodKind.ABSCONDED: [During],
+    PeriodKind.UNOBSERVED: [],
+}
 
 
 def model_names(study: Study, outcome: str) -> list[str]:
@@ -35,7 +43,9 @@ def default_terms(cohort: Cohort, advised: Callable[[str], str]) -> list[Term]:
     }
     rules = {name: advised(name) for name in scales if name not in entered}
     scores = [Score(rule, name, bare=rule == "latest") for name, rule in rules.items()]
-    periods = [term(name) for name in study.data.periods for term in (During, After)]
+    periods = [
+        term(name) for name, period in study.data.periods.items() for term in _TERMS[period.kind]
+    ]
     return [*cohort.covariates, *scores, *periods]
 
 

@@ -57,8 +57,15 @@ def rates_with_periods(evidence: Evidence) -> Iterator[Conclusion]:
     """From the whole default model, so that `during` and `after` are each against neither."""
     steps = evidence.rows("model_steps", model=DEFAULT_MODEL)
     for term in (step.term for step in steps if step.of_period):
-        effect = evidence.row("model_terms", model=DEFAULT_MODEL, term=term)
-        figures = tested_ratio(effect) if effect.has("p") else {}
-        yield Conclusion(
-            CoxQuestion.RATE_WITH_PERIOD, rate_direction(effect), subject=term, **figures
-        )
+        where = {"model": DEFAULT_MODEL, "term": term}
+        for effect in evidence.rows("model_terms", **where) or [
+            evidence.row("model_terms", **where)
+        ]:
+            figures = tested_ratio(effect) if effect.has("p") else {}
+            yield Conclusion(
+                CoxQuestion.RATE_WITH_PERIOD,
+                rate_direction(effect),
+                subject=term,
+                group=effect["category"] or None,
+                **figures,
+            )

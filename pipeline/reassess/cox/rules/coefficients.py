@@ -9,6 +9,7 @@ from reassess.arrays import Mask, is_binary, run_starts
 from reassess.models.cox import TimeVaryingCox
 from reassess.models.encoding import Feature
 from reassess.models.model_frame import ModelFrame
+from reassess_schema.study.terms import Trait
 
 
 def coefficient_lines(
@@ -32,10 +33,11 @@ def coefficient_lines(
 def describe(frame: ModelFrame, feature: Feature) -> dict[str, object]:
     """With the people and events on the smaller side of its contrast, for disclosure control."""
     cohort, rows, sides = frame.cohort, frame.rows, _sides(frame, feature)
+    traits = [c.variable.name for c in feature.categories if isinstance(c.variable, Trait)]
     return {
         "category": ", ".join(category.name for category in feature.categories),
         "reference": ", ".join(category.reference for category in feature.categories),
-        "of_raters": any(cohort.names_raters(c.variable.name) for c in feature.categories),
+        "of_raters": any(map(cohort.names_raters, traits)),
         "fewest_people": min(cohort.count_people(rows.episode[side]) for side in sides),
         "fewest_events": min(cohort.count_people(rows.episode[s & rows.event]) for s in sides),
     }

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reassess.arrays import NEVER, Ints, Mask, run_starts
-from reassess.cohort import NOT_RECORDED, Cohort, Placements, Spells
+from reassess.cohort import NOT_RECORDED, Cohort, Placements
 from reassess.ingest.records import losses
 from reassess.ingest.records.assessments import place_scores
 from reassess.ingest.records.dated_rows import A_COHORT, as_of_day
@@ -16,13 +16,15 @@ from reassess.ingest.records.ledger import Reason, describe_faults, remark
 from reassess.ingest.records.opening import Tables
 from reassess.ingest.records.orders import Orders
 from reassess.ingest.records.reading import Rows
-from reassess.ingest.records.spells import by_person, place_spells, with_assumed_releases
+from reassess.ingest.records.spells import SpellRows, by_person, place_spells, with_assumed_ends
 from reassess.ingest.records.traits import ASSIGNMENT, check_fixed, for_episodes, in_subset
+from reassess.spells import Spells
 from reassess_schema.errors import Problem
 from reassess_schema.outputs.sample.groups import SampleGroup
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
+from reassess_schema.study.sources import PeriodKind
 
-_NO_SPELLS = Spells(*np.zeros((3, 0), dtype=np.int32))
+_AWAY = (PeriodKind.ABSCONDED, PeriodKind.UNOBSERVED)
 _JOINED = remark(LedgerCode.JOINED_ORDER, "used, joined to an earlier order's episode")
 _OUTSIDE_SUBSET = Reason(LedgerCode.OUTSIDE_SUBSET, "outside the subset", listed=False)
 _NO_ORDER = Reason(LedgerCode.NO_ORDER, "has no order that can be used")
@@ -34,10 +36,20 @@ def assemble(tables: Tables, rows: Rows) -> tuple[Cohort, list[Problem]]:
     wanted = in_subset(rows.traits, tables, study)
     everyones = _episodes(tables, rows)
     episodes = _chosen(everyones, rows, wanted)
-    custody = rows.custody and with_assumed_releases(rows.custody, everyones)
-    unknown = _outcome_unknown(tables, rows, episodes)
-    held = by_person(custody) if custody else _NO_SPELLS
-    events = place_events(rows.events, episodes, held, study, tables.event_types, unknown)
+    custody = rows.custody and with_assumed_ends(rows.custody, everyones)
+    kinds = {name: period.kind for name, period in study.data.periods.items()}
+    periods = {
+        name: with_assumed_ends(own, everyones) if kinds[name] in _AWAY else own
+        for name, own in rows.periods.items()
+    }
+    unobserved = [own for name, own in periods.items() if kinds[name] is PeriodKind.UNOBSERVED]
+    pauses = [*filter(None, [custody]), *unobserved]
+    unknown = _outcome_unknown(tables, rows, episodes, pauses)
+    held, away = (
+        by_person(custody) if custody else Spells(),
+        Spells.union(map(by_person, unobserved)),
+    )
+    events = place_events(rows.events, episodes, held, away, study, tables.event_types, unknown)
     faulty, since = (
         losses.at_fault(orders.account, orders.person, size, wanted),
         losses.first_starts(orders),
@@ -61,14 +73,12 @@ def assemble(tables: Tables, rows: Rows) -> tuple[Cohort, list[Problem]]:
         },
         raters=rows.raters,
         events=events,
-        custody=place_spells(custody, episodes, study, history=False) if custody else _NO_SPELLS,
+        custody=place_spells(custody, episodes, study, history=False) if custody else Spells(),
         last_day=_last_day(rows.extract_day, episodes, as_of_day(study), study.data.time),
         supervised_days=episodes.supervised_until - episodes.start,
         assignment=for_episodes(staff, episodes.latest_row),
         first_office=for_episodes(staff, episodes.earliest_row)["office"],
-        periods={
-            n: place_spells(own, episodes, study, history=True) for n, own in rows.periods.items()
-        },
+        periods={n: place_spells(own, episodes, study, history=True) for n, own in periods.items()},
         terms=tables.terms,
         outcome_unknown=unknown[episodes.person],
         absentees={
@@ -82,11 +92,7 @@ def assemble(tables: Tables, rows: Rows) -> tuple[Cohort, list[Problem]]:
     lost = list(
         losses.check_events_set_aside(cohort, rows.events, episodes, faulty, unknown, since)
     )
-    causes = [
-        orders.account,
-        *(table.account for table in rows.events),
-        *([custody.account] if custody else []),
-    ]
+    causes = [orders.account, *(t.account for t in rows.events), *(t.account for t in pauses)]
     lost += [problem for account in causes if lost for problem in describe_faults(account, "  ")]
     return cohort, [*lost, *losses.check_events_in_custody(cohort)]
 
@@ -122,15 +128,14 @@ def _chosen(episodes: Episodes, rows: Rows, wanted: Mask) -> Episodes:
     return chosen
 
 
-def _outcome_unknown(tables: Tables, rows: Rows, episodes: Episodes) -> Mask:
+def _outcome_unknown(
+    tables: Tables, rows: Rows, episodes: Episodes, pauses: list[SpellRows]
+) -> Mask:
     """For each person. A fault in a row that no outcome could use costs nobody their place."""
     study, size = tables.study, len(rows.orders.records.register)
     ending = [*study.outcome_types, *study.analysis.competing]
     faults = [(s.account, s.records.person, s.maybe_of(ending)) for s in rows.events]
-    if custody := rows.custody:
-        faults.append(
-            (custody.account, custody.records.person, custody.account.having(LedgerStatus.FAULT))
-        )
+    faults += [(s.account, s.records.person, s.account.having(LedgerStatus.FAULT)) for s in pauses]
     unknown = np.zeros(size, dtype=bool)
     for account, person, relevant in faults:
         own = losses.at_fault(account, person, size, relevant)

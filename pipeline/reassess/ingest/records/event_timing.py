@@ -1,15 +1,17 @@
 """Places each event in its episode, once those dated in remand have been dated to the admission."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from reassess.arrays import NEVER, Ints, Mask
-from reassess.cohort import Events, Spells
+from reassess.cohort import Events
 from reassess.ingest.records.episodes import Episodes
 from reassess.ingest.records.events import EventRows
 from reassess.ingest.records.ledger import OUTSIDE, PERSON_LEFT_OUT, Reason, remark
 from reassess.ingest.values.categories import is_one_of
+from reassess.spells import Spells
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study import Study
 from reassess_schema.study.settings import label_key
@@ -18,6 +20,10 @@ REMAND_DAYS = 30
 _NO_OUTCOME = Reason(LedgerCode.TYPE_IN_NO_OUTCOME, "its type is in no outcome")
 _IN_CUSTODY = Reason(
     LedgerCode.EVENT_IN_CUSTODY, "dated later in custody, so it ends follow-up without counting"
+)
+_UNOBSERVED = Reason(
+    LedgerCode.EVENT_UNOBSERVED,
+    "dated in an unobserved spell, so it ends follow-up without counting",
 )
 _REDATED = remark(
     LedgerCode.DATED_TO_ADMISSION, "used, dated back to the admission to custody", listed=True
@@ -29,27 +35,31 @@ def place_events(
     sources: Sequence[EventRows],
     episodes: Episodes,
     custody: Spells,
+    unobserved: Spells,
     study: Study,
     listed: Sequence[str],
     unknown: Mask,
 ) -> Events:
-    """`custody` is by person. `listed` are the types that the study uses, and `unknown` marks the
-    people whose outcome is not known."""
+    """The spells are by person. `listed` are the types that the study uses, and `unknown` marks
+    the people whose outcome is not known."""
     names = tuple(sorted({label_key(name) for s in sources for name in s.type.categories}))
-    parts = [np.zeros((4, 0), dtype=np.int32)]
+    parts, dispositions = [np.zeros((4, 0), dtype=np.int32)], [np.zeros(0, dtype=object)]
     for source in sources:
         day, held = _dated(source, custody, study)
         episode = episodes.holding(source.records.person, day)
         rows = source.account.open & (episode >= 0)
+        away = unobserved.began(source.records.person, day) != NEVER
         _explain(
             source,
             episodes,
             episode,
             day,
-            held & is_one_of(source.type, study.outcome_types),
+            {_IN_CUSTODY: held, _UNOBSERVED: away},
+            study,
             listed,
             unknown,
         )
+        dispositions.append(np.asarray(source.disposition[rows], dtype=object))
         own = np.searchsorted(names, [label_key(name) for name in source.type.categories])
         start, recorded = episodes.start[episode[rows]], source.recorded[rows]
         recorded = np.where(recorded == NEVER, NEVER, np.maximum(recorded, day[rows]) - start)
@@ -57,7 +67,7 @@ def place_events(
             np.array([episode[rows], day[rows] - start, own[source.type.codes[rows]], recorded])
         )
     episode, day, kind, recorded = np.hstack(parts).astype(np.int32)
-    return Events(episode, day, kind, names, recorded)
+    return Events(episode, day, kind, names, recorded, pd.Categorical(np.concatenate(dispositions)))
 
 
 def _dated(source: EventRows, custody: Spells, study: Study) -> tuple[Ints, Mask]:
@@ -77,7 +87,8 @@ def _explain(
     episodes: Episodes,
     episode: Ints,
     day: Ints,
-    uncounted: Mask,
+    uncounted: Mapping[Reason, Mask],
+    study: Study,
     listed: Sequence[str],
     unknown: Mask,
 ) -> None:
@@ -88,7 +99,8 @@ def _explain(
     unlisted = ~is_one_of(source.type, list(listed))
     account.unused_values += sorted(source.type[unlisted & account.open].unique())
     account.mark(unlisted, _NO_OUTCOME)
-    account.mark(uncounted, _IN_CUSTODY)
+    for reason, rows in uncounted.items():
+        account.mark(rows & is_one_of(source.type, study.outcome_types), reason)
     account.mark(day != source.records.when.day, _REDATED)
     account.mark(day > np.append(episodes.supervised_until, NEVER)[episode], _AFTER_SUPERVISION)
     source.records.mark_fallbacks(account)

@@ -31,6 +31,7 @@ class EventRows:
     type: pd.Categorical
     recorded: Ints
     """The day on which each reached the records, or NEVER where that is not known."""
+    disposition: pd.Categorical
 
     def maybe_of(self, types: Sequence[str]) -> Mask:
         """The rows of these types, and the faulty ones whose type cannot be told."""
@@ -63,8 +64,9 @@ def read_events(
     if sheet.optional("recorded"):
         entered, _ = role_times(sheet, "recorded", study.data.time)
         recorded = np.where(entered.known & ~entered.future, entered.day, NEVER)
-    account.mark_repeats(records.person, when.day, kind.codes, recorded)
-    return EventRows(records, account, kind, recorded)
+    disposition = read_categories(sheet, sheet.optional("disposition") or sheet.constant(""))
+    account.mark_repeats(records.person, when.day, kind.codes, recorded, disposition.codes)
+    return EventRows(records, account, kind, recorded, disposition)
 
 
 def _types(codes: pd.Categorical, types: dict[str, list[str]]) -> pd.Categorical:

@@ -3,21 +3,25 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from reassess.arrays import NEVER, Ints, day_key, run_starts
-from reassess.cohort import Spells
+from reassess.arrays import NEVER, Ints, day_key
+from reassess.cohort import NOT_RECORDED
 from reassess.ingest.records.dated_rows import Records, as_of_day, role_times, unreadable_end
 from reassess.ingest.records.episodes import Episodes
 from reassess.ingest.records.ledger import OUTSIDE, Account, Reason, fault, remark
+from reassess.ingest.values.categories import read_categories
 from reassess.ingest.values.dates import Tense
+from reassess.spells import Spells
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study import Study
+from reassess_schema.study.sources import Period, PeriodKind
 
 _LONGEST_OVERLAP = 180
 """Days. An order can begin while its person is still held, but seldom this long after admission."""
 _RELEASE_ASSUMED = remark(
     LedgerCode.RELEASE_ASSUMED,
-    "has no release, and is taken to have ended when later supervision began",
+    "has no end, and is taken to have ended when later supervision began",
     listed=True,
 )
 
@@ -30,6 +34,7 @@ class SpellRows:
     """NEVER for a spell that is open."""
     assumed: Ints
     """The rows whose end was not recorded, but follows from the orders."""
+    exit: pd.Categorical | None
 
 
 def read_spells(records: Records, table: str, study: Study, shared: bool) -> SpellRows:
@@ -44,30 +49,44 @@ def read_spells(records: Records, table: str, study: Study, shared: bool) -> Spe
     last = np.where(end.known, end.day, NEVER)
     backwards = "released before admission" if table == "custody" else "ends before it starts"
     account.mark(last < start.day, fault(LedgerCode.ENDS_BEFORE_START, backwards))
-    account.mark_repeats(records.person, start.day, np.where(last > as_of_day(study), NEVER, last))
-    return SpellRows(records, account, last, np.zeros(0, dtype=int))
+    exits, ended = _exits(records), last <= min(as_of_day(study), NEVER - 1)
+    how = [] if exits is None else [exits.codes * ended]
+    account.mark_repeats(records.person, start.day, np.where(ended, last, NEVER), *how)
+    return SpellRows(records, account, last, np.zeros(0, dtype=int), exits)
 
 
-def with_assumed_releases(custody: SpellRows, episodes: Episodes) -> SpellRows:
-    """A release that was never entered would keep its person out of every later episode."""
-    rows = np.flatnonzero(custody.account.open & (custody.end == NEVER))
-    if len(rows) and len(rows) == custody.account.open.sum():
-        custody.account.notes.append(
+def _exits(records: Records) -> pd.Categorical | None:
+    """A blank is a kind of its own, since those who drop out are often the ones with no entry."""
+    sheet = records.sheet
+    is_programme = isinstance(sheet.source, Period) and sheet.source.kind is PeriodKind.PROGRAMME
+    if not is_programme or (column := sheet.optional("exit")) is None:
+        return None
+    kinds = read_categories(sheet, column)
+    return kinds.set_categories(sorted({*kinds.categories, NOT_RECORDED})).fillna(NOT_RECORDED)
+
+
+def with_assumed_ends(spells: SpellRows, episodes: Episodes) -> SpellRows:
+    """A release or a return that was never entered would keep its person out of later episodes."""
+    rows = np.flatnonzero(spells.account.open & (spells.end == NEVER))
+    if spells.account.table == "custody" and len(rows) and len(rows) == spells.account.open.sum():
+        spells.account.notes.append(
             "No custody spell has a release date, so nobody returns to risk. Check the export."
         )
-    person, admission = custody.records.person[rows], custody.records.when.day[rows]
+    person, admission = spells.records.person[rows], spells.records.when.day[rows]
     starts = day_key(episodes.person, episodes.start)
     following = np.searchsorted(starts, day_key(person, admission + _LONGEST_OVERLAP), "right")
     own = np.append(episodes.person, -1)[following] == person
-    end = custody.end.copy()
+    end = spells.end.copy()
     end[rows[own]] = episodes.start[following[own]]
-    return replace(custody, end=end, assumed=rows[own])
+    return replace(spells, end=end, assumed=rows[own])
 
 
 def by_person(spells: SpellRows) -> Spells:
     """In calendar days, with a person's number in place of an episode's."""
     rows = spells.account.open
-    return _merged(spells.records.person[rows], spells.records.when.day[rows], spells.end[rows])
+    return Spells.merged(
+        spells.records.person[rows], spells.records.when.day[rows], spells.end[rows]
+    )
 
 
 def place_spells(spells: SpellRows, episodes: Episodes, study: Study, history: bool) -> Spells:
@@ -79,13 +98,5 @@ def place_spells(spells: SpellRows, episodes: Episodes, study: Study, history: b
     account.mark_all_but(row[inside], OUTSIDE)
     account.mark(spells.assumed, _RELEASE_ASSUMED)
     last = np.where(last > min(as_of_day(study), NEVER - 1), NEVER, last - start)
-    return _merged(episode[inside], (first - start)[inside], last[inside])
-
-
-def _merged(owner: Ints, start: Ints, end: Ints) -> Spells:
-    """Spells that overlap or touch become one."""
-    order = np.argsort(day_key(owner, start), kind="stable")
-    owner, start, end = owner[order], start[order], end[order]
-    covered = np.maximum.accumulate(day_key(owner, end))
-    heads = np.flatnonzero(run_starts(owner) | (day_key(owner, start) > np.roll(covered, 1)))
-    return Spells(owner[heads], start[heads], np.maximum.reduceat(end, heads))
+    exits = None if spells.exit is None else spells.exit[row[inside]]
+    return Spells.merged(episode[inside], (first - start)[inside], last[inside], exits)

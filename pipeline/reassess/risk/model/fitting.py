@@ -71,7 +71,7 @@ class Training:
             variance=[],
             competing_coef=None,
             time_shape=shape,
-            last_landmark=int(np.quantile(marks.day, 0.99)),
+            last_landmark=int(np.quantile(sample.free(marks), 0.99)),
             delay=sample.delay,
         )
         exposure = sample.exposure(marks, 0, horizon, shape)
@@ -86,7 +86,8 @@ class Training:
             if model and scale in filtered_scales(terms)
         }
         draft = self.draft.model_copy(update={"inputs": inputs, "traits": traits, "drift": drift})
-        return replace(self, draft=draft, x=with_time(values, marks.day, draft.last_landmark))
+        x = with_time(values, sample.free(marks), draft.last_landmark)
+        return replace(self, draft=draft, x=x)
 
     def with_inputs(self, keep: Mask) -> "Training":
         inputs = [column for column, kept in zip(self.draft.inputs, keep, strict=True) if kept]

@@ -16,7 +16,16 @@ from reassess.person_time.steps import Breaks, Days, Moments, StepFunction
 from reassess_schema.model_file import Factor, Input, Role
 from reassess_schema.study.settings import label_key
 from reassess_schema.study.term_parser import TermParser
-from reassess_schema.study.terms import Product, Score, Simple, Spline, Term, Trait, scales_in
+from reassess_schema.study.terms import (
+    After,
+    Product,
+    Score,
+    Simple,
+    Spline,
+    Term,
+    Trait,
+    scales_in,
+)
 
 FEWEST_PEOPLE = 11
 """An input that marks fewer is left out: its coefficient would be about those people."""
@@ -72,7 +81,8 @@ def _step(factor: Factor, parser: TermParser, histories: Histories) -> StepFunct
         case "missing":
             return Missing(variable).read(histories)
         case "category":
-            return Category(Trait(str(variable)), factor.category or "", "").read(histories)
+            of = variable if isinstance(variable, After) else Trait(str(variable))
+            return Category(of, factor.category or "", "").read(histories)
 
 
 def _on_record(cohort: Cohort, types: Sequence[str]) -> StepFunction:

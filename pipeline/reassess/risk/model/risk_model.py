@@ -1,8 +1,8 @@
 """The risk model: the chance of an event within a horizon, before any competing event.
 
-From a landmark on day s, the hazard u days later is shape(s + u) × exp(β·x), where x is what was
-known on day s (van Houwelingen 2007). A competing event has a hazard of its own, and the two give
-the cumulative incidence. The model holds only numbers, so it can be applied to any cohort.
+From a landmark s days offence-free, the hazard u days later is shape(s + u) × exp(β·x), where x is
+what was known then (van Houwelingen 2007). A competing event has a hazard of its own, and the two
+give the cumulative incidence. The model holds only numbers, so it can be applied to any cohort.
 """
 
 from dataclasses import dataclass
@@ -79,8 +79,9 @@ class RiskModel:
             why = f"follow-up supports no horizon over {self.longest_horizon} days"
             raise NotEstimableError(Cause.SHORT_FOLLOW_UP, why)
         inputs = self.inputs(histories, days)
-        x = with_time(inputs, days.day, model.last_landmark)
-        risk = self.first_event(x, days.day, horizon, self._unrecorded(x, days, histories.cohort))
+        free = histories.cohort.days_in_sight(days.episode, days.day)
+        x = with_time(inputs, free, model.last_landmark)
+        risk = self.first_event(x, free, horizon, self._unrecorded(x, days, free, histories.cohort))
         variance = _spread(x, model.variance)
         effects = inputs * np.array(model.coef[LEADING:])[:, None]
         since = days_since_event(histories.cohort, model.event_types, days)
@@ -101,15 +102,16 @@ class RiskModel:
         own = repeat_columns(of_inputs, since, repeat.longest_days)
         return own, np.exp(repeat.coef @ own) * shape_within(self.stored.time_shape, since, horizon)
 
-    def _unrecorded(self, x: Floats, days: Days, cohort: Cohort) -> Floats | float:
+    def _unrecorded(self, x: Floats, days: Days, day: Ints, cohort: Cohort) -> Floats | float:
         """A hazard ratio for the chance that someone has had an event that is not yet on record.
 
         They would then have a reoffender's risk. It is 1 for a day long before the records' last.
+        `day` is their time offence-free.
         """
-        model, delay, day = self.stored, self.stored.delay, days.day
+        model, delay = self.stored, self.stored.delay
         if model.repeat is None or delay.source is DelaySource.NONE or cohort.last_day is None:
             return 1.0
-        age = cohort.last_day - cohort.start[days.episode] - day
+        age = cohort.last_day - cohort.start[days.episode] - days.day
         back = np.minimum(_DAYS_BACK[:, None], day)
         unrecorded = 1 - recorded_share(delay, age + (back[:-1] + back[1:]) / 2)
         hidden = -np.diff(cumulative_shape(model.time_shape, day - back), axis=0) * unrecorded
@@ -149,7 +151,8 @@ class RiskModel:
 
     def variance_of_total(self, histories: Histories, days: Days, risk: Floats) -> float:
         """How uncertain the sum of these first-event risks is, by the delta method."""
-        x = with_time(self.inputs(histories, days), days.day, self.stored.last_landmark)
+        free = histories.cohort.days_in_sight(days.episode, days.day)
+        x = with_time(self.inputs(histories, days), free, self.stored.last_landmark)
         gradient = x @ ((risk - 1) * np.log1p(-risk))
         of_delay = gradient[0] ** 2 * self.stored.delay.variance
         return float(gradient @ np.array(self.stored.variance) @ gradient + of_delay)

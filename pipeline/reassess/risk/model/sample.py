@@ -27,6 +27,7 @@ from reassess.person_time.time_at_risk import (
 from reassess.risk.model.trend import Trend
 from reassess.stats.state_space import Drift
 from reassess_schema.model_file import DelaySource, RecordingDelay, TimeShape
+from reassess_schema.study.sources import PeriodKind
 
 PIECES = 6
 """A stretch of time is summed in this many pieces, within each of which rates hold still."""
@@ -49,12 +50,13 @@ def shape_within(shape: TimeShape, day: Ints, horizon: int) -> Floats:
 
 
 def days_since_event(cohort: Cohort, types: Sequence[str], days: Days) -> Ints:
-    """From the episode's latest event of these types by each day, or NEVER if it has had none."""
+    """Days in sight since the episode's latest event of these types, or NEVER if it had none."""
     events = cohort.events.where(cohort.events.of_types(types))
     order = np.argsort(day_key(events.episode, events.day))
     dated = Breaks(events.episode[order], events.day[order])
     at = days.position(dated)
-    return np.where(at < len(dated), days.day - np.append(dated.day, 0)[at], NEVER)
+    then = np.append(cohort.days_in_sight(dated.episode, dated.day), 0)[at]
+    return np.where(at < len(dated), cohort.days_in_sight(days.episode, days.day) - then, NEVER)
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,8 @@ class RiskSample:
         known = with_recorded_days(cohort.as_recorded(), delay)
         histories = Histories(well_recorded(known, delay, USABLE), drift or {})
         time = until_first_event(histories.cohort, outcome, histories.entry(scales))
-        days, number = regular_days(time.rows, cohort.study.analysis.landmark_days)
-        marks = landmarks(cohort, days, time.exit[days.episode], time.status[days.episode], number)
+        marks = landmarks(cohort, time, *regular_days(time, cohort.study.analysis.landmark_days))
+        marks = not_at_large(cohort, marks)
         return cls(histories, outcome, tuple(scales), delay, cohort.last_day or 0, time, marks)
 
     @property
@@ -97,8 +99,12 @@ class RiskSample:
         cohort, types = self.cohort, self.cohort.study.outcomes[self.outcome]
         entry = np.maximum(self.time.entry, cohort.first_event(types))
         time = through_every_event(cohort, self.outcome, entry)
-        days, number = regular_days(time.rows, cohort.study.analysis.landmark_days // 2)
-        return to_next_event(cohort, time, days, number)
+        days, number = regular_days(time, cohort.study.analysis.landmark_days // 2)
+        return not_at_large(cohort, to_next_event(cohort, time, days, number))
+
+    def free(self, marks: Landmarks) -> Ints:
+        """The days offence-free at each landmark before a first event."""
+        return self.cohort.days_in_sight(marks.episode, marks.day)
 
     def weight(self, age: Floats | Ints) -> Floats:
         """The events on record from a day this long before the last, for each that today brings."""
@@ -114,9 +120,9 @@ class RiskSample:
         """The time at risk from `low` to `high` days after each landmark.
 
         Each day counts by the time shape's hazard, and by its `weight`.
-        `free` is the days offence-free at each landmark, if that is not the days since the start.
+        `free` is the days offence-free at each landmark, if it follows an event.
         """
-        begin = (marks.day if free is None else free) + float(low)
+        begin = (self.free(marks) if free is None else free) + float(low)
         span = np.clip(marks.time, low, high) - low
         age = self.age(marks) - low
         pieces = 1 if self.delay.source in (DelaySource.NONE, DelaySource.SETTING) else PIECES
@@ -140,17 +146,17 @@ def to_next_event(
     """Follows each day to the next event in `time`, or else to the end of its follow-up."""
     episode, day = time.rows.episode[time.rows.event], time.rows.stop[time.rows.event]
     at = np.searchsorted(day_key(episode, day), day_key(days.episode, days.day), "right")
-    found = np.append(episode, -1)[at] == days.episode
-    leave = np.where(found, np.append(day, 0)[at], time.exit[days.episode])
-    status = np.where(found, EVENT, time.status[days.episode] * (leave > days.day))
-    return landmarks(cohort, days, np.maximum(leave, days.day), status, number)
+    marks, wait = landmarks(cohort, time, days, number), np.append(day, 0)[at] - days.day
+    found = (np.append(episode, -1)[at] == days.episode) & (wait <= marks.time)
+    status = np.where(found, EVENT, marks.status * (marks.time > 0)).astype(np.int8)
+    return replace(marks, time=np.where(found, wait, marks.time), status=status)
 
 
 def landmarks(
-    cohort: Cohort, days: Days, leave: Ints, status: Ints, number: Ints | None = None
+    cohort: Cohort, time: TimeAtRisk, days: Days, number: Ints | None = None
 ) -> Landmarks:
     """For a model of all the scales, so no one assessment is the latest and there are no strata."""
-    none = np.zeros(len(days.day), dtype=np.int8)
+    none, (leave, status) = np.zeros(len(days.day), dtype=np.int8), time.after(days)
     person, numbered = cohort.person[days.episode], none if number is None else number
     return Landmarks(
         days.episode,
@@ -162,3 +168,9 @@ def landmarks(
         status.astype(np.int8),
         none,
     )
+
+
+def not_at_large(cohort: Cohort, marks: Landmarks) -> Landmarks:
+    """Few of an absconder's offences are recorded, so no risk is learnt or stated for them."""
+    gone = cohort.spells_of(PeriodKind.ABSCONDED).holds(marks.episode, marks.day)
+    return marks.where(~gone) if gone.any() else marks

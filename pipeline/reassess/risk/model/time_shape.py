@@ -3,7 +3,7 @@
 import numpy as np
 
 from reassess.arrays import Floats, Ints
-from reassess.person_time.time_at_risk import EVENT
+from reassess.person_time.time_at_risk import EVENT, outside
 from reassess.risk.model.sample import RiskSample
 from reassess.stats.glm import POISSON, fit_glm
 from reassess_schema.model_file import TimeShape
@@ -21,18 +21,18 @@ def fit_time_shape(sample: RiskSample) -> TimeShape:
     """A penalised linear spline for the log hazard. Time in custody counts, as it does in a
     risk."""
     time, start = sample.time, sample.cohort.start
-    own = np.flatnonzero(time.analysed)
+    rows = outside(time.unseen, np.where(time.analysed, time.entry, time.exit), time.exit)
     # With the longest first, those who reach a band are the start of the list.
-    order = own[np.argsort(-time.exit[own], kind="stable")]
-    entry, leave, age = time.entry[order], time.exit[order], sample.last_day - start[order]
+    order = np.argsort(-rows.stop, kind="stable")
+    entry, leave = rows.start[order], rows.stop[order]
+    age = sample.last_day - start[rows.episode[order]]
     edges = np.arange(0, leave[0] + _BIN_DAYS, _BIN_DAYS)
     exposure = np.zeros(len(edges) - 1)
     for band, size in enumerate(np.searchsorted(-leave, -edges[:-1])):
         low, high = (np.clip(day[:size], edges[band], edges[band + 1]) for day in (entry, leave))
         exposure[band] = (high - low) @ sample.weight(age[:size] - (low + high) / 2)
-    events = np.bincount(
-        (leave[time.status[order] == EVENT] - 1) // _BIN_DAYS, minlength=len(exposure)
-    )
+    reoffended = time.analysed & (time.status == EVENT)
+    events = np.bincount((time.exit[reoffended] - 1) // _BIN_DAYS, minlength=len(exposure))
     reach = leave[0] + sample.cohort.study.analysis.horizon_days
     knots = _KNOTS[: np.searchsorted(_KNOTS, reach) + 1]
     middle = edges[:-1] + _BIN_DAYS / 2

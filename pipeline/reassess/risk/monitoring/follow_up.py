@@ -11,7 +11,7 @@ from reassess.person_time.landmarks import Landmarks
 from reassess.person_time.steps import Days
 from reassess.person_time.time_at_risk import EVENT
 from reassess.risk.model.risk_model import RiskModel, with_time
-from reassess.risk.model.sample import RiskSample, landmarks
+from reassess.risk.model.sample import RiskSample, landmarks, not_at_large
 from reassess_schema.model_file import DelaySource, OutcomeModel, RecordingDelay
 
 
@@ -55,7 +55,8 @@ class FollowUp:
         sample = RiskSample.of(cohort, outcome, model.scales, delay)
         marks = _new_landmarks(sample, model.horizon_days, after)
         inputs = RiskModel(model).inputs(sample.histories, marks.days)
-        return cls(model, after, sample, marks, with_time(inputs, marks.day, model.last_landmark))
+        x = with_time(inputs, sample.free(marks), model.last_landmark)
+        return cls(model, after, sample, marks, x)
 
     @property
     def calendar(self) -> Ints:
@@ -83,7 +84,9 @@ class FollowUp:
         )
 
     def risk(self, model: OutcomeModel) -> Floats:
-        return RiskModel(model).first_event(self.x, self.marks.day, model.horizon_days)
+        return RiskModel(model).first_event(
+            self.x, self.sample.free(self.marks), model.horizon_days
+        )
 
 
 def _delay(cohort: Cohort, outcome: str, at_the_fit: RecordingDelay) -> RecordingDelay:
@@ -96,13 +99,15 @@ def _delay(cohort: Cohort, outcome: str, at_the_fit: RecordingDelay) -> Recordin
 def _new_landmarks(sample: RiskSample, horizon: int, after: int | None) -> Landmarks:
     cohort, time = sample.cohort, sample.time
     own = np.flatnonzero(time.analysed)
-    first = (
-        time.entry[own] if after is None else np.maximum(time.entry[own], after - cohort.start[own])
-    )
+    seen = cohort.first_day(cohort.study.outcomes[sample.outcome]) - 1
+    new = seen if after is None else max(seen, after)
+    first = np.maximum(time.entry[own], new - cohort.start[own])
     row, step = expand(np.maximum(-((first - time.exit[own]) // horizon), 0))
     episode, day = own[row], first[row] + step * horizon
     # Those carried over and those who came later are followed for different times, so they are
     # numbered apart and get censoring weights of their own.
     number = 2 * step + (first > time.entry[own])[row]
-    marks = landmarks(cohort, Days(episode, day), time.exit[episode], time.status[episode], number)
-    return marks.where(cohort.custody.began(episode, day + 1) == NEVER)
+    marks = not_at_large(cohort, landmarks(cohort, time, Days(episode, day), number))
+    return marks.where(
+        (marks.time > 0) & (cohort.custody.began(marks.episode, marks.day + 1) == NEVER)
+    )

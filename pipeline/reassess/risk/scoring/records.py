@@ -18,6 +18,7 @@ from reassess_schema.model_card import Spread
 from reassess_schema.model_file import ModelFile
 from reassess_schema.study import Study
 from reassess_schema.study.settings import label_key
+from reassess_schema.study.terms import After
 
 _RECODED_SHARE = 0.05
 """Beyond twice the share at the fit, this many unfamiliar values are a recode and not chance."""
@@ -75,6 +76,10 @@ def _accepted(intake: Intake, file: ModelFile, problems: list[Problem]) -> Intak
 
 def _column_problems(cohort: Cohort, file: ModelFile, episodes: Mask) -> Iterator[Problem]:
     for outcome, model in file.outcomes.items():
+        by_kind = {f.term for column in model.inputs for f in column.factors if f.category}
+        for name, spells in cohort.periods.items():
+            if spells.exit is None and str(After(name)) in by_kind:
+                yield Problem(f"The model needs the column exit under [data.periods.{name}].")
         then = file.card.outcomes[outcome].case_mix
         for name, known in model.traits.items():
             if name not in cohort.traits:

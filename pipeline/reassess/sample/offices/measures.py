@@ -53,4 +53,4 @@ def _wait(cohort: Cohort, scale: str) -> Floats:
 def _overdue(cohort: Cohort, scale: str) -> Floats:
     """1 or 0 for those now supervised in the community."""
     late = days_waiting(cohort, scale) > overdue_days(cohort, scale)
-    return np.where(cohort.under_supervision() & ~cohort.in_custody(), late, np.nan)
+    return np.where(cohort.can_be_assessed(), late, np.nan)

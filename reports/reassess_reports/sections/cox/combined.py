@@ -73,6 +73,7 @@ def _periods(view: View) -> str:
         period = view.row("model_steps", model=DEFAULT_MODEL, term=effect.subject)["of_period"]
         when = _WHEN.get(str(effect.subject).partition("(")[0])
         name = when.format(period) if when and period else str(effect.subject)
+        name += wording.only_if(effect.group, f" (exit “{effect.group}”)")
         terms.setdefault(Rate(effect.answer), []).append(name)
     untold = wording.listed(terms.pop(Rate.CANNOT_TELL, []), "or")
     said = "; ".join(f"{wording.listed(names)} {_RATES[rate]}" for rate, names in terms.items())
