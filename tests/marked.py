@@ -15,7 +15,7 @@ STAGES = (
     "estimate rater noise",
     "count who is at risk",
     "fit and compare the rules",
-    "test how firm the winner is",
+    "check the models",
     "tell change from noise",
     "relate change to reoffending",
     "give each person one risk",

@@ -210,9 +210,7 @@ def test_a_narrowed_run_gives_a_model_to_score_and_validate_with(site, page, who
         tick(page, "Parts", part, on=False)
     press(page, "Start the analysis")
     assert ending(page) == "Complete"
-    settings = json.loads(
-        downloaded(page, "The settings, inputs and versions", "For sharing").read_text()
-    )
+    settings = json.loads(downloaded(page, "The settings and versions", "For sharing").read_text())
     chosen = settings["settings"]["analysis"]
     assert (chosen["as_of"], chosen["subset"]) == ("2023-06-30", {"region": ["North", "South"]})
     assert pointed_at(site.north) != folders(site.north)[-1]

@@ -165,8 +165,8 @@ def test_prefect_shows_each_stage_and_a_summary_and_keeps_no_result(site, good):
     assert {
         ("read the data", "estimate rater noise"),
         ("estimate rater noise", "fit and compare the rules"),
-        ("fit and compare the rules", "test how firm the winner is"),
-        ("test how firm the winner is", "write the reports"),
+        ("fit and compare the rules", "check the models"),
+        ("check the models", "write the reports"),
     } <= edges
     assert {run["state"]["data"] for run in (good.run, *tasks)} == {None}
     (artifact,) = site.api.of_run("artifacts", good.run)
