@@ -13,8 +13,10 @@ from reassess.simulate import World, simulate
 
 WORLDS = {
     "weekly": World(visit_days=7, assessed_years=2.15),
+    "answers": World(items=True),
     "monthly": World(visit_days=30, assessed_years=2.15),
 }
+ANSWERS = {0: "0 - No concern", 1: "1 - Some concern", 2: "2 - Considerable concern"}
 SIX_TERMS = ["static", "x1", "mean3(stable)", "change(stable)", "during(course)", "after(course)"]
 
 
@@ -32,6 +34,15 @@ def write(folder, people, shape):
     if "categories" in words:
         frames["people"]["site"] = [f"site {i}" for i in rng.integers(int(words[-1]), size=people)]
         text = text.replace('["static"]', '["static", "site"]')
+    if "answers" in words:
+        forms = frames["assessments"].rename_axis("form_id").reset_index()
+        items = [name for name in forms if name.startswith("item")]
+        long = forms.melt("form_id", items, "item", "answer").sample(frac=1, random_state=1)
+        frames["answers"] = long.assign(answer=long["answer"].map(ANSWERS))
+        frames["assessments"] = forms.drop(columns=items)
+        text = text.replace(
+            '"assessments.csv"', '{ path = "assessments.csv", answers = "answers.csv" }'
+        )
     if "long" in words:
         add_long_history(frames, rng)
     if "steps" in words:

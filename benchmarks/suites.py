@@ -165,6 +165,21 @@ def awkward(bench):
         beside(f"{what}, among {people:,}", done, without, f"{without.seconds:.1f} s")
 
 
+def answers(bench):
+    """Checking a long table of answers in words, in random order. Whole processes."""
+    for share in (0.068, 0.136, 0.68):
+        cohort = bench.cohort(round(bench.people * share), "answers")
+        with (cohort / "answers.csv").open() as lines:
+            rows = sum(1 for _ in lines) - 1
+        done = bench.measure(sys.executable, "-m", "reassess_flows", "check", cohort / "study.toml")
+        show(
+            f"{rows:,} answers",
+            done.seconds,
+            done.gigabytes,
+            f"{done.seconds / rows * 1e6:.1f} s a million",
+        )
+
+
 SUITES = {
     "fit": one_fit,
     "run": whole_runs,
@@ -174,4 +189,5 @@ SUITES = {
     "awkward": awkward,
     "large": large,
     "shapes": shapes,
+    "answers": answers,
 }

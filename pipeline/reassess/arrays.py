@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
@@ -91,6 +92,12 @@ def search_unsorted(edges: Floats, values: Floats) -> Ints:
 def day_key(owner: Ints, day: Ints) -> Ints:
     """One number that sorts by owner and then by day."""
     return (owner.astype(np.int64) << 32) + day
+
+
+def row_groups(*columns: Ints) -> Ints:
+    """Numbers the rows from 0, in order of first appearance, so that equal rows share a number."""
+    table = pd.DataFrame(dict(enumerate(columns)))
+    return np.asarray(table.groupby(list(table), sort=False).ngroup())
 
 
 def earliest(owner: Ints, day: Ints, size: int) -> Ints:

@@ -38,11 +38,12 @@ class Results:
     def of(cls, intake: Intake, parts: tuple[str, ...], computed: JobResult) -> "Results":
         tables = ExactTables(stacked([describe_input(intake), computed.tables]))
         conclusions = draw_conclusions(intake.cohort.study, tables)
+        merged = {"merged_ids": intake.merged_ids} if len(intake.merged_ids) else {}
         return cls(
             intake.cohort.study,
             parts,
             ExactTables({**tables, "conclusions": conclusions}),
-            ExactTables({"set_aside": intake.set_aside, **computed.restricted}),
+            ExactTables({"set_aside": intake.set_aside, **merged, **computed.restricted}),
             computed.models,
             computed.combined_models,
             model_file(intake.cohort, computed.risk_models, tables)

@@ -55,6 +55,7 @@ def test_every_setting_is_described():
         ({"data": {"merged_ids": {"records_begin": "2020-01-01"}}}, "has no dates"),
         ({"data": {"events": {"records_begin": 5}}}, "records_begin must be a date"),
         ({"data": {"records_begin": "2021-01-01", "extract_date": "2020-01-01"}}, "be before"),
+        ({"data": {"encoding": "no-such"}}, "name an encoding"),
         ({"official": {"levels": ["I", "i"]}}, "a level twice"),
         ({"scales": {"s": RANGE | {"retired": 5}}}, "retired must be a date"),
         ({"scales": {"s": RANGE | {"answer_values": {"HIGH": 27}}}}, "outside min to max"),

@@ -1,6 +1,7 @@
 """What every section of the study file has in common."""
 
 import datetime as dt
+import json
 import re
 import unicodedata
 from functools import lru_cache
@@ -26,7 +27,9 @@ class Settings(BaseModel):
 
 def header_key(name: str) -> str:
     """Headers match whatever their case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_\-\ufeff]+", "", unicodedata.normalize("NFC", name)).casefold()
+    return re.sub(
+        r"[\s_\-\ufeff\u200b\u200e\u200f]+", "", unicodedata.normalize("NFC", name)
+    ).casefold()
 
 
 @lru_cache(maxsize=4096)  # each category's column looks through all of the categories
@@ -34,6 +37,11 @@ def label_key(label: str) -> str:
     """Event types and categories match whatever their case and spacing, and a closing full stop."""
     words = unicodedata.normalize("NFKC", label).replace("\0", " ").replace("’", "'").split()
     return " ".join(words).lower().removesuffix(".")
+
+
+def toml_key(name: str) -> str:
+    """A name as a study file must write it, for a remedy that is to be copied."""
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
 
 
 def names_staff(header: str) -> bool:

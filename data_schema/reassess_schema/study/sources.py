@@ -1,5 +1,6 @@
 """The `[data]` section: where the tables are and how they are written."""
 
+import codecs
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
@@ -58,6 +59,15 @@ class Spelling(Settings):
         if zone is not None and zone not in available_timezones():
             raise ValueError('name a zone like "America/Toronto" or "UTC"')
         return zone
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            codecs.lookup(encoding or "utf-8")
+        except LookupError:
+            raise ValueError('name an encoding like "windows-1250"') from None
+        return encoding
 
 
 class Source(Spelling):

@@ -36,7 +36,7 @@ class TermParser:
     """A header can look like anything, such as "Age (years)", so columns are tried first."""
 
     def parse(self, text: str) -> Term:
-        whole = self.is_column(text) or text in self.study.scales
+        whole = self.is_column(text) or text in self.study.all_scales
         parts = [text] if whole else [part.strip() for part in _COLON.split(text)]
         try:
             if len(parts) > _MOST_FACTORS:
@@ -57,7 +57,7 @@ class TermParser:
         return Spline(self._simple(inner), freedom)
 
     def _simple(self, text: str) -> Simple:
-        scales = list(self.study.scales)
+        scales = list(self.study.all_scales)
         if self.is_column(text):
             return Trait(text)
         if not _among(text, scales) and (call := _CALL.fullmatch(text)):
@@ -70,15 +70,15 @@ class TermParser:
         study = self.study
         if function in RULES:
             scale, part = self._measure(argument)
-            if RULES[function].needs_drift_model and (part or study.scales[scale].static):
-                raise ValueError(f"{function} needs the total of a scale that is not static")
+            if RULES[function].needs_drift_model and (part or scale not in study.dynamic_scales):
+                raise ValueError(f"{function} needs the total of a dynamic scale. Use another rule")
             return Score(function, scale, part)
         if function == "change":
             return Change(*self._measure(argument))
         if function == "mean":
             if not (numbered := _WITH_NUMBER.fullmatch(argument)) or not int(numbered[2]):
                 raise ValueError("mean takes a scale and a number of days, as in mean(acute, 90)")
-            return WindowMean(_chosen("scale", numbered[1], list(study.scales)), int(numbered[2]))
+            return WindowMean(self._scale(numbered[1]), int(numbered[2]))
         if function in ("during", "after"):
             period = _chosen("period", argument, list(study.data.periods))
             return During(period) if function == "during" else After(period)
@@ -88,19 +88,25 @@ class TermParser:
 
     def _measure(self, text: str) -> tuple[str, str | None]:
         """A scale, or one of its items or domains, as in stable.peers."""
-        if scale := _among(text, list(self.study.scales)):
+        if scale := _among(text, list(self.study.all_scales)):
             return scale, None
         name, _, part = text.partition(".")
-        scale = _chosen("scale", name, list(self.study.scales))
-        definition = self.study.scales[scale]
+        scale = self._scale(name)
+        definition = self.study.all_scales[scale]
         return scale, _chosen("item or domain", part, [*definition.items, *definition.domains])
+
+    def _scale(self, text: str) -> str:
+        if self.is_column(text) and not _among(text, list(self.study.all_scales)):
+            raise ValueError(f"{text!r} is a column, which has no history. Write it by itself")
+        return _chosen("scale", text, list(self.study.all_scales))
 
     def _choices(self) -> str:
         return (
             "A term is a column of the people table or the orders, age (given birth_date), a scale "
-            f"({', '.join(self.study.scales)}) or scale.item, RULE(scale) for a rule among "
+            f"({', '.join(self.study.all_scales)}) or scale.item, RULE(scale) for a rule among "
             f"{', '.join(RULES)}, change(scale), mean(scale, days), during(period), after(period), "
-            "prior(outcome or type), spline(term), or a product a:b"
+            "prior(outcome or type), spline(term), or a product a:b. A column of the assessments "
+            "must first be a scale under [scales], or a source's calculated_level or final_level"
         )
 
 

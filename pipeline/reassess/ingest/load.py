@@ -7,6 +7,7 @@ import pandas as pd
 
 from reassess.cohort import Cohort
 from reassess.ingest.records import ledger
+from reassess.ingest.records.answer_fates import account_for
 from reassess.ingest.records.assembly import assemble
 from reassess.ingest.records.assessments import ScaleRows
 from reassess.ingest.records.losses import at_fault
@@ -16,7 +17,6 @@ from reassess.ingest.records.reading import Reader, Rows
 from reassess.ingest.sources.library import Frames, Library
 from reassess_schema.errors import InputError, Problem
 from reassess_schema.study import Study
-from reassess_schema.study.sources import Source
 from reassess_schema.tables import SCHEMAS
 
 
@@ -28,6 +28,8 @@ class Intake:
     norms: tuple[pd.Series, ...]
     ledger: pd.DataFrame
     set_aside: pd.DataFrame
+    merged_ids: pd.DataFrame
+    """Each `retired` id, with the `person_id` that it stands for."""
     faults: dict[str, str]
     """Each fault's message, with what only the terminal may show beside it."""
     notes: tuple[str, ...]
@@ -56,13 +58,14 @@ def inspect(study: Study, frames: Frames | None = None, *, needs_outcomes: bool 
     reader = Reader(tables)
     for table in study.norms:
         with reader.problems.gathered():
-            source = Source(path=table.path, missing=[], columns={"person_id": "score"})
-            norms.append(read_norms(library.open(source, "norms")))
+            norms.append(read_norms(library, table))
     rows = reader.read()
     cohort, losses = assemble(tables, rows)
     losses = losses if needs_outcomes else []
     _check_schemas(cohort)
-    accounts, unused = rows.accounts, dict[str, list[str]]()
+    answers = [account_for(own, rows.scales, study) for own in tables.answers]
+    accounts = [*rows.accounts, *answers, *filter(None, [reader.merges])]
+    unused: dict[str, list[str]] = {}
     for account in accounts:
         unused[account.table] = sorted({*unused.get(account.table, []), *account.unused_values})
     return Intake(
@@ -70,11 +73,12 @@ def inspect(study: Study, frames: Frames | None = None, *, needs_outcomes: bool 
         norms=tuple(norms),
         ledger=ledger.ledger_table(accounts),
         set_aside=ledger.set_aside_table(accounts),
+        merged_ids=reader.register.merged,
         faults={f.message: f.seen for a in accounts for f in ledger.describe_faults(a)},
         notes=tuple(dict.fromkeys(note for account in accounts for note in account.notes)),
         unused_values={table: values for table, values in unused.items() if values},
         faulty_scores={name: _with_faults(rows, own) for name, own in rows.scales.items()},
-        rows=_row_counts(rows),
+        rows=_row_counts(rows, accounts),
         hashes=library.hashes,
         blocking=tuple(ledger.too_many_faults(accounts) or _nothing_left(cohort) or losses),
     )
@@ -86,9 +90,9 @@ def _with_faults(rows: Rows, sources: list[ScaleRows]) -> pd.Series:
     return register.ids.take(np.flatnonzero(np.any(faulty, axis=0)))
 
 
-def _row_counts(rows: Rows) -> dict[str, int]:
+def _row_counts(rows: Rows, accounts: list[ledger.Account]) -> dict[str, int]:
     """By table, and by file where a table has several, so that one that shrinks is noticed."""
-    sizes = {(a.table, a.file): len(a.rows) for a in rows.accounts}
+    sizes = {(a.table, a.file): len(a.rows) for a in accounts}
     # Where events are columns of another table, blank columns would otherwise go unnoticed.
     sizes |= {("events", s.account.file): int(s.records.when.known.sum()) for s in rows.events}
     tables = [table for table, _ in sizes]

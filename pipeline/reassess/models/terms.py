@@ -114,7 +114,7 @@ class Histories:
         if scale not in self._readings:
             scores = self.cohort.scores[scale]
             lag = self.cohort.study.analysis.lag_days + self.extra_lag
-            expires = self.cohort.study.scales[scale].expires_days
+            expires = self.cohort.study.all_scales[scale].expires_days
             self._readings.setdefault(
                 scale, Readings.of(Breaks(scores.episode, scores.day + lag), expires)
             )
@@ -140,7 +140,7 @@ class Histories:
                 values = column.cat.codes if column.dtype == "category" else column
                 return StepFunction(values.to_numpy(float))
             case Score(_, scale, part):
-                definition = self.cohort.study.scales[scale]
+                definition = self.cohort.study.all_scales[scale]
                 return self.score(
                     variable,
                     definition.part_range(part) if part else (definition.min, definition.max),

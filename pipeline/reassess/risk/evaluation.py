@@ -101,7 +101,7 @@ def _simpler_models(
     if _covariates(training).any():
         yield Candidate(COVARIATES_ALONE)
     for scale in training.draft.scales:
-        if training.sample.cohort.study.scales[scale].static:
+        if scale not in training.sample.cohort.study.dynamic_scales:
             yield Candidate(scale)
         else:
             rules = [advised(scale), "first", "latest"] if later else [advised(scale)]

@@ -27,6 +27,7 @@ def score_summary(cohort: Cohort) -> pd.DataFrame:
             **pd.Series(scores.value).agg(["mean", "std"]).rename({"std": "sd"}),
         }
         for name, scores in cohort.scores.items()
+        if name in cohort.study.scales
     )
 
 

@@ -55,7 +55,8 @@ def _by_person(cohort: Cohort) -> Columns:
         trait = cohort.traits[name]
         kind = Characteristic.CATEGORY if trait.dtype == "category" else Characteristic.NUMBER
         columns[kind, name] = trait.array[first]
-    for name, scores in cohort.scores.items():
+    for name in cohort.study.scales:
+        scores = cohort.scores[name]
         columns[Characteristic.FIRST_SCORE, name] = first_scores(cohort, name)[first]
         # One assessment can be history for two episodes.
         made = np.unique(

@@ -101,7 +101,7 @@ def test_another_encoding_can_be_named():
     assert cells(read("person_id\nŁódź\n".encode("cp1250"), encoding="cp1250"), "person_id") == [
         "Łódź"
     ]
-    assert "set encoding" in str(refusal(read, "person_id\n1\n", encoding="no-such"))
+    assert "set encoding" in str(refusal(read, "person_id\né\n", encoding="ascii"))
 
 
 @pytest.mark.parametrize("header", ["PARENT_ID", "OFFENDR_ENCRYPTED"])

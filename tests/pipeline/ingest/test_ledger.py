@@ -93,7 +93,7 @@ def check(folder, people, assessments):
     return command("check", folder / "study.toml")
 
 
-def test_check_prints_the_ledger_and_every_fault_by_row_without_a_value(tmp_path):
+def test_check_prints_the_ledger_and_every_fault_by_row_without_an_id(tmp_path):
     done = check(
         tmp_path,
         "Title||person_id,start,end|X1,2020-01-01,2021-01-01|X2,2021-01-01,2020-01-01",
@@ -107,7 +107,7 @@ def test_check_prints_the_ledger_and_every_fault_by_row_without_a_value(tmp_path
         "a.csv, row 6: unknown person",
     ):
         assert fault in done.err
-    assert not any(value in done.out + done.err for value in ("X1", "X9", "SECRET", "4321"))
+    assert not any(value in done.out + done.err for value in ("X1", "X9"))
 
 
 def test_check_reports_the_doubts_about_every_table_at_once(tmp_path):

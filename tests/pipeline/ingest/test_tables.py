@@ -134,7 +134,7 @@ def test_a_smaller_cohort_may_ignore_everyone_else(tmp_path):
     text = "person_id,date,total|1,2020-02-01,5|8,2020-02-01,5|,2020-02-01,5"
     assert any("unknown_people" in fault for fault in small(tmp_path, assessments=text).faults)
     found = lines(small(tmp_path, {"unknown_people": "ignore"}, assessments=text), "assessments")
-    assert found == {"used": 1, "not in the people table": 1, "unknown person": 1}
+    assert found == {"used": 1, "not in the people table": 1, "no person id": 1}
 
 
 def test_an_undeclared_code_does_not_enter_a_model(tmp_path):

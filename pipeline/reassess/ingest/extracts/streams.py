@@ -79,7 +79,7 @@ def streams(cohort: Cohort) -> Iterator[Stream]:
     yield Stream(Record.OFFENCE, "", *_days(events, cohort.study.outcome_types))
     for name, scores in cohort.scores.items():
         yield Stream(Record.ASSESSMENT, name, scores.episode, scores.day)
-        if (scale := cohort.study.scales[name]).items:
+        if (scale := cohort.study.all_scales[name]).items:
             needed = ~np.isin(scale.items, scale.optional_items)
             whole = ~(np.isnan(scores.items) & needed).any(axis=1)
             yield Stream(Record.ITEMS, name, scores.episode[whole], scores.day[whole])
@@ -122,4 +122,4 @@ def _exposure(cohort: Cohort, stream: Stream, by: int) -> int:
 
 def _at_intake_only(cohort: Cohort, stream: Stream) -> bool:
     early = np.count_nonzero(stream.day <= 30)
-    return cohort.study.scales[stream.name].static or bool(early > 0.9 * len(stream.day))
+    return cohort.study.all_scales[stream.name].static or bool(early > 0.9 * len(stream.day))

@@ -11,17 +11,12 @@ from reassess.arrays import Floats, Ints, Mask, day_key, run_ends, run_starts, s
 from reassess.cohort import Scores
 from reassess.ingest.records.dated_rows import Records
 from reassess.ingest.records.episodes import Episodes
-from reassess.ingest.records.instruments import check_one_instrument, mark_other_instruments
+from reassess.ingest.records.instruments import check_repeat_scorings, mark_other_instruments
 from reassess.ingest.records.items import BLANK, Totals, read_totals, score_columns
-from reassess.ingest.records.ledger import (
-    OUTSIDE,
-    REPEAT,
-    Account,
-    Reason,
-    remark,
-)
+from reassess.ingest.records.ledger import OUTSIDE, REPEAT, Account, Reason, fault, remark
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import read_categories
+from reassess.ingest.values.scores import read_words
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study import Study
 from reassess_schema.study.scale import Scale
@@ -65,10 +60,24 @@ def read_scale(records: Records, rater: Ints, name: str, held: Scale, study: Stu
     unscored = np.all([c.blank(sheet.source.missing)[c.codes] for c in columns], axis=0)
     account.mark(unscored & (records.when.blank | records.when.placeholder), BLANK)
     records.mark_faults(account)
+    check_repeat_scorings(records, rater, name, held, account.open & ~unscored)
     totals, items = read_totals(sheet, name, held, account), study.scales[name].items
-    check_one_instrument(records, rater, name, held, account.open)
     if not held.items:
         totals = replace(totals, items=np.full((len(sheet), len(items)), np.nan, np.float32))
+    return ScaleRows(records, account, totals, rater)
+
+
+def read_level(records: Records, rater: Ints, name: str, study: Study) -> ScaleRows:
+    """An official level's rank, whatever the row's instrument."""
+    sheet, account = records.sheet, records.account("assessments", name)
+    column = sheet.role(name)
+    ranks = read_words(sheet, column, study.level_scales[name].answer_values)
+    account.mark(ranks.blank, Reason(LedgerCode.NO_SCORE, "no level", listed=False))
+    records.mark_faults(account)
+    remedy = "Add it to levels under [official] or, if it is no level, to the table's missing."
+    text = f"{column.name} is not an official level"
+    account.mark(ranks.unreadable, fault(LedgerCode.OUT_OF_RANGE, text, remedy, column))
+    totals = Totals(ranks.value, np.empty((len(sheet), 0), dtype=np.float32))
     return ScaleRows(records, account, totals, rater)
 
 

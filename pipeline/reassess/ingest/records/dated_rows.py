@@ -15,11 +15,12 @@ from reassess_schema.study import Study
 _UNKNOWN = fault(
     LedgerCode.UNKNOWN_PERSON,
     "unknown person",
-    "Check columns.person_id, and add them to the people table. If they are meant to be left out, "
-    'set unknown_people = "ignore" under [data].',
+    "Check columns.person_id. Add them to the people table, or retired ids to [data.merged_ids]. "
+    'If they are meant to be left out, set unknown_people = "ignore" under [data].',
 )
 _PERSON_FILTERED_OUT = Reason(LedgerCode.FILTERED_OUT, "its person is filtered out", listed=False)
-NO_ID = fault(LedgerCode.NO_PERSON_ID, "no person id")
+NO_ID = fault(LedgerCode.NO_PERSON_ID, "no person id", "Fill it in on each row, or remove the row.")
+_OTHER_TABLE = Reason(LedgerCode.OTHER_TABLE, "holds another table's record", listed=False)
 A_COHORT = 20
 """The fewest people for a pattern that holds for all of them to be more than chance."""
 
@@ -67,6 +68,8 @@ class Records:
     """The rows that were not yet known on the as-of date."""
     unwanted: Mask
     """The rows of people whom the people table's `keep` or `drop` leaves out."""
+    elsewhere: Mask
+    """In one file for several tables, the rows that hold only the others' records."""
 
     @classmethod
     def of(
@@ -86,7 +89,9 @@ class Records:
         if unstarted is not None:
             later |= np.append(unstarted, False)[person]
         unwanted = np.append(unwanted, False)[person]
-        return cls(sheet, role, register, person, when, fell_back, later, unwanted)
+        return cls(
+            sheet, role, register, person, when, fell_back, later, unwanted, np.zeros_like(later)
+        )
 
     @property
     def header(self) -> str:
@@ -96,6 +101,7 @@ class Records:
         account = Account(table, self.sheet, self.person, scale)
         account.mark(self.unwanted, _PERSON_FILTERED_OUT)
         account.mark(self.later, LATER)
+        account.mark(self.elsewhere, _OTHER_TABLE)
         if self.register.data.unknown_people == "ignore":
             account.mark((self.person < 0) & ~self.sheet.role("person_id").empty, NOT_IN_COHORT)
         return account
@@ -107,14 +113,20 @@ class Records:
 
     def mark_faults(self, account: Account) -> None:
         when, header = self.when, self.header
+        account.mark(self.sheet.role("person_id").empty, NO_ID)
         account.mark(self.person < 0, _UNKNOWN)
         account.mark(when.blank, fault(LedgerCode.BLANK_VALUE, f"{header} is blank"))
         if (account.open & ~when.known).any():
             remedy = date_remedy(self.sheet, self.sheet[header], self.register.data.time)
+            cells = self.sheet.role(self.role)
             placeholder = f"{header} is a placeholder date"
-            account.mark(when.placeholder, fault(LedgerCode.PLACEHOLDER_DATE, placeholder, remedy))
+            account.mark(
+                when.placeholder, fault(LedgerCode.PLACEHOLDER_DATE, placeholder, remedy, cells)
+            )
             unreadable = f"{' or '.join(self.sheet.source.headers(self.role))} is unreadable"
-            account.mark(when.unreadable, fault(LedgerCode.UNREADABLE_DATE, unreadable, remedy))
+            account.mark(
+                when.unreadable, fault(LedgerCode.UNREADABLE_DATE, unreadable, remedy, cells)
+            )
 
     def mark_fallbacks(self, account: Account) -> None:
         text = f"used, dated by another column as {self.header} is blank"

@@ -5,6 +5,7 @@ import numpy as np
 from reassess.arrays import Floats, Mask
 from reassess_schema.errors import InputError
 from reassess_schema.study.scale import Scale
+from reassess_schema.study.settings import toml_key
 
 _LEAST_ROWS = 10
 _CLEARLY_NEGATIVE = -0.2
@@ -19,8 +20,8 @@ def check_direction(file: str, name: str, scale: Scale, items: Floats, recorded:
     """
     items, compared = np.nan_to_num(items), np.isfinite(recorded)
     remedy = (
-        f"Under [scales.{name}], list the items that are taken off the total as subtracted_items, "
-        "or those counted from the other end as reversed_items."
+        f"Under [scales.{toml_key(name)}], list the items that are taken off the total as "
+        "subtracted_items, or those counted from the other end as reversed_items."
     )
     if compared.sum() >= _LEAST_ROWS:
         if np.isclose(items.sum(axis=1), recorded)[compared].mean() >= 0.5:

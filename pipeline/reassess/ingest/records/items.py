@@ -7,12 +7,16 @@ import numpy as np
 from reassess.arrays import Floats, Mask
 from reassess.ingest.records.item_direction import check_direction
 from reassess.ingest.records.ledger import Account, Reason, fault
+from reassess.ingest.sources.column import Column, flags
 from reassess.ingest.sources.sheet import Sheet
-from reassess.ingest.values.numbers import Numbers, read_numbers
+from reassess.ingest.values.numbers import Numbers
+from reassess.ingest.values.scores import read_scores
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
 from reassess_schema.study.scale import Scale
+from reassess_schema.study.settings import toml_key
 
-_DECLARE = "Correct them, or list the code under missing in [data]."
+CONFLICT = "(conflicting answers)"
+"""What a cell holds where a long table answers one item of one form in two ways."""
 _DISAGREES = Reason(
     LedgerCode.TOTAL_FROM_ITEMS,
     "used the items' total, which the recorded total contradicts",
@@ -52,23 +56,41 @@ def score_columns(name: str, scale: Scale) -> list[str]:
 
 
 def read_totals(sheet: Sheet, name: str, scale: Scale, account: Account) -> Totals:
+    ends, column = (scale.min, scale.max), None
     if scale.items:
         totals = _from_items(sheet, name, scale, account)
     else:
-        header = scale.column or name
-        numbers = read_numbers(sheet, sheet[header], (scale.min, scale.max))
-        account.mark(
-            numbers.unreadable,
-            fault(LedgerCode.NOT_A_NUMBER, f"{header} is not a number", _DECLARE),
-        )
+        column = sheet[scale.column or name]
+        numbers = read_scores(sheet, column, ends, scale.answer_values)
+        _mark_unreadable(account, numbers.unreadable, scale.column or name, column)
         totals = Totals(numbers.value, np.empty((len(sheet), 0), dtype=np.float32))
     account.mark(np.isnan(totals.value), BLANK)
     outside = (totals.value < scale.min) | (totals.value > scale.max)
-    reason = f"{scale.column or name} is outside {scale.min:g} to {scale.max:g}"
-    account.mark(
-        outside, fault(LedgerCode.OUT_OF_RANGE, reason, f"{_DECLARE} Check min and max too.")
-    )
+    account.mark(outside, _out_of_range(scale.column or name, ends, column))
     return totals
+
+
+def _mark_unreadable(account: Account, rows: Mask, header: str, column: Column) -> None:
+    conflicting = flags(column.values == CONFLICT)[column.codes]
+    account.mark(rows & conflicting, conflict(f"{header} has conflicting answers"))
+    remedy = f"Correct them, or score a word in the scale's answer_values. {_declare(header)}"
+    account.mark(rows, fault(LedgerCode.NOT_A_NUMBER, f"{header} is not a number", remedy, column))
+
+
+def conflict(text: str) -> Reason:
+    remedy = "Give each assessment a form_id of its own, and each of its items one answer."
+    return fault(LedgerCode.CONFLICTING_ANSWERS, text, remedy)
+
+
+def _out_of_range(header: str, ends: tuple[float, float], column: Column | None) -> Reason:
+    remedy = "Correct them, or the scale's range." + (f" {_declare(header)}" if column else "")
+    text = f"{header} is outside {ends[0]:g} to {ends[1]:g}"
+    return fault(LedgerCode.OUT_OF_RANGE, text, remedy, column)
+
+
+def _declare(header: str) -> str:
+    setting = f'missing_in = {{ {toml_key(header)} = ["VALUE"] }}'
+    return f'If it means "no value", add {setting} to the source of assessments.'
 
 
 def _from_items(sheet: Sheet, name: str, scale: Scale, account: Account) -> Totals:
@@ -94,10 +116,8 @@ def _from_items(sheet: Sheet, name: str, scale: Scale, account: Account) -> Tota
     stands_in = ~summed & np.isfinite(recorded.value) & ~tainted
     for item in read:
         item.mark_faults(account, ~stands_in)
-    account.mark(
-        ~summed & recorded.unreadable,
-        fault(LedgerCode.NOT_A_NUMBER, f"{scale.column} is not a number", _DECLARE),
-    )
+    if scale.column:
+        _mark_unreadable(account, ~summed & recorded.unreadable, scale.column, sheet[scale.column])
     account.mark(too_few & ~stands_in, _TOO_FEW)
     # A prorated total is usually recorded rounded.
     disagrees = np.abs(recorded.value - total) > np.where(missing > 0, 0.5, 1e-9)
@@ -112,13 +132,14 @@ def _from_items(sheet: Sheet, name: str, scale: Scale, account: Account) -> Tota
 
 def _recorded(sheet: Sheet, scale: Scale) -> Numbers:
     if scale.column:
-        return read_numbers(sheet, sheet[scale.column], (scale.min, scale.max))
+        return read_scores(sheet, sheet[scale.column], (scale.min, scale.max), {})
     return Numbers(np.full(len(sheet), np.nan), np.ones(len(sheet), dtype=bool))
 
 
 @dataclass(frozen=True)
 class _Item:
     name: str
+    column: Column
     ends: tuple[float, float]
     added: Floats
     """What it adds to the total. NaN where it is missing or does not apply."""
@@ -126,23 +147,19 @@ class _Item:
     outside: Mask
 
     def mark_faults(self, account: Account, rows: Mask) -> None:
-        reason = f"{self.name} is not a number"
-        account.mark(rows & self.unreadable, fault(LedgerCode.NOT_A_NUMBER, reason, _DECLARE))
-        reason = f"{self.name} is outside {self.ends[0]:g} to {self.ends[1]:g}"
-        account.mark(rows & self.outside, fault(LedgerCode.OUT_OF_RANGE, reason, _DECLARE))
+        _mark_unreadable(account, rows & self.unreadable, self.name, self.column)
+        account.mark(rows & self.outside, _out_of_range(self.name, self.ends, self.column))
 
 
 def _item(sheet: Sheet, scale: Scale, item: str) -> _Item:
-    column = sheet[item]
-    low, high = scale.item_range(item)
-    numbers = read_numbers(sheet, column, (low, high))
-    skipped = column.among(scale.not_applicable)[column.codes]
-    value = np.where(skipped, np.nan, numbers.value)
+    column, (low, high) = sheet[item], scale.item_range(item)
+    numbers = read_scores(sheet, column, (low, high), scale.answer_values, scale.not_applicable)
+    value = numbers.value
     outside = (value < low) | (value > high)
     if item in scale.reversed_items:
         value = low + high - value
     added = -value if item in scale.subtracted_items else value
-    return _Item(item, (low, high), added, numbers.unreadable & ~skipped, outside)
+    return _Item(item, column, (low, high), added, numbers.unreadable, outside)
 
 
 def _prorated(items: Floats, scale: Scale, missing: np.ndarray) -> Floats:

@@ -67,7 +67,7 @@ class Account:
 
     def __init__(self, table: str, sheet: Sheet, person: Ints, scale: str = "") -> None:
         """`person` numbers each row's person, with -1 where that is not known."""
-        self._person = person
+        self.person = person
         self.table, self.scale, self.file, self.rows = table, scale, sheet.label, sheet.rows
         self.sheet = id(sheet)
         """Tells sources apart, since one file can be several."""
@@ -115,7 +115,7 @@ class Account:
 
     def people(self, reason: Reason) -> int:
         """How many people the rows with this reason are about. Those not known are one each."""
-        person = self._person[self._fate == self._reasons.index(reason)]
+        person = self.person[self._fate == self._reasons.index(reason)]
         return int(np.count_nonzero(np.bincount(person[person >= 0])) + (person < 0).sum())
 
     def commonest(self, reason: Reason) -> str:

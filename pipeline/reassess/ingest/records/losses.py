@@ -46,7 +46,8 @@ def first_starts(orders: Orders) -> Ints:
     """For each person. If any start cannot be read, or there is none, every event may count."""
     person, when, size = orders.person, orders.records.when, len(orders.records.register)
     day = np.where(when.known, when.day, -NEVER)
-    first = earliest(person[person >= 0], day[person >= 0], size)
+    rows = (person >= 0) & ~orders.records.elsewhere
+    first = earliest(person[rows], day[rows], size)
     return np.where(first == NEVER, -NEVER, first)
 
 

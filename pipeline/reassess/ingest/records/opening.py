@@ -5,16 +5,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
+from reassess.ingest.records.answers import Answers, has_own_answers, read_answers
+from reassess.ingest.records.items import score_columns
+from reassess.ingest.records.merged_ids import read_register
 from reassess.ingest.records.scale_sources import CORRECT_NAME, sources_of_scale, wide_columns
 from reassess.ingest.records.shapes import blank_codes, with_one_type
 from reassess.ingest.records.waves import lengthen
-from reassess.ingest.sources.library import Library
+from reassess.ingest.sources.library import Library, heading
 from reassess.ingest.sources.sheet import Sheet
 from reassess_schema.errors import InputError, Problem, SourceUnavailableError
 from reassess_schema.study import Study
 from reassess_schema.study.settings import header_key
 from reassess_schema.study.term_parser import TermParser
-from reassess_schema.study.terms import Prior, Term, Trait, factors
+from reassess_schema.study.terms import Prior, Term, Trait, factors, scales_in
 from reassess_schema.tables import SCHEMAS
 
 _ALTERNATIVES = {
@@ -55,6 +58,8 @@ class Tables:
     events: list[Sheet]
     custody: Sheet | None
     periods: dict[str, Sheet]
+    merged_ids: Sheet | None
+    answers: list[Answers]
     needs_outcomes: bool = True
 
     @property
@@ -86,10 +91,25 @@ class Tables:
     def home(self, name: str) -> Sheet | None:
         """Where a trait is read. The orders come first, as they are about the episode."""
         role = "birth_date" if self.is_age(name) else name
-        return next((s for s in (self.orders, self.people) if s.find(s.header(role))), None)
+        homes = [s for s in (self.orders, self.people) if s.find(s.header(role))]
+        if len(homes) > 1 and self.orders.label == self.people.label:
+            # In one sparse file, what is known of a person is on a row that holds no order.
+            start = self.orders.find(self.orders.header("start"))
+            if start and (self.orders.role(role).empty | start.empty).all():
+                return self.people
+        return next(iter(homes), None)
+
+    @property
+    def levels(self) -> list[str]:
+        """The official levels that some source of assessments has."""
+        return [
+            name
+            for name in self.study.level_scales
+            if any(sheet.find(sheet.header(name)) for sheet in self.assessments)
+        ]
 
     def _is_column(self, name: str) -> bool:
-        home, scale = self.home(name), self.study.scales.get(name)
+        home, scale = self.home(name), self.study.all_scales.get(name)
         # In one file for everything, a scale's own column is the scale.
         scored_there = home and scale and any(s.label == home.label for s in self.assessments)
         return home is not None and not scored_there
@@ -102,9 +122,9 @@ class Tables:
                 try:
                     terms[text] = parser.parse(text)
                 except InputError as error:
-                    raise InputError(
-                        Problem(str(error), self.people.missing(text, "").seen)
-                    ) from None
+                    # Only a name by itself can be a misspelt column.
+                    seen = "" if {*"(:"} & {*text} else self.people.missing(text, "").seen
+                    raise InputError(Problem(str(error), seen)) from None
         problems.stop_if_any()
         return terms
 
@@ -128,8 +148,9 @@ def open_tables(library: Library, needs_outcomes: bool = True) -> Tables:
         for name in names:
             with problems.gathered():
                 sheets[table].append(sheet := _open(library, table, name, needs_outcomes))
-                if missing := _missing_columns(sheet, table, library):
+                if missing := _missing_columns(sheet, table, name, library):
                     raise InputError(*missing)
+    answers = _widen(sheets, study, problems)
     if len(sheets["assessments"]) == len(library.sources["assessments"]):
         for name in study.scales:
             with problems.gathered():
@@ -144,11 +165,14 @@ def open_tables(library: Library, needs_outcomes: bool = True) -> Tables:
         sheets["events"],
         next(iter(sheets["custody"]), None),
         dict(zip(study.data.periods, sheets["periods"], strict=False)),
+        next(iter(sheets["merged_ids"]), None),
+        answers,
         needs_outcomes,
     )
     if len(sheets["supervision"]) == len(library.sources["supervision"]):
         _check_traits(tables, problems)
     problems.stop_if_any()
+    _check_levels(tables)
     if study.outcomes and not (tables.events or study.data.event_columns):
         raise InputError('[outcomes] needs events. Add events = "events.csv" under [data].')
     return tables
@@ -157,7 +181,7 @@ def open_tables(library: Library, needs_outcomes: bool = True) -> Tables:
 def _open(library: Library, table: str, name: str, needs_outcomes: bool) -> Sheet:
     study, sheet = library.study, library.sheet(table, name)
     # Any one of several sources of events may rightly be empty, as a list of deaths can be.
-    optional = table in ("custody", "periods") or (
+    optional = table in ("custody", "periods", "merged_ids") or (
         table == "events" and (len(library.sources[table]) > 1 or not needs_outcomes)
     )
     if not len(sheet) and not optional:
@@ -165,16 +189,60 @@ def _open(library: Library, table: str, name: str, needs_outcomes: bool) -> Shee
         raise InputError(
             f"{sheet.label} is empty: it has no rows of {table}. Export it again{spare}."
         )
-    sheet = with_one_type(blank_codes(sheet))
+    long = table == "assessments" and (sheet.source.answers or has_own_answers(sheet))
+    items = [c for name, scale in study.scales.items() for c in score_columns(name, scale) if long]
+    sheet = with_one_type(blank_codes(sheet, items))
     if sheet.source.wide:
         sheet = lengthen(sheet, wide_columns(study, sheet, len(library.sources[table]) > 1))
     return sheet
 
 
-def _missing_columns(sheet: Sheet, table: str, library: Library) -> list[Problem]:
+def _widen(sheets: dict[str, list[Sheet]], study: Study, problems: Problems) -> list[Answers]:
+    """Replaces each source of assessments that has long answers with one that has their columns."""
+    assessed, found = sheets["assessments"], []
+    joined = [i for i, sheet in enumerate(assessed) if sheet.source.answers]
+    if joined or sheets["answers"] or any(map(has_own_answers, assessed)):
+        problems.stop_if_any()
+        if len(joined) != len(sheets["answers"]):
+            raise InputError("Add answers = {} to each source of assessments that has answers.")
+        merges = next(iter(sheets["merged_ids"]), None)
+        register, _ = read_register(sheets["people"][0], merges, study.data)
+        tables = dict(zip(joined, sheets["answers"], strict=True))
+        for i, sheet in enumerate(assessed):
+            if i in tables or has_own_answers(sheet):
+                found.append(read_answers(sheet, tables.get(i), register, study))
+                assessed[i] = found[-1].forms
+    for sheet in assessed:
+        if "form_id" in sheet.source.columns and all(sheet is not a.forms for a in found):
+            raise InputError(
+                f"{sheet.label} has no answers to join. Add answers, or remove form_id."
+            )
+    return found
+
+
+def _check_levels(tables: Tables) -> None:
+    study = tables.study
+    named = {scale for term in tables.terms.values() for scale in scales_in(term)}
+    named |= {norms.scale for norms in study.norms}
+    wanted = named & {*study.level_scales} if tables.levels else {*study.level_scales}
+    if lacking := wanted - {*tables.levels}:
+        raise InputError(
+            f"No source of assessments has the column {max(lacking)}. Under the one that holds "
+            f'it, add {max(lacking)} = "Your Header" to columns.'
+        )
+
+
+def _missing_columns(sheet: Sheet, table: str, name: str, library: Library) -> list[Problem]:
     source, data = sheet.source, library.study.data
     roles = [role for role, column in SCHEMAS[table].columns.items() if column.required]
     named = [*source.keep, *source.drop]
+    if table == "assessments":
+        roles += ["form_id"] if source.answers else ["item", "answer"] * has_own_answers(sheet)
+    # A table can have only one setting called columns.
+    written = library.sources[table][name].columns
+    form = (
+        'add {} = "Your Header" to columns' if written else 'add columns = {{ {} = "Your Header" }}'
+    )
     if table == "people":
         named += [c for event in data.event_columns.values() for c in (event.date, event.flag) if c]
         if not library.sources["supervision"]:
@@ -185,13 +253,15 @@ def _missing_columns(sheet: Sheet, table: str, library: Library) -> list[Problem
     return [
         sheet.missing(
             header,
-            f'Under [data.{table}], name it with columns = {{ {role} = "Your Header" }}'
+            CORRECT_NAME
+            if role in written
+            else f"Under {heading(name)}, {form.format(role)}"
             f"{_ALTERNATIVES.get((table, role), '')}.",
         )
         for role in dict.fromkeys([*roles, *source.columns])
         for header in source.headers(role)
         if not sheet.find(header)
-    ] + [sheet.missing(name, CORRECT_NAME) for name in named if not sheet.find(name)]
+    ] + [sheet.missing(header, CORRECT_NAME) for header in named if not sheet.find(header)]
 
 
 def _check_traits(tables: Tables, problems: Problems) -> None:

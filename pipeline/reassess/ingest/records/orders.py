@@ -1,12 +1,12 @@
 """Supervision orders: the rows of `[data.supervision]`, or else those of the people table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reassess.arrays import NEVER, Ints, Mask
 from reassess.ingest import limits
-from reassess.ingest.records.dated_rows import NO_ID, Records, as_of_day, role_times, unreadable_end
+from reassess.ingest.records.dated_rows import Records, as_of_day, role_times, unreadable_end
 from reassess.ingest.records.extract_date import SET_EXTRACT_DATE
 from reassess.ingest.records.ledger import Account, Reason, fault
 from reassess.ingest.values.dates import Tense
@@ -39,19 +39,29 @@ class Orders:
         return self.records.when.day
 
 
+def in_sparse_file(starts: Records) -> Records:
+    """A file such as REDCap's gives an order once, and then a row to each other record.
+
+    A row with no dates is still a faulty order if its person has no other.
+    """
+    sheet, empty = starts.sheet, starts.when.blank
+    if end := sheet.optional("end"):
+        empty = empty & end.blank(sheet.source.missing)[end.codes]
+    return replace(starts, elsewhere=empty & np.isin(starts.person, starts.person[~empty]))
+
+
 def unstarted(starts: Records) -> Mask:
     """For each person, whether they have orders and all of them begin after the as-of date."""
     person, size = starts.person, len(starts.register)
     begun, later = (
         np.bincount(person[rows & (person >= 0)], minlength=size) > 0
-        for rows in (~starts.later, starts.later)
+        for rows in (~starts.later & ~starts.elsewhere, starts.later)
     )
     return np.asarray(later & ~begun)
 
 
 def read_orders(starts: Records, table: str, study: Study, extract_day: int | None) -> Orders:
     account, start = starts.account(table), starts.when.day
-    account.mark(starts.sheet.role("person_id").empty, NO_ID)
     starts.mark_faults(account)
     end, stated = _ends(starts, account, study, extract_day)
     if extract_day is not None:

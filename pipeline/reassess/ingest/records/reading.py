@@ -8,20 +8,20 @@ from typing import TypeVar
 import numpy as np
 
 from reassess.arrays import NEVER, Ints, Mask
-from reassess.ingest.records.assessments import ScaleRows, read_raters, read_scale
+from reassess.ingest.records.assessments import ScaleRows, read_level, read_raters, read_scale
 from reassess.ingest.records.dated_rows import Records
 from reassess.ingest.records.events import EventRows, check_outcomes, read_events
 from reassess.ingest.records.extract_date import extract_day
 from reassess.ingest.records.filters import people_filtered_out
 from reassess.ingest.records.ledger import LATER, Account
+from reassess.ingest.records.merged_ids import read_register
 from reassess.ingest.records.opening import Problems, Tables
-from reassess.ingest.records.orders import Orders, read_orders, unstarted
+from reassess.ingest.records.orders import Orders, in_sparse_file, read_orders, unstarted
 from reassess.ingest.records.scale_sources import sources_of_scale
 from reassess.ingest.records.shapes import event_rows
 from reassess.ingest.records.spells import SpellRows, read_spells
 from reassess.ingest.records.traits import Traits, read_traits
 from reassess.ingest.sources.sheet import Sheet
-from reassess.ingest.values.ids import Register
 
 T = TypeVar("T")
 
@@ -60,10 +60,14 @@ class Reader:
 
     def __init__(self, tables: Tables) -> None:
         self.tables, self.study, self.problems = tables, tables.study, Problems()
-        self.register = Register.of(tables.people, self.study.data)
+        self.register, self.merges = read_register(
+            tables.people, tables.merged_ids, self.study.data
+        )
         self.unwanted = people_filtered_out(tables.people, self.register)
         self.unstarted: Mask | None = None
         self.starts = self._records(tables.orders, "start")
+        if self.starts and tables.is_shared(tables.orders):
+            self.starts = in_sparse_file(self.starts)
         self.unstarted = unstarted(self.starts) if self.starts else None
 
     def _try(self, step: Callable[..., T], *arguments: object) -> T | None:
@@ -87,6 +91,12 @@ class Reader:
         traits = self.starts and self._try(read_traits, tables, study, self.starts, people)
         raters, codes = read_raters(tables.assessments)
         scales = {name: self._scale(name, assessed, codes) for name in study.scales}
+        for name in tables.levels:
+            scales[name] = [
+                read_level(records, rater, name, study)
+                for records, rater in zip(assessed, codes, strict=True)
+                if records and records.sheet.optional(name)
+            ]
         events = self._try(self._events, dated, orders) or []
         custody = self._spells(held, "custody")
         periods = {

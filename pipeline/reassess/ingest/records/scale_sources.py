@@ -18,7 +18,9 @@ def sources_of_scale(name: str, study: Study, sheets: Sequence[Sheet]) -> dict[i
     scale = study.scales[name]
     offered = [i for i, sheet in enumerate(sheets) if name in (sheet.source.scales or [name])]
     if not offered:
-        raise InputError(f"No source of assessments lists the scale {name!r} under its scales.")
+        raise InputError(
+            f"No source of assessments lists {name!r} under its scales. Add it to one."
+        )
     found = {i: held for i in offered if (held := _as_held(name, scale, sheets[i]))}
     wanted = score_columns(name, scale)
     if lacking := [c for c in wanted if not any(sheets[i].find(c) for i in found)]:
@@ -43,7 +45,9 @@ def _as_held(name: str, scale: Scale, sheet: Sheet) -> Scale | None:
         return scale if has_total else scale.model_copy(update={"column": None})
     if len(absent) < len(scale.items) / 2:
         raise InputError(*(sheet.missing(item, CORRECT_NAME) for item in absent))
-    return scale.model_copy(update={"items": []}) if has_total else None
+    # The words of its items are not those of its total.
+    words = {"answer_values": {}} if scale.items else {}
+    return scale.model_copy(update={"items": []} | words) if has_total else None
 
 
 def _check_not_another_scales(name: str, study: Study, sheets: Sequence[Sheet]) -> None:

@@ -1,5 +1,6 @@
 """Missing codes for single columns, and events that are not laid out as the events table."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from enum import StrEnum
 
@@ -24,10 +25,11 @@ class OutcomeFlag(StrEnum):
     UNKNOWN = "unknown"
 
 
-def blank_codes(sheet: Sheet) -> Sheet:
+def blank_codes(sheet: Sheet, elsewhere: Collection[str] = ()) -> Sheet:
     """The sheet with the codes listed under `missing_in` turned into blanks.
 
-    In a wide file, one name covers that column in every wave.
+    In a wide file, one name covers that column in every wave. The names in `elsewhere` need
+    not be columns: they are items, before or after a long table is made wide.
     """
     columns = list(sheet.columns)
     for name, codes in sheet.source.missing_in.items():
@@ -37,7 +39,7 @@ def blank_codes(sheet: Sheet) -> Sheet:
             if header_key(column.name) == header_key(name)
             or (sheet.source.wide and wave_of(column.name, name) is not None)
         ]
-        if not named:
+        if not named and header_key(name) not in map(header_key, elsewhere):
             raise InputError(sheet.missing(name, "Correct its name under missing_in."))
         for i in named:
             values = columns[i].values.mask(columns[i].among(codes), "<na>")
@@ -74,9 +76,7 @@ def _flag(people: Sheet, name: str | None) -> Column:
     if name is None:
         return people.constant(OutcomeFlag.ABSENT.value)
     column = people[name]
-    named = replace(
-        column, values=column.values.map(lambda v: column.labels.get(v, v)).astype("string")
-    )
+    named = replace(column, values=column.shown)
     yes, no = ["1", "y", "yes", "true", "t", "x"], ["0", "n", "no", "false", "f"]
     says_yes, says_no = named.among(yes), named.among(no)
     unlabelled = ~(says_yes | says_no)

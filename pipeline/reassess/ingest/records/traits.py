@@ -10,7 +10,7 @@ from reassess.arrays import YEAR, Ints, Mask, run_starts
 from reassess.cohort import NOT_RECORDED
 from reassess.ingest import limits
 from reassess.ingest.records.dated_rows import NO_ID, Records, role_times
-from reassess.ingest.records.ledger import REPEAT, Account, fault
+from reassess.ingest.records.ledger import REPEAT, Account, fault, remark
 from reassess.ingest.records.opening import Tables
 from reassess.ingest.sources.column import cell_text
 from reassess.ingest.sources.sheet import Sheet
@@ -27,6 +27,10 @@ _CONTRADICTS = fault(
     LedgerCode.CONTRADICTS_EARLIER_ROW,
     "contradicts another row for the person",
     "Give each person one row in the people table.",
+)
+_MERGED = remark(LedgerCode.MERGED_ID, "used, merged with the surviving id's row")
+_OVERRULED = remark(
+    LedgerCode.MERGED_ID, "merged with the surviving id's row, which differs and wins", listed=True
 )
 
 
@@ -51,12 +55,8 @@ def read_traits(tables: Tables, study: Study, starts: Records, people: Account |
     read = {request: _read(tables, study, *request) for request in requests}
     if people is not None:
         own = [request for request in requests if tables.home(request[0]) is tables.people]
-        row = _row_of_each_person(
-            people, register.look_up(tables.people), [read[r] for r in own], len(register)
-        )
-        read |= {
-            request: read[request].reindex(row[person]).reset_index(drop=True) for request in own
-        }
+        each = _of_each_person(people, register.is_retired(tables.people), [read[r] for r in own])
+        read |= {r: each[i].reindex(person).reset_index(drop=True) for i, r in enumerate(own)}
     index = pd.RangeIndex(len(person))
     values = pd.DataFrame(
         {name: read[name, kind] for name, kind in requests[::-1] if name in wanted}, index
@@ -83,19 +83,20 @@ def _read(tables: Tables, study: Study, name: str, numeric: bool) -> pd.Series:
     return pd.Series(read_covariate(sheet, column) if numeric else read_categories(sheet, column))
 
 
-def _row_of_each_person(
-    account: Account, person: Ints, columns: list[pd.Series], size: int
-) -> Ints:
-    """With -1 for a person who has none, and last for an unknown person."""
-    account.mark(person < 0, NO_ID)
-    table = pd.DataFrame(dict(enumerate([pd.Series(person), *columns])))[account.open]
-    table = table.sort_values(list(table), kind="stable")
-    rows, first = table.index.to_numpy(), run_starts(table[0].to_numpy())
-    account.mark(rows[table.duplicated()], REPEAT)
-    account.mark(rows[~first], _CONTRADICTS)
-    found = np.full(size + 1, -1)
-    found[person[rows[first]]] = rows[first]
-    return found
+def _of_each_person(account: Account, retired: Mask, columns: list[pd.Series]) -> pd.DataFrame:
+    """By person, each column's value. A blank contradicts nothing, and the survivor's row wins."""
+    account.mark(account.person < 0, NO_ID)
+    table = pd.DataFrame({"person": account.person, "retired": retired, **dict(enumerate(columns))})
+    table = table[account.open].sort_values(list(table), kind="stable")
+    rows, person = table.index.to_numpy(), table["person"].to_numpy()
+    chosen, differs = table.groupby("person").first(), np.zeros(len(table), dtype=bool)
+    for i in range(len(columns)):
+        differs |= table[i].notna().to_numpy() & (table[i].array != chosen[i].reindex(person).array)
+    account.mark(rows[differs & retired[rows]], _OVERRULED)
+    account.mark(rows[differs], _CONTRADICTS)
+    account.mark(rows[~run_starts(person) & retired[rows]], _MERGED)
+    account.mark(rows[~run_starts(person)], REPEAT)
+    return chosen
 
 
 def _check_categories(tables: Tables, values: pd.DataFrame) -> None:
@@ -113,7 +114,9 @@ def in_subset(traits: Traits, tables: Tables, study: Study) -> Mask:
         values, wanted = traits.labels[name].array, [cell_text(value) for value in listed]
         if not all(is_one_of(values, [value]).any() for value in wanted):
             label = (tables.home(name) or tables.people).label
-            problem = f"{label}, column {name!r}, lacks a value that the subset asks for."
+            problem = (
+                f"{label}, column {name!r}, lacks a value that the subset asks for. Correct it."
+            )
             raise InputError(Problem(problem, f"It holds: {', '.join(values.categories[:30])}."))
         inside &= is_one_of(values, wanted)
     return inside

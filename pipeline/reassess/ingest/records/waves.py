@@ -9,6 +9,7 @@ from reassess.ingest.sources.column import Column
 from reassess.ingest.sources.sheet import Sheet
 from reassess_schema.errors import InputError
 from reassess_schema.study.settings import header_key
+from reassess_schema.study.sources import LEVELS
 
 _MARKER = r"(?:t|w|time|wave)[\s_.-]*"
 _TRAILING = re.compile(r"(.*?)[\s_.-]*(\d+)")
@@ -61,11 +62,8 @@ def lengthen(sheet: Sheet, measures: list[str]) -> Sheet:
         )
     stacked = {name: _stack(sheet, name, waves) for name in dict.fromkeys([date, *measures])}
     filled = np.any([~c.blank(sheet.source.missing)[c.codes] for c in stacked.values()], axis=0)
-    carried = [
-        h
-        for role in ("person_id", "rater", "instrument", "extract_date")
-        for h in sheet.source.headers(role)
-    ]
+    roles = ("person_id", "rater", "instrument", "extract_date", *LEVELS)
+    carried = [header for role in roles for header in sheet.source.headers(role)]
     for name in [*carried, *sheet.source.keep, *sheet.source.drop]:
         if name != sheet.header("person_id") and _waves(sheet, [name]).keys() & {*waves}:
             stacked[name] = _stack(sheet, name, waves)
@@ -91,7 +89,9 @@ def _stack(sheet: Sheet, stub: str, waves: list[str]) -> Column:
     for column in sheet.columns:
         wave = wave_of(column.name, stub) or ""
         if wave in found:
-            raise InputError(f"{sheet.label} has two columns for wave {wave} of {stub!r}.")
+            raise InputError(
+                f"{sheet.label} has two columns for wave {wave} of {stub!r}. Drop one."
+            )
         if wave in waves:
             found[wave] = column
         elif wave.isdigit():

@@ -19,7 +19,11 @@ from python_calamine import CellError
 from reassess.arrays import Ints, Mask
 
 TEXT = pd.StringDtype("pyarrow")
-_NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "#null!", "<na>", ".", "-"]
+_NO_VALUE = ["", "na", "n/a", "#n/a", "nan", "nat", "<na>", ".", "-"]
+_NO_VALUE += ["null", "(null)", "<null>", "[null]", "#null!", "\\n"]
+_UNSEEN = r"[\x{200b}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2060}\x{2066}-\x{2069}\x{feff}]"
+"""Marks of no width, which Windows and web pages put into dates and ids."""
+_NUMBERED = r"^\(?(-?\d+(?:[.,]\d+)?)(?: ?[-–—=:)]|\. ) ?\pL.*$|^\pL\D*\((-?\d+(?:[.,]\d+)?)\)$"
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,9 @@ class Column:
         else:
             encoded = cells.dictionary_encode().combine_chunks()
             codes, text = encoded.indices.to_numpy(), encoded.dictionary
+        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+            text = pc.replace_substring_regex(text, _UNSEEN, "")
+            text = pc.replace_substring_regex(text, r"\p{Zs}", " ")
         values = pd.Series(pd.array(pc.utf8_trim_whitespace(text), dtype=TEXT))
         named = {cell_text(code): label for code, label in (labels or {}).items()}
         return cls(name, codes, values, numbers, named)
@@ -67,6 +74,11 @@ class Column:
 
     def take(self, rows: Ints | Mask) -> "Column":
         return replace(self, codes=self.codes[rows])
+
+    @property
+    def shown(self) -> pd.Series:
+        """The distinct values, with their labels in place of those that have one."""
+        return self.values.map(self.labels).astype(TEXT).str.strip().fillna(self.values)
 
     @property
     def empty(self) -> Mask:
@@ -110,6 +122,11 @@ def rewrite(values: pd.Series, pattern: str, replacement: str) -> pd.Series:
 def without_decimals(values: pd.Series) -> pd.Series:
     """Rewrites 123.0 as 123. Exactly three zeros are kept, because 12,000 is not 12."""
     return rewrite(values, r"^(-?\d+)[.,](00?|0{4,})$", r"\1")
+
+
+def without_wording(values: pd.Series) -> pd.Series:
+    """Rewrites "1 - Some concern" and "Some concern (1)" as 1. "1-2 times" is no such answer."""
+    return rewrite(values, _NUMBERED, r"\1\2")
 
 
 def hashable(cells: pd.Series) -> pd.Series:

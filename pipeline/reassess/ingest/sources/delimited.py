@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from itertools import islice
 from typing import Any
 
@@ -57,7 +58,8 @@ def _decode(label: str, content: bytes, source: Source) -> str:
 def _layout(text: str, id_header: str) -> tuple[str, int, list[str], int]:
     """The separator, the header's row, its cells and where in the text it begins."""
     found = []
-    for separator in _SEPARATORS:
+    # R's write.table puts a space between its quoted headers.
+    for separator in _SEPARATORS + " " * bool(re.match(r'"[^"\n]*" "', text)):
         stream = io.StringIO(text[:_HEAD_CHARACTERS], newline="")
         reader = csv.reader(iter(stream.readline, ""), delimiter=separator, skipinitialspace=True)
         head, offsets = [], [0]
@@ -65,8 +67,19 @@ def _layout(text: str, id_header: str) -> tuple[str, int, list[str], int]:
             head.append(row)
             offsets.append(stream.tell())
         at, strength = find_header(head, id_header)
-        found.append((strength, (separator, at, head[at], offsets[at])))
+        found.append((strength, (separator, at, _headers(head[at], head[at + 1 :]), offsets[at])))
     return max(found, key=lambda candidate: candidate[0])[1]
+
+
+def _headers(header: list[str], rows: list[list[str]]) -> list[str]:
+    """With a blank one for R's row names, which make every row one cell longer than the header.
+
+    A separator at the end of each row does that too, but leaves the last cell empty.
+    """
+    rows = [row for row in rows[:-1] or rows if row]  # the last may have been cut short
+    longer = {row[0] for row in rows if len(row) == len(header) + 1}
+    named = len(longer) == len(rows) and any(row[-1].strip() for row in rows)
+    return ["", *header] if named else header
 
 
 def _cells(

@@ -13,6 +13,7 @@ from reassess.ingest.sources.files import digest, read_bytes, read_file
 from reassess.ingest.sources.sheet import Sheet
 from reassess_schema.errors import InputError
 from reassess_schema.study import Study
+from reassess_schema.study.settings import toml_key
 from reassess_schema.study.sources import TABLES, Source
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 Frames = Mapping[str, pd.DataFrame | Sequence[pd.DataFrame] | Mapping[str, pd.DataFrame]]
 """By table: a DataFrame, a list with one for each source, or for `periods` a dict by name."""
+_KEYS = {"answers": "form_id", "merged_ids": "retired"}
 
 
 class Library:
@@ -55,14 +57,14 @@ class Library:
                 dict(zip(names, listed, strict=False)),
             )
         if stray := [name for name in frames if table == "periods" and name not in own]:
-            raise InputError(f"The study has no {stray[0]}. Add it under [data.periods].")
+            raise InputError(f"The study has no {stray[0]}. Add {heading(stray[0])}.")
         self._frames |= frames
         self.sources[table] = dict.fromkeys(frames, Source()) | own
 
     def sheet(self, table: str, name: str) -> Sheet:
         source = self.sources[table][name]
         if name not in self._frames:
-            return self.open(source, name)
+            return self.open(source, name, _KEYS.get(table, "person_id"))
         frame = self._frames[name]
         first = next(other for other, same in self._frames.items() if same is frame)
         if levels := [level for level in frame.index.names if level and level not in frame]:
@@ -71,12 +73,13 @@ class Library:
         self.hashes[name] = _frame_digest(frame) if len(sheet) else digest(b"")
         return self._with_id(sheet)
 
-    def open(self, source: Source, name: str) -> Sheet:
+    def open(self, source: Source, name: str, key: str = "person_id") -> Sheet:
+        """`key` is the role by whose header the row of headers is found."""
         source = self.study.data.spelled(source)
         label = label_of(source, name)
         if label not in self._read:
-            people = self.study.data.people.columns
-            hinted = source.model_copy(update={"columns": people | source.columns})
+            named = self.study.data.people.columns | source.columns
+            hinted = source.model_copy(update={"columns": {"person_id": named.get(key, key)}})
             self._read[label] = self._fetch(label, hinted)
         return self._with_id(replace(self._read[label], source=source))
 
@@ -120,7 +123,19 @@ def label_of(source: Source, name: str) -> str:
         return f"{source.path} (sheet {source.sheet})" if source.sheet else source.path
     if source.url_env:
         return f"{source.table or f'the {name} query'} in {source.url_env}"
-    raise InputError(f'The study names no {name} table. Add {name} = "{name}.csv" under [data].')
+    raise InputError(
+        f'The study names no file of {name}. Add path = "FILE.csv" under {heading(name)}.'
+    )
+
+
+def heading(name: str) -> str:
+    """Where the study file has the source of this name, such as "events 2"."""
+    table, _, which = name.partition(" ")
+    if table == "period":
+        return f"[data.periods.{toml_key(which)}]"
+    if table == "answers":
+        return "answers, in its source of assessments"
+    return f"[[data.{table}]] number {which}" if which else f"[data.{table}]"
 
 
 def input_files(study: Study) -> list[str]:

@@ -3,7 +3,6 @@
 Dates are converted here, because pyreadstat gives up on a whole file over one that it cannot hold.
 """
 
-import codecs
 import io
 import re
 from dataclasses import dataclass, replace
@@ -13,10 +12,9 @@ import numpy as np
 import pandas as pd
 
 from reassess.ingest import limits
-from reassess.ingest.sources.column import TEXT, Column
+from reassess.ingest.sources.column import TEXT, Column, without_decimals, without_wording
 from reassess.ingest.sources.delimited import encoding_of
 from reassess.ingest.sources.sheet import Sheet
-from reassess_schema.errors import InputError
 from reassess_schema.study.sources import Source
 
 _BYTES = "ISO-8859-1"
@@ -65,7 +63,6 @@ _HIDES_DAY = (
 def read_statistical(reader: str, label: str, content: bytes, source: Source) -> Sheet:
     from pyreadstat import ReadstatError
 
-    _check_encoding(label, source.encoding)
     try:
         frame, meta = _read(reader, label, content, source.encoding)
         undecoded = False
@@ -83,17 +80,21 @@ def read_statistical(reader: str, label: str, content: bytes, source: Source) ->
         column = Column.of(header.strip(), cells, labels)
         if meta.readstat_variable_types[name] != "string":
             column = _with_dates(column, meta.original_variable_types[name] or "", reader)
-        columns.append(column)
+        columns.append(_with_numeric_labels(column) if labels else column)
     return Sheet.of(label, columns, np.arange(len(frame)) + 1, source)
 
 
-def _check_encoding(label: str, encoding: str | None) -> None:
-    try:
-        codecs.lookup(encoding or _BYTES)
-    except LookupError:
-        raise InputError(
-            f'{label}: that encoding is not known. Set encoding to a name like "windows-1250".'
-        ) from None
+def _with_numeric_labels(column: Column) -> Column:
+    """Where the labels are numbers or dates and the codes differ, the labels are the values.
+
+    Stata's `encode` and R's factors store text by its rank, so that a score of 10 is coded 3.
+    """
+    held = column.values.isin(list(column.labels))
+    meant = without_decimals(without_wording(column.shown))
+    written = held & meant.str.fullmatch(r"-?\d+([.,]\d+)?|\d+[-/.]\w+[-/.]\d\d.*")
+    if written.sum() > held.sum() / 2 and (meant != column.values)[written].any():
+        return replace(column, values=column.shown, labels={})
+    return column
 
 
 def _read(reader: str, label: str, content: bytes, encoding: str | None) -> tuple[Any, Any]:

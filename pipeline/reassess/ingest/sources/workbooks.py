@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook
@@ -40,7 +41,7 @@ def read_workbook(label: str, content: bytes, source: Source) -> Sheet:
         raise SheetChoiceError(
             f"{label}: set sheet to one of {', '.join(map(repr, book.sheet_names))}."
         )
-    cells = _sheet(book, names[0])
+    cells = book.get_sheet_by_name(names[0], load_merged_cells=True)
     check_size(label, rows=cells.height, columns=cells.width)
     # An error such as #VALUE! would otherwise be a blank, and a blank offence date is no offence.
     grid = cells.to_python(skip_empty_area=False, preserve_errors=True)
@@ -48,17 +49,25 @@ def read_workbook(label: str, content: bytes, source: Source) -> Sheet:
         raise InputError(f"{label} is empty. Export it again.")
     head = [[cell_text(cell) for cell in row] for row in grid[:HEAD_ROWS]]
     at, _ = find_header(head, source.header("person_id"))
+    _fill_merged(grid, cells, at)
     frame = pd.DataFrame(grid[at + 1 :], columns=head[at], dtype=object)
     sheet = Sheet.from_frame(label, frame, source, first_row=at + 2)
     return replace(sheet, serial_zero=EXCEL_1904_ZERO) if _counts_from_1904(content) else sheet
 
 
-def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+def _fill_merged(grid: list[list[Any]], cells: CalamineSheet, header: int) -> None:
+    """A merged cell is stored in its first corner alone, but stands for all that it covers."""
+    for (top, left), (bottom, right) in cells.merged_cell_ranges:
+        for row in grid[top : bottom + 1] if top > header else ():
+            row[left : right + 1] = grid[top][left : left + 1] * len(row[left : right + 1])
 
 
 def _filled(book: CalamineWorkbook) -> list[str]:
-    return [name for name in book.sheet_names if _sheet(book, name).height]
+    return [
+        name
+        for name in book.sheet_names
+        if book.get_sheet_by_name(name, load_merged_cells=False).height
+    ]
 
 
 def _open(label: str, content: bytes) -> CalamineWorkbook:

@@ -1,6 +1,5 @@
 """Categories, whatever their letter case, and columns that may be numbers or categories."""
 
-import json
 import re
 from collections import Counter
 from dataclasses import replace
@@ -13,7 +12,7 @@ from reassess.ingest.sources.column import TEXT, Column, cell_text, flags, witho
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.numbers import read_numbers
 from reassess_schema.errors import InputError, Problem
-from reassess_schema.study.settings import label_key
+from reassess_schema.study.settings import label_key, toml_key
 
 _CUSTOMARY_CODES = (-9999, -999, -99, 99, 999, 9999)
 _UNKNOWN = re.compile(r"unknown|missing|refused|not (known|recorded|stated)|don.t know", re.I)
@@ -56,8 +55,8 @@ def _check_all_numbers(sheet: Sheet, column: Column, unreadable: Mask) -> None:
         raise InputError(
             Problem(
                 f"{sheet.where(column, rows)}: these values are not numbers, though the others "
-                "are. Write them as numbers, or list the column as categorical. If they mean "
-                '"no value", list them under the table\'s missing_in.',
+                "are. Write them as numbers, or list the column in categorical under [analysis]. "
+                'If they mean "no value", list them under the table\'s missing_in.',
                 f"They are: {', '.join(pd.unique(column.values[column.codes[rows]])[:10])}.",
             )
         )
@@ -79,7 +78,7 @@ def _check_undeclared_codes(sheet: Sheet, column: Column, value: Floats, labelle
             Problem(
                 f'{sheet.where(column, rows)}: a number looks like a code for "no value". List it '
                 "under the table's missing_in if it is, or under not_missing if it is real.",
-                f"For example, missing_in = {{ {json.dumps(column.name)} = [{code}] }}.",
+                f"For example, missing_in = {{ {toml_key(column.name)} = [{code}] }}.",
             )
         )
 

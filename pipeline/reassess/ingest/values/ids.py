@@ -30,47 +30,63 @@ class Register:
 
     ids: pd.Series
     data: Data
-
-    @classmethod
-    def of(cls, people: Sheet, data: Data) -> "Register":
-        ids = _read_ids(people, data)
-        return cls(ids[ids != ""].drop_duplicates().sort_values(ignore_index=True), data)
+    merged: pd.DataFrame
+    """Each `retired` id, with the `person_id` that it stands for."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def look_up(self, sheet: Sheet) -> Ints:
         """Each row's person, or -1."""
-        column = sheet.role("person_id")
-        ids = _read_ids(sheet, self.data)
-        found = pc.index_in(pa.array(ids), pa.array(self.ids)).fill_null(-1)
-        person = np.asarray(found)
-        if (strangers := (person < 0) & flags(ids != "")).any():
-            # 1,023 or 1 023 may be how the agency writes an id, so it is kept, but joins 1023.
-            ungrouped = pc.index_in(pa.array(_ungrouped(ids)), pa.array(_ungrouped(self.ids)))
-            person = np.where(strangers, np.asarray(ungrouped.fill_null(-1)), person)
-            self._check_near_misses(sheet, ids, strangers & (person < 0))
-        return np.asarray(person[column.codes])
+        survivors = positions(self.merged["person_id"], self.ids)
+        return np.concatenate([np.arange(len(self)), survivors, [-1]], dtype=np.int32)[
+            self._find(sheet)
+        ]
 
-    def _check_near_misses(self, sheet: Sheet, ids: pd.Series, strangers: Mask) -> None:
-        column = sheet.role("person_id")
+    def is_retired(self, sheet: Sheet) -> Mask:
+        return self._find(sheet) >= len(self)
+
+    def _find(self, sheet: Sheet) -> Ints:
+        known = pd.concat([self.ids, self.merged["retired"]], ignore_index=True)
+        return join_ids(sheet, "person_id", known, self.data)
+
+
+def positions(ids: pd.Series, known: pd.Series) -> Ints:
+    """Where each id is among the known ones, or -1."""
+    return np.asarray(pc.index_in(pa.array(ids), pa.array(known)).fill_null(-1))
+
+
+def distinct_ids(sheet: Sheet, role: str, data: Data) -> pd.Series:
+    ids = read_ids(sheet, role, data)
+    return ids[ids != ""].drop_duplicates().reset_index(drop=True)
+
+
+def join_ids(sheet: Sheet, role: str, known: pd.Series, data: Data) -> Ints:
+    """The position of each row's id among the known ones, or -1."""
+    column, ids = sheet.role(role), read_ids(sheet, role, data)
+    found = positions(ids, known)
+    if (strangers := (found < 0) & flags(ids != "")).any():
+        # 1,023 or 1 023 may be how the agency writes an id, so it is kept, but joins 1023.
+        found = np.where(strangers, positions(_ungrouped(ids), _ungrouped(known)), found)
         for setting, (what, loosen) in _LOOSENINGS.items():
-            if getattr(self.data, setting) is not None:
-                continue
-            near = pc.is_in(pa.array(loosen(ids)), pa.array(loosen(self.ids)))
-            if (rows := (strangers & np.asarray(near))[column.codes]).any():
+            near = strangers & (found < 0) & (positions(loosen(ids), loosen(known)) >= 0)
+            if getattr(data, setting) is None and (rows := near[column.codes]).any():
                 raise InputError(
-                    f"{sheet.where(column, rows)}: these ids join the people table only if {what} "
-                    f'ignored. Under [data], set {setting} = "ignore" if they are the same '
-                    'people, or "keep" if they are not.'
+                    f"{sheet.where(column, rows)}: these ids join the other tables only if {what} "
+                    f'ignored. Under [data], set {setting} = "ignore" if they are the same, or '
+                    '"keep" if they are not.'
                 )
+    return np.asarray(found[column.codes])
 
 
-def _read_ids(sheet: Sheet, data: Data) -> pd.Series:
-    """The distinct values of the id column, tidied."""
-    column = sheet.role("person_id")
+def read_ids(sheet: Sheet, role: str, data: Data) -> pd.Series:
+    """The distinct values of a column of ids, tidied."""
+    column = sheet.role(role)
+    # Where every id has a label, the codes are only ranks, which differ from file to file.
+    encoded = column.labels and column.values.isin(["", *column.labels]).all()
     # ="007" is how exports stop Excel from dropping the zeros.
-    ids = _without_number_format(rewrite(column.values, r'^="(.*)"$', r"\1"))
+    ids = rewrite(column.shown if encoded else column.values, r'^="(.*)"$', r"\1")
+    ids = _without_number_format(ids)
     # R writes 100000 as 1e+05, which has lost nothing.
     if (short := flags(ids.str.fullmatch(r"\d(\.\d)?e\+0[5-9]"))).any():
         ids[short] = [f"{float(text):.0f}" for text in ids[short]]

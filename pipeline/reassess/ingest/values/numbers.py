@@ -65,8 +65,8 @@ def _check_codes(sheet: Sheet, column: Column, low: float, high: float) -> None:
         if inside and (rows := column.among([code])[column.codes]).any():
             raise InputError(
                 f"{sheet.where(column, rows)}: the missing code {text} could also be a real value "
-                "here. Take it out of missing, and list it under its table for the columns that "
-                f"use it, as missing_in = {{ column = [{text}] }}."
+                "here. Take it out of missing. Under each table, list it for the columns in which "
+                f'it does mean "no value", as missing_in = {{ "Your Header" = [{text}] }}.'
             )
 
 

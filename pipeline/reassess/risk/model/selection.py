@@ -35,7 +35,7 @@ def risk_terms(cohort: Cohort, advised: Callable[[str], str]) -> list[Term]:
     study, analysis = cohort.study, cohort.study.analysis
 
     def follow_advice(factor: Simple) -> Simple:
-        if not isinstance(factor, Score) or factor.part or study.scales[factor.scale].static:
+        if not isinstance(factor, Score) or factor.part or factor.scale not in study.dynamic_scales:
             return factor
         named = analysis.risk_terms is not None and not factor.bare
         return factor if named else Score(advised(factor.scale), factor.scale)

@@ -46,7 +46,7 @@ def model_file(cohort: Cohort, models: Mapping[str, OutcomeModel], tables: Table
         card=card,
         time=study.data.time,
         last_day=cohort.last_day,
-        scales=study.scales,
+        scales=study.scales | {n: study.all_scales[n] for m in models.values() for n in m.scales},
         competing=study.analysis.competing,
         lag_days=study.analysis.lag_days,
         lookback_days=study.analysis.lookback_days,

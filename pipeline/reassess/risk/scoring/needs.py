@@ -8,6 +8,7 @@ from reassess_schema.model_file import ModelFile, OutcomeModel
 from reassess_schema.study import Study, parse_study
 from reassess_schema.study.scale import Scale
 from reassess_schema.study.settings import label_key
+from reassess_schema.study.sources import LEVELS
 
 MAP_TYPES = (
     "Map the records' names to the model's with types = { NAME = [\"...\"] } under [data.events]"
@@ -60,10 +61,11 @@ def study_for(study: Study, file: ModelFile, *, has_events: bool, groups: bool) 
 
 def _scale_problems(study: Study, file: ModelFile) -> Iterator[str]:
     for name in dict.fromkeys(name for model in file.outcomes.values() for name in model.scales):
-        if name not in study.scales:
-            yield f"The model uses the scale {name!r}. Add [scales.{name}] to the study."
+        if name not in study.all_scales:
+            section = "[official]" if name in LEVELS else f"[scales.{name}]"
+            yield f"The model uses the scale {name!r}. Add {section} to the study."
             continue
-        then, now = _definition(file.scales[name]), _definition(study.scales[name])
+        then, now = _definition(file.scales[name]), _definition(study.all_scales[name])
         for key in then:
             if key in now and now[key] != then[key]:
                 yield (
