@@ -111,7 +111,9 @@ def fit(design: DesignMatrix) -> tuple[CoxEstimate, Likelihood]:
     null = Likelihood(design, np.zeros(len(design.names)))
     best = maximise(partial(Likelihood, design), null, design.labels, gain=1e-15)
     variance = np.linalg.inv(best.information) / np.outer(design.sd, design.sd)
-    solution = Solution(best.beta / design.sd, variance, best.loglik)
+    # One more step needs no pass over the rows, and gives a coefficient near 0 its digits too.
+    beta = best.beta + np.linalg.solve(best.information, best.gradient)
+    solution = Solution(beta / design.sd, variance, best.loglik)
     return _with_robust_errors(solution, best, null.loglik), best
 
 

@@ -59,6 +59,7 @@ def read_answers(sheet: Sheet, long: Sheet | None, register: Register, study: St
     """`long` is the source's table of answers, unless the source itself is that."""
     table = sheet if long is None else long
     account = Account("answers", table, np.full(len(table), -1))
+    own: Ints
     if long is None:
         forms, form = _own_forms(sheet, account.open, register)
         own, shared = np.arange(len(forms)), np.zeros(len(forms), dtype=bool)

@@ -46,8 +46,8 @@ def _as_held(name: str, scale: Scale, sheet: Sheet) -> Scale | None:
     if len(absent) < len(scale.items) / 2:
         raise InputError(*(sheet.missing(item, CORRECT_NAME) for item in absent))
     # The words of its items are not those of its total.
-    words = {"answer_values": {}} if scale.items else {}
-    return scale.model_copy(update={"items": []} | words) if has_total else None
+    words = {} if scale.items else scale.answer_values
+    return scale.model_copy(update={"items": [], "answer_values": words}) if has_total else None
 
 
 def _check_not_another_scales(name: str, study: Study, sheets: Sequence[Sheet]) -> None:

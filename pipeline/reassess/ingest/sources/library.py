@@ -40,6 +40,7 @@ class Library:
 
     def _add(self, table: str, given: Any) -> None:
         sources = self.study.data.sources_of(table)
+        own: dict[str, Source]
         if table == "periods":
             own = {f"period {name}": source for name, source in self.study.data.periods.items()}
             frames = {f"period {name}": frame for name, frame in (given or {}).items()}
