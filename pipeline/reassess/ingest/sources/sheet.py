@@ -49,7 +49,9 @@ class Sheet:
             filled |= ~column.empty
         named = _without_repeats([column for column in columns if column.name])
         broken = np.zeros(len(rows), dtype=bool) if broken is None else broken
-        return cls(label, named, rows, broken, source).take(filled)
+        if extra := _qualtrics_headers(named):
+            named = tuple(_below(column, extra) for column in named)
+        return cls(label, named, rows[extra:], broken[extra:], source).take(filled[extra:])
 
     @classmethod
     def from_frame(
@@ -130,6 +132,20 @@ class Sheet:
 
     def where(self, column: Column, rows: Mask) -> str:
         return f"{self.label}, column {column.name!r}, {name_rows(self.rows[rows])}"
+
+
+def _qualtrics_headers(columns: Sequence[Column]) -> int:
+    """How many rows of wording and import ids Qualtrics has put under the headers."""
+    top = {column.name: [column.values.iloc[at] for at in column.codes[:2]] for column in columns}
+    for row in (1, 0):
+        if any(cells[row:] and cells[row].startswith('{"ImportId":') for cells in top.values()):
+            return row + 1
+    return int(top.get("StartDate", [])[:1] == ["Start Date"])
+
+
+def _below(column: Column, rows: int) -> Column:
+    used, codes = np.unique(column.codes[rows:], return_inverse=True)
+    return replace(column, codes=codes, values=column.values[used].reset_index(drop=True))
 
 
 def _without_repeats(columns: Sequence[Column]) -> tuple[Column, ...]:
