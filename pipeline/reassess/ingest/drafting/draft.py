@@ -4,24 +4,26 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reassess.ingest.drafting import words
+from reassess.ingest.drafting.assessments import Assessments
 from reassess.ingest.drafting.layout import Layout, lay_out
 from reassess.ingest.drafting.scale_lines import name_scales, scale_lines, static_scales
 from reassess.ingest.drafting.spells import is_open_ended
 from reassess.ingest.drafting.survey import survey
-from reassess.ingest.drafting.tables import CHECK, Table, checked, text
+from reassess.ingest.drafting.tables import CHECK, Table, checked
+from reassess.ingest.drafting.words import quoted
+from reassess_schema.study.sources import LEVELS
 
 _LARGEST_DAY_NUMBER = 20_000
 
 
 def draft_study(paths: Sequence[Path], folder: Path) -> str:
-    layout = lay_out(survey(paths, folder))
+    files = survey(paths, folder)
+    layout = lay_out(files)
     scales = name_scales([scale for own in layout.assessments for scale in own.scales])
     static = static_scales(scales)
     if len(layout.assessments) > 1:
         for own in layout.assessments:
-            here = [
-                n for n, all_ in scales.items() if any(g.found is own.table.found for g in all_)
-            ]
+            here = [n for n, all_ in scales.items() if {*all_} & {*own.scales}]
             own.table.set("scales", here)
     lines = [
         "# A draft. Settle each line marked CHECK, then run `reassess check` on this file.",
@@ -30,14 +32,22 @@ def draft_study(paths: Sequence[Path], folder: Path) -> str:
     ]
     for found, reason in layout.unused.items():
         source = found.sheet.source
-        lines.append(f"{CHECK} {text(source.sheet or source.path)} is not used: {reason}.")
+        lines.append(
+            f"{CHECK} {quoted(found.form or source.sheet or source.path)} is not used: {reason}."
+        )
+    read = [line for own in layout.assessments for line in own.table.settings]
+    for source in (found.answers.item.sheet.source for found in files if found.answers):
+        if f"answers.path = {quoted(source.path)}" not in read:
+            name = quoted(source.sheet or source.path)
+            lines.append(f"{CHECK} {name} is not used: its answers add up to no scale's total.")
+    official = [*_official_lines(layout)]
     lines += ["", "[data]", *_time_lines(layout), *_source_lines(layout)]
     for name, guesses in scales.items():
         lines += scale_lines(name, guesses, name in static)
     if not scales:
         heading = checked("[scales.score]", "no file seems to have both a date and a score")
         lines += ["", heading, '# column = ""', "# min =", "# max ="]
-    lines += [*_outcome_lines(layout), *_analysis_lines(layout, static)]
+    lines += [*official, *_outcome_lines(layout), *_analysis_lines(layout, static)]
     return "\n".join(lines) + "\n"
 
 
@@ -65,6 +75,8 @@ def _time_lines(layout: Layout) -> Iterator[str]:
 
 
 def _source_lines(layout: Layout) -> Iterator[str]:
+    if layout.merged_ids:
+        yield from layout.merged_ids.lines("[data.merged_ids]")
     yield from layout.people.lines("[data.people]")
     if layout.supervision:
         yield from layout.supervision.lines("[data.supervision]")
@@ -77,14 +89,30 @@ def _source_lines(layout: Layout) -> Iterator[str]:
         yield from table.lines(f"[data.periods.{name}]")
     for kind, (date, flag) in layout.event_columns.items():
         heading = checked(f"[data.event_columns.{kind}]", "is this an event after the start?")
-        yield from ("", heading, f"date = {text(date.name)}")
+        yield from ("", heading, f"date = {quoted(date.name)}")
         if flag:
-            yield f"flag = {text(flag.name)}"
+            yield f"flag = {quoted(flag.name)}"
 
 
 def _one_or_several(name: str, tables: list[Table]) -> Iterator[str]:
     for table in tables:
         yield from table.lines(f"[[data.{name}]]" if len(tables) > 1 else f"[data.{name}]")
+
+
+def _official_lines(layout: Layout) -> Iterator[str]:
+    """A study has one set of levels. Those of another tool, under other headers, are left out."""
+
+    def headers(own: Assessments) -> list[str]:
+        return [f.name for role in LEVELS for f in own.table.roles.get(role, [])]
+
+    if not (graded := [own for own in layout.assessments if own.levels]):
+        return
+    main = max(graded, key=lambda own: (len(headers(own)), len(own.table.found.sheet)))
+    for own in graded:
+        if headers(own) != headers(main) or not {*own.levels} <= {*main.levels}:
+            own.table.roles = {k: v for k, v in own.table.roles.items() if k not in LEVELS}
+    question = f"are these the agency's levels in {quoted(headers(main))}, lowest first?"
+    yield from ("", "[official]", checked(f"levels = {quoted(main.levels)}", question))
 
 
 def _outcome_lines(layout: Layout) -> Iterator[str]:
@@ -94,24 +122,24 @@ def _outcome_lines(layout: Layout) -> Iterator[str]:
     yield from ("", "[outcomes]")
     if types.offences and not types.unlisted:
         question = "keep only the types that count as reoffending"
-        yield checked(f"any = {text(types.offences)}", question)
+        yield checked(f"any = {quoted(types.offences)}", question)
     else:
         yield checked("any = []", "list the types that count as reoffending")
     if types.others:
-        yield f"# Not counted as reoffending: {text(types.others)}"
+        yield f"# Not counted as reoffending: {quoted(types.others)}"
 
 
 def _analysis_lines(layout: Layout, static: list[str]) -> Iterator[str]:
     people = layout.people
     yield from ("", "[analysis]")
-    if layout.types.deaths:
+    if layout.types.competing:
         question = "events after which nobody can reoffend"
-        yield checked(f"competing = {text(layout.types.deaths)}", question)
+        yield checked(f"competing = {quoted(layout.types.competing)}", question)
     if covariates := [*static, *(["age"] if "birth_date" in people.roles else [])]:
-        yield checked(f"covariates = {text(covariates)}", "every model adjusts for these")
+        yield checked(f"covariates = {quoted(covariates)}", "every model adjusts for these")
     else:
         yield "# covariates = []  # to adjust for, such as a static score"
     yield "# groups = []  # to check accuracy by"
     yield "# shareable = []  # columns whose categories the shareable report may name"
     if others := [column.name for column in people.found.others]:
-        yield f"# The people table's other columns: {text(others[:30])}"
+        yield f"# The people table's other columns: {quoted(others[:30])}"

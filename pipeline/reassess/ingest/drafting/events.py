@@ -7,11 +7,13 @@ import numpy as np
 
 from reassess.ingest.drafting import words
 from reassess.ingest.drafting.fields import Field, in_order
+from reassess.ingest.drafting.questions import UNKNOWN, USED, questions
 from reassess.ingest.drafting.survey import Found, first
-from reassess.ingest.drafting.tables import Table
+from reassess.ingest.drafting.tables import CHECK, Table
 from reassess_schema.study.settings import header_key
 
 _OUTCOME = f"{words.REOFFENDING}|{words.DEATH}|{words.VIOLATION}"
+_COMPETING = "competing"
 
 
 @dataclass
@@ -19,7 +21,7 @@ class Types:
     """Event types, by what they mean for the analysis."""
 
     offences: list[str] = field(default_factory=list)
-    deaths: list[str] = field(default_factory=list)
+    competing: list[str] = field(default_factory=list)
     others: list[str] = field(default_factory=list)
     unlisted: bool = False
     """Some file's types cannot be written down, so no outcome can be drafted whole."""
@@ -27,7 +29,7 @@ class Types:
     def add(self, kind: str) -> None:
         group = self.offences
         if words.says(kind, words.DEATH) and not words.says(kind, "caus|threat"):
-            group = self.deaths
+            group = self.competing
         elif words.says(kind, f"{words.VIOLATION}|{words.NO_OFFENCE}"):
             group = self.others
         if kind not in group:
@@ -48,6 +50,7 @@ def holds_events(found: Found) -> bool:
 def event_table(found: Found, types: Types) -> Table:
     """The source for a file of events. Its types are added to `types`."""
     table = Table(found, _dates(found))
+    table.leave_out(f"{words.VOID}|{words.HISTORIC}")
     if len(table.roles["date"]) > 1:
         table.checks["date"] = "the first of these that has a value dates the event"
     elif len(found.times) > 1:
@@ -64,8 +67,35 @@ def event_table(found: Found, types: Types) -> Table:
     else:
         table.set("event_type", single or "offence", "is every row one of these?")
         types.add(single or "offence")
-    if not single and (disposition := first(found.others, words.DISPOSITION)):
-        table.hint("keep", disposition.name, "to count only some rows, such as convictions")
+    verdicts = [] if single else [*questions(found, words.DISPOSITION, [(USED, words.VERDICT)])]
+    if verdict := max(verdicts, key=lambda q: q.share(USED), default=None):
+        table.offer("disposition", verdict.column)
+        table.hint("keep", verdict.read_as(UNKNOWN, USED))
+    return table
+
+
+def ending_table(orders: Table, types: Types) -> Table | None:
+    """The orders that ended in a death or a revocation, after which nobody can reoffend.
+
+    One that was revoked for a new offence is the outcome, unless a file lists the offences.
+    """
+    listed = bool(types.offences or types.unlisted)
+    offence = "left to the records of offences" if listed else "counted as reoffending"
+    meanings = [(offence, words.NEW_OFFENCE), (_COMPETING, f"{words.DEATH}|{words.REVOCATION}")]
+    asked = [q for q in questions(orders.found, words.ENDING, meanings) if not q.is_flag]
+    question = max(asked, key=lambda q: len(q.values(_COMPETING, offence)), default=None)
+    if not question or not orders.roles.get("end") or not (listed or question.values(offence)):
+        return None
+    question = question.read_as(UNKNOWN, "only the end of follow-up")
+    offences = [] if listed else question.values(offence)
+    if not (kept := [*question.values(_COMPETING), *offences]):
+        orders.settings.append(f"{CHECK} is any a death or a revocation? {question}")
+        return None
+    table = Table(orders.found, {"date": orders.roles["end"], "type": [question.column]})
+    table.set(f"keep.{words.quoted(question.column.name)}", kept, str(question))
+    types.offences += offences
+    known = [*types.offences, *types.competing]
+    types.competing += [v for v in map(str.lower, question.values(_COMPETING)) if v not in known]
     return table
 
 
@@ -103,7 +133,7 @@ def _single_type(found: Found) -> str | None:
         return "death"
     if found.named(words.VIOLATION):
         # A breach that is a new offence is listed as such only if a column says which is which.
-        return None if found.holds("new (off|charge|arrest|crime)") else "violation"
+        return None if found.holds(words.NEW_OFFENCE) else "violation"
     unnamed = not found.named(words.REOFFENDING) and not offences
     return "violation" if unnamed and found.holds(words.VIOLATION) > 0.15 else None
 
@@ -112,7 +142,7 @@ def _type_column(found: Found) -> Field | None:
     def points(column: Field) -> float:
         kinds = column.kinds
         known = sum(words.says(k, f"{words.OFFENCE_TYPE}|{_OUTCOME}") for k in kinds)
-        verdicts = column.says(words.DISPOSITION) or words.any_says(kinds, "^convicted|^guilty")
+        verdicts = column.says(words.DISPOSITION) or words.any_says(kinds, words.VERDICT)
         if verdicts or column.says(words.RATER):
             return 0
         headed = 4 * column.says("^type$") + 2 * column.says(words.TYPE) + column.says(_OUTCOME)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from reassess.arrays import Floats, Mask
 from reassess.ingest.drafting import words
@@ -13,6 +14,7 @@ from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import read_categories
 from reassess.ingest.values.dates import Times, read_times
 from reassess.ingest.values.numbers import read_numbers
+from reassess.ingest.values.scores import read_scores
 from reassess_schema.errors import InputError
 
 _MOST_KINDS = 60
@@ -23,6 +25,10 @@ _CODES = [-1, -9, -99, -999, 9, 88, 98, 99, 888, 999, 9999]
 class Field:
     sheet: Sheet
     column: Column
+    long: bool = False
+    """It is one item of a table with a row for each answer."""
+    worded: dict[str, float] | None = None
+    """The score of each word, if it is read as answers. Numbered answers need no entry."""
 
     @property
     def name(self) -> str:
@@ -36,10 +42,17 @@ class Field:
         return np.asarray(~self.column.blank(None)[self.column.codes])
 
     @cached_property
+    def distinct(self) -> int:
+        return int(np.count_nonzero(self.column.frequency()))
+
+    @cached_property
     def numbers(self) -> Floats | None:
         """Each row's number or NaN, if nearly all its values are numbers."""
         try:
-            read = read_numbers(self.sheet, self.column)
+            if self.worded is None:
+                read = read_numbers(self.sheet, self.column)
+            else:
+                read = read_scores(self.sheet, self.column, None, self.worded)
         except InputError:
             return None
         return read.value if np.isfinite(read.value).sum() > 9 * read.unreadable.sum() else None
@@ -99,6 +112,11 @@ class Field:
         many = len(names) > min(_MOST_KINDS, max(rows / 2, 8))
         wordy = any(len(name.split()) > 6 for name in names)
         return [] if many or wordy or self.dates or self.says(words.RATER) else names
+
+    @property
+    def written(self) -> NDArray[np.str_]:
+        """Each row's kind, or "" where it is blank."""
+        return np.asarray(np.array([*self.kinds, ""])[self.categories.codes])
 
 
 def missing_codes(values: Floats) -> list[float]:

@@ -7,7 +7,8 @@ import numpy as np
 from reassess.ingest.drafting import words
 from reassess.ingest.drafting.fields import Field
 from reassess.ingest.drafting.scales import Guess, item_range
-from reassess.ingest.drafting.tables import checked, text
+from reassess.ingest.drafting.tables import checked
+from reassess.ingest.drafting.words import quoted
 from reassess_schema.study.presets import PRESETS
 
 
@@ -52,21 +53,24 @@ def scale_lines(name: str, guesses: list[Guess], static: bool) -> Iterator[str]:
     preset = PRESETS[scale.preset] if scale.preset else None
     yield from ("", f"[scales.{name}]")
     if scale.instrument:
-        yield f"instrument = {text(scale.instrument)}"
+        yield f"instrument = {quoted(scale.instrument)}"
     if scale.column:
-        yield f"column = {text(scale.column.name)}"
+        yield f"column = {quoted(scale.column.name)}"
     if preset:
         question = None if scale.items else "its name and its range agree with this"
-        yield checked(f"preset = {text(scale.preset)}", question)
+        yield checked(f"preset = {quoted(scale.preset)}", question)
     if scale.items:
         yield from _item_lines(guesses)
+    scored = [f for guess in guesses for f in guess.items or [guess.column] if f]
+    if worded := {word: value for f in scored for word, value in (f.worded or {}).items()}:
+        yield checked(f"answer_values = {quoted(worded)}", "is this what each answer scores?")
     if not (preset and preset.total):
         low, high = _range(guesses)
         yield checked(f"min = {low:g}", "the range seen here; put the scale's own")
         yield f"max = {high:g}"
     if not preset:
         riskier = not words.says(scale.label, words.PROTECTIVE)
-        yield f"higher_is_riskier = {text(riskier)}  # false for a protective score"
+        yield f"higher_is_riskier = {quoted(riskier)}  # false for a protective score"
     if scale.subtotals:
         yield f"# Its subtotals, which could be scales of their own: {_names(scale.subtotals)}"
     if static:
@@ -76,7 +80,7 @@ def scale_lines(name: str, guesses: list[Guess], static: bool) -> Iterator[str]:
 
 
 def _names(fields: list[Field]) -> str:
-    return text([field.name for field in fields])
+    return quoted([field.name for field in fields])
 
 
 def _item_lines(guesses: list[Guess]) -> Iterator[str]:
@@ -88,8 +92,9 @@ def _item_lines(guesses: list[Guess]) -> Iterator[str]:
         low, high = item_range([item for guess in guesses for item in guess.items])
         yield from (f"item_min = {low:g}", f"item_max = {high:g}")
     # A preset knows its optional items by their place, and the file's order may not be the form's.
-    if scale.column and ((optional := _optional(scale)) or (preset and preset.optional_items)):
-        yield f"optional_items = {_names(optional)}"
+    if (optional := _optional(scale)) or (scale.column and preset and preset.optional_items):
+        question = None if scale.column else "these are often blank, and then add 0"
+        yield checked(f"optional_items = {_names(optional)}", question)
     if scale.subtracted:
         yield f"subtracted_items = {_names(scale.subtracted)}"
     if scale.reversed:

@@ -1,26 +1,24 @@
 """The scales that a file of assessments holds."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from reassess.arrays import Floats, Mask
+from reassess.arrays import Floats
 from reassess.ingest.drafting import words
+from reassess.ingest.drafting.answers import with_scores
 from reassess.ingest.drafting.fields import Field, missing_codes
 from reassess.ingest.drafting.sums import Sum, find_sums, spread
-from reassess.ingest.drafting.survey import Found, first
+from reassess.ingest.drafting.survey import Found
 from reassess_schema.study.presets import PRESETS
 
 _LEAST_ITEMS = 5
 _WIDEST_ITEM = 6
-_MOST_INSTRUMENTS = 12
 
 
-@dataclass
+@dataclass(eq=False)
 class Guess:
     found: Found
     column: Field | None
@@ -90,14 +88,14 @@ def _within(values: Floats, ends: tuple[float, float] | None) -> bool:
     return bool(outside <= 0.01 * np.isfinite(values).sum())
 
 
-def measures(fields: list[Field]) -> list[Field]:
+def _measures(fields: list[Field]) -> list[Field]:
     """The columns of numbers that are not ids, counters or the like."""
     named = f"{words.NOT_A_SCORE}|{words.RATER}|{words.INSTRUMENT}"
     return [
         f
         for f in fields
         if f.numbers is not None
-        and (f.says(words.TOTAL) or not f.says(named) or _like_an_item(f))
+        and (f.long or f.says(words.TOTAL) or not f.says(named) or _like_an_item(f))
         and not _is_counter(f, f.numbers[np.isfinite(f.numbers)])
     ]
 
@@ -114,47 +112,45 @@ def _is_counter(column: Field, values: Floats) -> bool:
     return unique or an_id or bool(np.median(values) >= 20_000)
 
 
-def find_instrument(found: Found, date: Field) -> Field | None:
-    """The column that says which scale each row holds."""
-    options = [f for f in found.others if 0 < len(f.kinds) <= _MOST_INSTRUMENTS]
-    if named := first(found.others, words.INSTRUMENT):
-        return named if named.kinds else None
-    options = [f for f in options if len(f.kinds) > 1 and f.numbers is None]
-    known = (f for f in options if words.any_says(f.kinds, rf"^({words.KNOWN_SCALE})\W*\w+$"))
-    return next(known, None) or next((f for f in options if _splits_days(found, date, f)), None)
-
-
-def _splits_days(found: Found, date: Field, column: Field) -> bool:
-    """Whether people mostly have several rows a day, which this column tells apart."""
-    codes = [found.person.column.codes, date.column.codes, column.categories.codes]
-    rows = pd.DataFrame(dict(enumerate(codes)))
-    crowded, left = rows.duplicated([0, 1], keep=False).mean(), rows.duplicated().mean()
-    # An officer sees few of the people, and their name must not become a scale's.
-    reach = rows.groupby(2)[0].nunique().median() / rows[0].nunique()
-    return bool(crowded > 0.5 and left < 0.05 and reach > 0.5)
-
-
-def guess_scales(found: Found, columns: list[Field], instrument: Field | None) -> list[Guess]:
+def guess_scales(found: Found, fields: list[Field]) -> list[Guess]:
+    fields = with_scores([f for f in fields if f.filled.any() and not f.says(words.FORM_STATUS)])
+    columns = _measures(fields)
     sums = find_sums(columns)
     whole = [s for s in sums if not any({*s.parts} < {*other.parts} for other in sums)]
     guesses = [_from_sum(found, total, sums, columns) for total in whole]
     summed = {column for total in sums for column in (total.total, *total.parts)}
     free = [column for column in columns if column not in summed]
-    numbered = [[f for f in own if f in free] for own in found.waves.values()]
-    batteries = [own for own in numbered if len(own) >= _LEAST_ITEMS]
+    batteries = _batteries(found, free)
     free = [column for column in free if not any(column in own for own in batteries)]
     totals = [column for column in free if column.says(words.SCORE)]
     if sum(map(_like_an_item, totals)) >= _LEAST_ITEMS:
         totals = [column for column in totals if not _like_an_item(column)]
     if not guesses and not totals and not batteries:
         totals = free if len(free) == 1 else [c for c in free if not _like_an_item(c)]
+        totals = totals or _in_words(fields)
+    # A level is a scale only where there is no other.
+    scores = [c for c in totals if c.says(words.TOTAL) or not c.says(words.LEVEL)]
+    totals = scores if scores or guesses or batteries else totals
     guesses += [Guess(found, c, c.numbers) for c in totals if c.numbers is not None]
-    if not guesses:
-        guesses = [
-            Guess(found, None, np.nansum([item.scores for item in own], axis=0), items=own)
-            for own in batteries
-        ]
-    return list(_by_instrument(guesses, instrument)) if instrument else guesses
+    return guesses or [
+        Guess(found, None, np.nansum([item.scores for item in own], axis=0), items=own)
+        for own in batteries
+    ]
+
+
+def _batteries(found: Found, columns: list[Field]) -> list[list[Field]]:
+    """Sets of items with no total: numbered alike, or else all of the answers in rows or words."""
+    stubs = [{f.name for f in own} for own in found.waves.values()]
+    numbered = [[f for f in columns if f.name in own] for own in stubs]
+    answers = [f for f in columns if (f.long or f.worded is not None) and not f.says(words.LEVEL)]
+    answers = [f for f in answers if not f.says(r"\btotal")]
+    return [own for own in numbered if len(own) >= _LEAST_ITEMS] or [answers] * (len(answers) > 2)
+
+
+def _in_words(fields: list[Field]) -> list[Field]:
+    """The first column of scores such as LOW, MOD and HIGH."""
+    ranked = (replace(f, worded=words.ranks(f.kinds)) for f in fields)
+    return [f for f in ranked if f.worded and (len(f.kinds) > 2 or f.says(words.SCORE))][:1]
 
 
 def _from_sum(found: Found, total: Sum, sums: list[Sum], columns: list[Field]) -> Guess:
@@ -180,15 +176,3 @@ def item_range(items: list[Field]) -> tuple[float, float]:
     low, high = np.nanquantile(values, [0.002, 0.998], method="nearest")
     near = values[(values >= low - 1) & (values <= high + 1)]
     return float(near.min()), float(near.max())
-
-
-def _by_instrument(guesses: list[Guess], instrument: Field) -> Iterator[Guess]:
-    if len(instrument.kinds) == 1 and all(guess.own_label for guess in guesses):
-        yield from guesses
-        return
-    for code, name in enumerate(instrument.kinds):
-        rows: Mask = instrument.categories.codes == code
-        scored = [guess for guess in guesses if np.isfinite(guess.values[rows]).any()]
-        if scored:
-            best = min(scored, key=lambda g: bool(g.own_label))
-            yield Guess(best.found, best.column, np.where(rows, best.values, np.nan), name)

@@ -1,21 +1,27 @@
 """Files whose rows have a start and an end: orders, custody and other periods."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
 from itertools import permutations
 
 from reassess.ingest.drafting import words
 from reassess.ingest.drafting.fields import Field, in_order
+from reassess.ingest.drafting.questions import UNKNOWN, Question, questions
 from reassess.ingest.drafting.survey import Found, first
+from reassess.ingest.drafting.tables import Table
+from reassess_schema.study.sources import PeriodKind
 
 _NOT_A_BOUND = f"{words.DEATH}|{words.REOFFENDING}|{words.ASSESSED}|{words.VIOLATION}|^date$"
-
-
-class Spell(Enum):
-    SUPERVISION = auto()
-    CUSTODY = auto()
-    PERIOD = auto()
-    UNKNOWN = auto()
+_MOST_EXITS = 12
+CUSTODY, SUPERVISION = "custody", "supervision"
+_AWAY = [(PeriodKind.ABSCONDED, words.ABSCONDED), (PeriodKind.UNOBSERVED, words.UNOBSERVED)]
+_PERIODS = [(PeriodKind.PROGRAMME, words.PROGRAMME), (PeriodKind.OTHER, words.CIRCUMSTANCE)]
+_FILES = [*_AWAY, (CUSTODY, words.CUSTODY), *_PERIODS, (SUPERVISION, words.SUPERVISION)]
+_ROWS = [
+    *_AWAY,
+    (CUSTODY, f"^(?!post ).*({words.HELD})"),
+    *_PERIODS,
+    (SUPERVISION, words.IN_COMMUNITY),
+]
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,14 @@ def find_span(found: Found) -> Span | None:
     """The likeliest start and end, among the pairs of times that run in order."""
     times = bounds(found)
     pairs = [(a, b) for a, b in permutations(times, 2) if in_order(a, b) and a.filled.mean() > 0.9]
+    # A form is begun and finished within days, and is no spell.
+    scored = first(found.others, words.TOTAL) or found.answers or len(found.others) > 12
+    if (
+        scored
+        and pairs
+        and all((b.days - a.days <= 14).sum() > 0.9 * b.filled.sum() for a, b in pairs)
+    ):
+        return None
     named = [(a, b) for a, b in pairs if _start_points(a) and _end_points(b)]
     if named:
         return Span(*max(named, key=lambda p: _start_points(p[0]) + _end_points(p[1])), True)
@@ -54,28 +68,50 @@ def _end_points(field: Field) -> float:
     return points and points + field.says(words.ACTUAL_END) - 0.5 * field.says(words.PLANNED)
 
 
-def kind_of_spell(found: Found, assessed: frozenset[str]) -> Spell:
+def kind_of_spell(found: Found, assessed: frozenset[str]) -> str:
     """By the file's name, then its headers, then its categories, then whom it covers."""
-    patterns = {
-        Spell.CUSTODY: words.CUSTODY,
-        Spell.PERIOD: words.PERIOD,
-        Spell.SUPERVISION: words.SUPERVISION,
-    }
     # Nearly everyone who is assessed has an order. Far fewer go to prison or on a programme.
     everyone = len(found.people & assessed) > 0.9 * len(assessed)
-    if words.says(found.name, f"{words.SUPERVISION}|{words.PEOPLE}") and everyone:
-        patterns.pop(Spell.PERIOD)
+    orders = everyone and words.says(found.name, f"{words.SUPERVISION}|{words.PEOPLE}")
+    patterns = [pair for pair in _FILES if not (orders and pair in _PERIODS)]
     for texts in ([found.name], [field.name for field in bounds(found)]):
-        said = [kind for kind, pattern in patterns.items() if words.any_says(texts, pattern)]
-        if said:
-            return Spell.SUPERVISION if everyone and Spell.SUPERVISION in said else said[0]
+        if said := [kind for kind, pattern in patterns if words.any_says(texts, pattern)]:
+            return SUPERVISION if everyone and SUPERVISION in said else said[0]
     if everyone or words.says(found.name, words.PEOPLE):
-        return Spell.SUPERVISION
+        return SUPERVISION
     headers = [field.name for field in found.others]
-    for kind, pattern in patterns.items():
-        if found.holds(pattern) > 0.3 or words.any_says(headers, pattern):
-            return kind
-    return Spell.UNKNOWN
+    said = [kind for kind, pattern in patterns if words.any_says(headers, pattern)]
+    if PeriodKind.PROGRAMME in said or not kinds_of_rows(found, UNKNOWN):
+        said += [kind for kind, pattern in patterns if found.holds(pattern) > 0.3]
+        attended = found.holds("complet|graduat|success|drop") > 0.3
+        return next(iter(said), PeriodKind.PROGRAMME if attended else UNKNOWN)
+    return UNKNOWN
+
+
+def kinds_of_rows(found: Found, kind: str) -> Question | None:
+    """The column that says what each spell is, in a file of several kinds."""
+    if kind not in (CUSTODY, SUPERVISION, UNKNOWN):
+        return None
+    # An order's status is today's. Only a history, with several rows for each person, has spells.
+    if kind == SUPERVISION and len(found.sheet) < 1.3 * len(found.people):
+        return None
+    telling = [PeriodKind.ABSCONDED, PeriodKind.UNOBSERVED, *[CUSTODY] * (kind != CUSTODY)]
+    asked = questions(found, f"{words.STATUS}|{words.TYPE}", _ROWS)
+    options = [q for q in asked if q.values(*telling) and not _is_ending(q.column)]
+    best = max(options, key=lambda q: q.column.filled.mean() - q.share(UNKNOWN), default=None)
+    return best and best.read_as(UNKNOWN, CUSTODY if kind == CUSTODY else PeriodKind.OTHER)
+
+
+def _is_ending(column: Field) -> bool:
+    return column.says(words.ENDING) or words.any_says(column.kinds, words.EXIT)
+
+
+def add_exit(table: Table) -> None:
+    """Names the column that says how a programme ended."""
+    asked = questions(table.found, words.ENDING, [("exit", words.EXIT)])
+    if exits := next((q for q in asked if 1 < len(q.meaning) <= _MOST_EXITS), None):
+        table.offer("exit", exits.column)
+        table.checks["exit"] = f"each of {words.quoted([*exits.meaning])} is a kind of exit"
 
 
 def is_open_ended(start: Field, end: Field) -> bool:

@@ -3,13 +3,17 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from reassess.arrays import Mask
 from reassess.ingest.drafting import words
+from reassess.ingest.drafting.answers import Long, find_joined
 from reassess.ingest.drafting.fields import Field
 from reassess.ingest.drafting.ids import distinct_ids, find_ids
 from reassess.ingest.records.waves import numbered_stubs
@@ -27,7 +31,7 @@ _A_DATE = r"\d{1,4}[-/. ]\w{1,3}[-/. ]\d{2,4}\b.*|(19|20)\d{6}"
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    """One file, or one sheet of a workbook."""
+    """One file, one sheet of a workbook, or one form of a REDCap export."""
 
     sheet: Sheet
     person: Field
@@ -37,11 +41,31 @@ class Found:
     """No file has dates, so the times are numbers."""
     recent_day: float
     """The middle of the latest column of dates in any file, to tell birth dates by."""
+    answers: Long | None = None
+    """Another file, whose answers are among the fields."""
+    form: str | None = None
+
+    def __getitem__(self, name: str) -> Field:
+        return next(field for field in self.fields if field.name == name)
+
+    def where(self, rows: Mask, fields: Sequence[Field] | None = None) -> "Found":
+        """These rows, with all of the fields or some."""
+        sheet = self.sheet.take(rows)
+        person, *rest = (
+            replace(f, sheet=sheet, column=f.column.take(rows))
+            for f in (self.person, *(fields or self.fields))
+        )
+        return replace(self, sheet=sheet, person=person, fields=rest)
+
+    def holders(self, column: Field) -> pd.Series:
+        """How many people have each of a column's categories."""
+        person = pd.Series(self.person.column.codes)
+        return person.groupby(column.categories, observed=False).nunique()
 
     @property
     def name(self) -> str:
         source = self.sheet.source
-        return source.sheet or Path(source.path or "").stem
+        return self.form or source.sheet or Path(source.path or "").stem
 
     @cached_property
     def people(self) -> frozenset[str]:
@@ -107,7 +131,7 @@ class Found:
                 f.categories.codes, [i for i, k in enumerate(f.kinds) if words.says(k, pattern)]
             ).mean()
             for f in self.others
-            if f.numbers is None or f.column.labels
+            if not f.long and (f.numbers is None or f.column.labels)
         )
         return float(max(shares, default=0))
 
@@ -126,13 +150,42 @@ def survey(paths: Sequence[Path], folder: Path) -> list[Found]:
         if any(re.fullmatch(_A_DATE, column.name) for column in sheet.columns):
             raise InputError(f"{sheet.label} has a date for a header. Give it a row of headers.")
     files = [_fields(sheet) for sheet in sheets]
+    # Answers are joined first, or the id of a form would pass for that of a person.
+    answers: dict[int, Long] = {}
+    for (_, own), (at, forms) in permutations(enumerate(files), 2):
+        if at not in answers and (long := find_joined(own, forms)):
+            answers[at] = long
+    joined = [long.item.sheet for long in answers.values()]
+    kept = [at for at, sheet in enumerate(sheets) if all(sheet is not other for other in joined)]
+    keys = {at: f for at, long in answers.items() for f in files[at] if f.name == long.joined_on}
+    own_ids = find_ids([[f for f in files[at] if f is not keys.get(at)] for at in kept])
     middles = [f.middle_day for own in files for f in own if f.dates and f.share_dated]
-    return [
-        Found(
-            sheet, person, [f for f in own if f is not person], not middles, max(middles, default=0)
-        )
-        for sheet, own, person in zip(sheets, files, find_ids(files), strict=True)
-    ]
+    found = []
+    for at, person in zip(kept, own_ids, strict=True):
+        fields = [f for f in files[at] if f not in (person, keys.get(at))]
+        fields += answers[at].joined_to(keys[at]) if at in answers else []
+        recent = max(middles, default=0)
+        found += _forms(Found(sheets[at], person, fields, not middles, recent, answers.get(at)))
+    return found
+
+
+def _forms(found: Found) -> list[Found]:
+    """REDCap puts every form in one sparse file, and ends each one's columns with its status."""
+    repeats = first(found.fields, "repeat instrument$")
+    fields = [f for f in found.fields if not f.says(words.BOOKKEEPING) and f is not repeats]
+    ends = [f for f in fields if f.name.endswith("_complete")]
+    forms: dict[str, list[Field]] = {}
+    for at, field in enumerate(fields if repeats or len(ends) > 1 else []):
+        if end := next((f for f in fields[at:] if f in ends), None):
+            forms.setdefault(end.name.removesuffix("_complete"), []).append(field)
+        elif repeats and field.filled.any():
+            named = pd.Series(repeats.categories[field.filled]).mode()
+            forms.setdefault(named[0] if len(named) else "people", []).append(field)
+    parts = []
+    for name, own in forms.items():
+        if (rows := np.any([f.filled for f in own if f not in ends], axis=0)).any():
+            parts.append(replace(found.where(rows, own), form=name))
+    return parts or [replace(found, fields=fields)]
 
 
 def _fields(sheet: Sheet) -> list[Field]:

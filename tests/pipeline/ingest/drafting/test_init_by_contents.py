@@ -67,7 +67,9 @@ def test_the_nine_files_of_an_agency(header, anonymous, tmp_path):
     )
     assert_reads(data["custody"], "custody", start="ADMIT_DATE", end="RELEASE_DATE")
     assert_reads(*data["periods"].values(), "programmes", start="PROG_START", end="PROG_END")
-    events = {source.get("event_type"): source for source in data["events"]}
+    *listed, endings = data["events"]
+    assert endings["keep"] == {header("END_REASON"): ["Deceased", "Revoked"]}
+    events = {source.get("event_type"): source for source in listed}
     dates = ["OFFENCE_DATE", "CHARGE_DATE"]
     assert_reads(events[None], "charges", date=dates, recorded=dates[1], type="OFFENCE_CATEGORY")
     assert_reads(events["violation"], "violations", date="VIOLATION_DATE")
@@ -79,9 +81,10 @@ def test_the_nine_files_of_an_agency(header, anonymous, tmp_path):
     assert scales[stable]["optional_items"] == [header("EMO_ID_CHILD")]
     assert [name for name in scales if scales[name].get("static")] == [static]
     assert study["outcomes"] == {"any": ["other", "sexual", "violent"]}
-    assert study["analysis"] == {"competing": ["death"], "covariates": [static, "age"]}
+    competing = ["death", "deceased", "revoked"]
+    assert study["analysis"] == {"competing": competing, "covariates": [static, "age"]}
     assert data["extract_date"] == "latest"
-    assert text.count("# CHECK:") <= 12 and "C100" not in text
+    assert text.count("# CHECK:") <= 15 and "C100" not in text
     done = check(tmp_path)
     assert done.code == 0, done.err
 
