@@ -153,6 +153,10 @@ class Cohort:
     def covariates(self) -> list[Term]:
         return list(dict.fromkeys(self.terms[text] for text in self.study.analysis.covariates))
 
+    @property
+    def scales_in_use(self) -> list[str]:
+        return [name for name in self.study.scales if name not in self.retired]
+
     def __repr__(self) -> str:
         return f"<Cohort of {len(self)} episodes>"
 
@@ -266,7 +270,7 @@ class Cohort:
         }
         found = [spells.holds(np.arange(len(self)), self.length) for spells in away.values()]
         statuses = np.array([*map(str, away), str(Status.SUPERVISED)], dtype=object)
-        return statuses[np.select(found, range(len(away)), len(away))]
+        return statuses.take(np.select(found, range(len(away)), len(away)))
 
     def can_be_assessed(self) -> Mask:
         """The episodes of people who are supervised here, in the community, as the records end."""

@@ -28,7 +28,7 @@ class Spells:
         episode, start, end = episode[order], start[order], end[order]
         covered = np.maximum.accumulate(day_key(episode, end))
         begins = run_starts(episode) | (day_key(episode, start) > np.roll(covered, 1))
-        heads, number = np.flatnonzero(begins), np.cumsum(begins)
+        heads, number = np.flatnonzero(begins), np.cumsum(begins, dtype=np.int32)
         if exit is not None:
             last = np.lexsort((exit.codes[order], end, number))[run_ends(number)]
             exit = exit.take(np.where(end[last] < NEVER, order[last], -1), allow_fill=True)

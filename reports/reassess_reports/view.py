@@ -37,7 +37,13 @@ class View(Evidence):
         return list(dict.fromkeys(row["note"] for row in own if row["topic"] in topics))
 
     def by_scale(self) -> list["View"]:
-        return [replace(self, scale=scale, outcome="") for scale in self.study.dynamic_scales]
+        """Retired scales come last."""
+        views = (replace(self, scale=scale, outcome="") for scale in self.study.dynamic_scales)
+        return sorted(views, key=lambda view: view.retired)
+
+    @property
+    def retired(self) -> bool:
+        return self.row("scores").has("retired")
 
     def by_pair(self) -> list["View"]:
         return [replace(view, outcome=o) for view in self.by_scale() for o in self.study.modelled]
@@ -52,7 +58,7 @@ class View(Evidence):
 
     @property
     def lead(self) -> "View":
-        """What page one is about: the study's first outcome, and its first scale with scores."""
+        """What page one is about: the study's first outcome, and its first scale in use."""
         views = self.by_pair() or self.by_scale()
         return next((view for view in views if known(view.row("scores")["sd"])), views[0])
 

@@ -45,7 +45,7 @@ def test_everyone_supervised_is_on_one_officers_page_and_one_offices(pages):
 
 def test_a_caseload_says_who_needs_attention(pages):
     ames = pages.caseload(Group.OFFICER, " AMES")
-    assert (ames.people, ames.overdue) == (("held", "once", "worse"), 2)
+    assert (ames.people, ames.overdue) == (("held", "once", "worse"), 1)
     text = words(pages.caseload_html(ames, str))
     assert "last 90 days 1: held New deterioration, clear or possible 1: worse Overdue" in text
     assert "1: worse Overdue 2: once , held" in text

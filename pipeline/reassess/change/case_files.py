@@ -28,6 +28,7 @@ def _episodes(cohort: Cohort) -> pd.DataFrame:
     until = cohort.length if cohort.supervised_days is None else cohort.supervised_days
     known = cohort.last_day is not None and cohort.supervised_days is not None
     ended = known & (cohort.start + until < (cohort.last_day or 0))
+    begin = cohort.events_known_from(cohort.study.outcome_types) - cohort.start
     where = cohort.whereabouts()
     statuses = {
         Status.COMPETING_EVENT: cohort.first_event(cohort.study.analysis.competing) < NEVER,
@@ -42,6 +43,7 @@ def _episodes(cohort: Cohort) -> pd.DataFrame:
         "supervised_to": _days(cohort, episode, until, ended),
         "followed_to": cohort.calendar(episode, cohort.length),
         "faulty_record": cohort.outcome_unknown,
+        "offences_from": _days(cohort, episode, begin, begin > 0),
         "made_on": _days(
             cohort,
             episode,
@@ -97,6 +99,8 @@ def _spells(cohort: Cohort) -> Iterator[pd.DataFrame]:
 
 def score_today(job: Job) -> JobResult:
     cohort, scores = job.cohort, job.cohort.scores[job.scale]
+    if job.scale in cohort.retired:
+        return job.result()
     rule = job.advised(job.scale)
     last = run_ends(scores.episode)
     episode = scores.episode[last]

@@ -81,7 +81,7 @@ def _worklists(job: Job, model: VerdictModel | None) -> JobResult:
     with output.attempt(Topic.WORKLISTS, "There is no caseload and no worklist"):
         cohort.check_caseload_known()
         output.restricted["overdue"] = overdue(cohort, name)
-        if model and (error := job.measurement.label_error):
+        if name not in cohort.retired and model and (error := job.measurement.label_error):
             index, _ = status_so_far(cohort, name, error)
             output.restricted["newly_deteriorated"] = newly_deteriorated(cohort, name, model, index)
     return job.result(restricted=output.restricted, notes=output.notes)

@@ -11,7 +11,7 @@ def rhythm_table(cohort: Cohort, scale: str) -> pd.DataFrame:
     episode = cohort.scores[scale].episode
     line = {
         "usual_gap_days": usual_gap(cohort, scale),
-        "overdue_days": overdue_days(cohort, scale),
+        "overdue_days": None if scale in cohort.retired else overdue_days(cohort, scale),
         "people": cohort.count_people(episode[~run_starts(episode)]),
     }
     return pd.DataFrame([line])

@@ -21,7 +21,8 @@ def days_waiting(cohort: Cohort, name: str) -> Ints:
 def overdue(cohort: Cohort, name: str) -> pd.DataFrame:
     """People who have waited too long for an assessment."""
     scores, waited = cohort.scores[name], days_waiting(cohort, name)
-    episode = np.flatnonzero(cohort.can_be_assessed() & (waited > overdue_days(cohort, name)))
+    late = (waited > overdue_days(cohort, name)) & (name not in cohort.retired)
+    episode = np.flatnonzero(cohort.can_be_assessed() & late)
     table = pd.DataFrame({
         "days_waiting": waited[episode],
         "ever_assessed": np.isin(episode, scores.episode),

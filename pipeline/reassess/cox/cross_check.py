@@ -28,7 +28,8 @@ _WIDEST_FOR_PHREG = 18
 def cross_check(job: Job) -> JobResult:
     """The lead model is the advised rule's, for the first scale and outcome that have one."""
     fitted = job.earlier.models
-    lead = next((key for key in fitted if key[2] == job.advised(key[0])), None)
+    in_use_first = sorted(fitted, key=lambda key: key[0] in job.cohort.retired)
+    lead = next((key for key in in_use_first if key[2] == job.advised(key[0])), None)
     if lead is None or lead[:2] != (job.scale, job.outcome):
         return job.result()
     rule = job.advised(job.scale)

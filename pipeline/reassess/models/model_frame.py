@@ -42,7 +42,7 @@ class ModelSpec:
         A covariate that is made from this scale would be compared with itself, so it is left out.
         """
         terms = tuple(term for term in cohort.covariates if scale not in scales_in(term))
-        expires = cohort.study.all_scales[scale].expires_days
+        expires = cohort.study.all_scales[scale].expires_days or scale in cohort.retired
         return cls(outcome, terms, (scale,), required=(Score("latest", scale),) if expires else ())
 
     def time_at_risk(self, histories: Histories) -> TimeAtRisk:

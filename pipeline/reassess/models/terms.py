@@ -114,10 +114,11 @@ class Histories:
         if scale not in self._readings:
             scores = self.cohort.scores[scale]
             lag = self.cohort.study.analysis.lag_days + self.extra_lag
-            expires = self.cohort.study.all_scales[scale].expires_days
-            self._readings.setdefault(
-                scale, Readings.of(Breaks(scores.episode, scores.day + lag), expires)
-            )
+            life: Ints | int = self.cohort.study.all_scales[scale].expires_days or NEVER
+            known = Breaks(scores.episode, scores.day + lag)
+            if (retired := self.cohort.retired.get(scale)) is not None:
+                life = np.clip(retired - 1 - self.cohort.start[known.episode] - known.day, 0, life)
+            self._readings.setdefault(scale, Readings.of(known, life))
         return self._readings[scale]
 
     def entry(self, scales: Iterable[str]) -> Ints:

@@ -18,7 +18,8 @@ class Readings:
     """A break on each day that an assessment comes into use, and perhaps more between them."""
 
     assessments: Breaks
-    expires_days: int | None
+    life: Ints
+    """For each assessment, the days for which it may be used. They may be none, or NEVER."""
     breaks: Breaks
     assessment: Ints
     """For each break, the position of the latest assessment."""
@@ -27,18 +28,17 @@ class Readings:
 
     @classmethod
     def of(
-        cls, assessments: Breaks, expires_days: int | None = None, until: Ints | None = None
+        cls, assessments: Breaks, life: Ints | int = NEVER, until: Ints | None = None
     ) -> "Readings":
         """`until` gives, for each assessment, the last day on which to read it again."""
-        episode, day, life = assessments.episode, assessments.day, expires_days or NEVER
-        if expires_days is None and until is None:
+        episode, day = assessments.episode, assessments.day
+        life = np.broadcast_to(np.asarray(life, dtype=np.int32), day.shape)
+        if until is None and (life == NEVER).all():
             each = np.arange(len(day), dtype=np.int32)
-            return cls(assessments, None, assessments, each, np.zeros(len(day), dtype=bool))
+            return cls(assessments, life, assessments, each, np.zeros(len(day), dtype=bool))
         gap = np.where(run_ends(episode), NEVER, np.roll(day, -1) - day)
-        span = (
-            np.zeros_like(day)
-            if until is None
-            else np.clip(until - day, 0, np.minimum(gap, life) - 1)
+        span = np.minimum(
+            0 if until is None else np.maximum(until - day, 0), np.minimum(gap, life) - 1
         )
         readings = span // READING_DAYS + 1
         counts = readings + (life < gap)
@@ -46,11 +46,9 @@ class Readings:
         expired = np.zeros(len(days), dtype=bool)
         expired[np.cumsum(counts)[life < gap] - 1] = True
         days *= READING_DAYS
-        days[expired] = life
+        days[expired] = life[life < gap]
         days += day[assessment]
-        return cls(
-            assessments, expires_days, Breaks(episode[assessment], days), assessment, expired
-        )
+        return cls(assessments, life, Breaks(episode[assessment], days), assessment, expired)
 
     def latest(self, moments: Moments) -> Ints:
         """The position of the latest assessment, at moments that have one."""
@@ -70,7 +68,7 @@ class Readings:
         if rule.slope is None:
             return self.held(rule.value)
         until = np.where(rule.slope == 0, self.assessments.day, last_day[self.assessments.episode])
-        readings = Readings.of(self.assessments, self.expires_days, until)
+        readings = Readings.of(self.assessments, self.life, until)
 
         def line(breaks: slice) -> Floats:
             at = readings.assessment[breaks].astype(np.intp)

@@ -127,13 +127,13 @@ def _restricted(training: Training, candidate: Candidate) -> Training:
 
 def _out_of_sample(training: Training, fold: Ints, competing: list[float] | None) -> Floats:
     sample, horizon = training.sample, training.draft.horizon_days
-    risk, coef = np.empty(len(fold)), None
+    risk, coef, free = np.empty(len(fold)), None, sample.free(sample.marks)
     for held_out in (fold == k for k in np.unique(fold)):
         coef = training.fit(~held_out, coef).coef
         # What happened is held against the risk at that year's rate, and not at today's.
         then = sample.trend.ratio(sample.age(sample.marks)[held_out] - horizon / 2)
         risk[held_out] = training.model(coef, competing_coef=competing).first_event(
-            training.x[:, held_out], sample.marks.day[held_out], horizon, then
+            training.x[:, held_out], free[held_out], horizon, then
         )
     return risk
 

@@ -24,6 +24,7 @@ def score_summary(cohort: Cohort) -> pd.DataFrame:
             "people": cohort.count_people(scores.episode),
             "assessments": len(scores),
             "several_episodes": bool(cohort.person[-1] + 1 < len(cohort)),
+            "retired": cohort.written(cohort.retired[name]) if name in cohort.retired else None,
             **pd.Series(scores.value).agg(["mean", "std"]).rename({"std": "sd"}),
         }
         for name, scores in cohort.scores.items()

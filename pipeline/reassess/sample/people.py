@@ -31,9 +31,14 @@ def describe_people(job: Job) -> JobResult:
 
 
 def _reoffenders(cohort: Cohort, outcome: str) -> Mask:
-    """For each person, whether an event counted in any episode, assessed or not."""
+    """For each person, whether an event counted, or came before the records begin."""
     rows = until_first_event(cohort, outcome, Histories(cohort).entry([])).rows
-    return sum_by(cohort.person[rows.episode], rows.event, cohort.person[-1] + 1) > 0
+    types = cohort.study.outcomes[outcome]
+    had = (
+        cohort.start + cohort.first_event(types) < cohort.first_day(types)
+    ) & ~cohort.outcome_unknown
+    had[rows.episode[rows.event]] = True
+    return sum_by(cohort.person, had) > 0
 
 
 def _subsamples(cohort: Cohort) -> Iterator[tuple[str, Subsample, Mask]]:

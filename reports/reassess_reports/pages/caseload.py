@@ -95,6 +95,8 @@ def _risks(file: CaseFile, lines: list[Line]) -> Iterator[Said]:
 
 def _changes(file: CaseFile, new: set[str]) -> Iterator[Said]:
     for name in file.records.study.dynamic_scales:
+        if name in file.records.retired:
+            continue
         if (now := file.line("current_scores", scale=name)) is None:
             yield Said(f"{name}: not assessed")
             continue

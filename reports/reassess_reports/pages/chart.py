@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reassess_reports.pages.records import CaseFile, Line, Records
+from reassess_reports.pages.records import AWAY, CaseFile, Line, Records
 from reassess_reports.pages.scores import points
 from reassess_reports.render.charts.axes import Axis
 from reassess_reports.render.charts.canvas import (
@@ -76,8 +76,9 @@ def chart(file: CaseFile, width: int) -> Chart | None:
         marks += _scores(name, study.scales[name], history, axis, top + _HEAD)
         top += _HEAD + _PLOT + 4
     behind = list(_behind_scores(file, axis, top)) if histories else []
+    away = [spell for status in AWAY for spell in file.spells_away(status)]
     for name, lines in lanes.items():
-        marks += _lane(name, lines, axis, top)
+        marks += _lane(name, lines, away, axis, top)
         top += _LANE
     return Chart([*behind, *marks, *_dates(file.records, axis, top + 4)], top + _AXIS, width)
 
@@ -127,13 +128,15 @@ def _values(places: list[Point], texts: list[str]) -> list[Label]:
     return labels
 
 
-def _lane(name: str, lines: list[Line], axis: _TimeAxis, top: int) -> Iterator[Mark]:
+def _lane(
+    name: str, lines: list[Line], away: list[Line], axis: _TimeAxis, top: int
+) -> Iterator[Mark]:
     middle = top + 25
     yield axis.name(name, top + 11)
     yield axis.rule(middle, PALE)
     for line in lines:
         if line.entry in (Entry.CUSTODY, Entry.PERIOD):
-            colour = GREY if line.entry == Entry.CUSTODY else GREEN
+            colour = GREY if line in away else GREEN
             yield axis.bar(line, middle - 5, middle + 5, colour)
         else:
             colour = ORANGE if line.entry == Entry.OFFENCE else INK

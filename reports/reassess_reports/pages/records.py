@@ -86,6 +86,12 @@ class Records:
         return {*table.loc[table["used"].eq(True) & table["floor"].eq(True), "scale"]}
 
     @cached_property
+    def retired(self) -> dict[str, int]:
+        """The scales that are no longer used, each with the day from which it was not."""
+        table = self.run.exact_table("scores").dropna(subset="retired")
+        return dict(zip(table["scale"], self._counted(table["retired"]).tolist(), strict=True))
+
+    @cached_property
     def outcomes(self) -> list[str]:
         """In the study's order, but for those with no risk model, which come last."""
         return sorted(self.study.modelled, key=lambda name: name not in self.levels)

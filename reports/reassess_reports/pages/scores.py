@@ -47,10 +47,19 @@ def _in_points(value: float) -> str:
     return f"{points(value)} {'point' if points(value) == '1' else 'points'}"
 
 
+def summaries(file: CaseFile) -> list[ScaleSummary]:
+    """A retired scale comes last, and only for those who were scored on it."""
+    scales, retired = file.records.study.scales, file.records.retired
+    old = [name for name in retired if file.lines("assessments", scale=name)]
+    return [summary(file, name) for name in (*(n for n in scales if n not in retired), *old)]
+
+
 def summary(file: CaseFile, name: str) -> ScaleSummary:
     scale, history = file.records.study.scales[name], file.lines("assessments", scale=name)
     about = f"{score(scale.min)} to {score(scale.max)}; "
     about += f"{'higher' if scale.higher_is_riskier else 'lower'} is riskier"
+    if name in file.records.retired:
+        about += f"; retired from {file.records.day(file.records.retired[name])}"
     statements = [_score_to_use(file, name, history)]
     if late := file.line("overdue", scale=name):
         statements.append(Said("Overdue.", f"{waiting(late).capitalize()}.", alarming=True))
@@ -76,7 +85,7 @@ def _score_to_use(file: CaseFile, name: str, history: list[Line]) -> Said:
         if not history:
             return Said("No assessment in this episode." if file.episode else "No score is held.")
         now = Line(date=history[-1].date, latest=history[-1].score)
-    if not file.on_caseload:
+    if not file.on_caseload or name in file.records.retired:
         side = _side_of_cutoff(scale, now.latest)
         return Said(f"Last score: {score(now.latest)}.", f"It is from {day(now.date)}.{side}")
     latest = f"The latest is {score(now.latest)}, from {day(now.date)}."
@@ -120,7 +129,8 @@ def _change(file: CaseFile, verdict: Line, history: list[Line]) -> Said:
         )
     if verdict.verdict != Verdict.WITHIN_NOISE and verdict.scale in file.records.floors:
         said.append("The chance may be lower, as scoring error is known from totals alone.")
-    if verdict.verdict == Verdict.POSSIBLE and file.on_caseload:
+    in_use = verdict.scale not in file.records.retired
+    if verdict.verdict == Verdict.POSSIBLE and file.on_caseload and in_use:
         said.append("Confirm the change at the next assessment.")
     said += _beside_offences(file, history)
     return Said(f"{verdict_name(verdict).capitalize()}.", " ".join(said), deteriorated(verdict))

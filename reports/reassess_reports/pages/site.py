@@ -138,7 +138,7 @@ class Pages:
             cautions=list(status.cautions(file)),
             risks=risk.risks(file),
             charts={screen: chart(file, width) for screen, width in _CHART_WIDTHS.items()},
-            scales=[scores.summary(file, name) for name in self.run.study.scales],
+            scales=scores.summaries(file),
         )
 
     def _render(self, template: str, as_at: str, back: str | None, **content: object) -> str:

@@ -139,6 +139,8 @@ def cautions(file: CaseFile) -> Iterator[str]:
         yield "The records do not say who is still under supervision."
     if episode.status == Status.DISCHARGED and episode.followed_to < episode.made_on:
         yield f"Nothing that happened after {day(episode.followed_to)} is on this page."
+    if episode.offences_from is not None:
+        yield f"Offences before {day(episode.offences_from)} may be missing from the records."
     if file.spells_away(Status.AT_LARGE) or file.spells_away(Status.ELSEWHERE):
         yield "Time at large or supervised elsewhere does not count as offence-free."
     if file.entries(Entry.OFFENCE):

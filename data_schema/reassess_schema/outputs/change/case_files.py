@@ -63,6 +63,7 @@ EPISODES = TableSpec(
         record_label("followed_to", "the last day on which an event would count", type=Type.DAY),
         flag("faulty_record", "whether an event or custody row of this person was faulty"),
         STAFF,
+        day("offences_from", "the day on which the records of offences begin, if it is later"),
         day("made_on", "the last day of the records, where that is known"),
     ],
     restricted=True,

@@ -4,6 +4,7 @@ from reassess_schema.outputs.columns import (
     PAIR,
     SCALE,
     count,
+    day,
     estimate,
     flag,
     label,
@@ -25,6 +26,7 @@ SCORES = TableSpec(
         flag("several_episodes", "whether anyone has more than one episode"),
         mean("mean", "the mean score"),
         estimate("sd", "the SD of scores"),
+        day("retired", "the day from which it was no longer used", optional=True),
     ],
 )
 ANALYSED = TableSpec(

@@ -37,7 +37,7 @@ def default_terms(cohort: Cohort, advised: Callable[[str], str]) -> list[Term]:
     A scale whose score is a covariate is not entered twice.
     """
     study = cohort.study
-    scales = sorted(study.scales, key=lambda name: not study.scales[name].static)
+    scales = sorted(cohort.scales_in_use, key=lambda name: not study.scales[name].static)
     entered = {
         term.scale for term in cohort.covariates if isinstance(term, Score) and not term.part
     }

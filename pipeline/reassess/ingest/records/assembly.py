@@ -9,6 +9,7 @@ from reassess.arrays import NEVER, Ints, Mask, run_starts
 from reassess.cohort import NOT_RECORDED, Cohort, Placements
 from reassess.ingest.records import losses
 from reassess.ingest.records.assessments import place_scores
+from reassess.ingest.records.coverage import with_coverage
 from reassess.ingest.records.dated_rows import A_COHORT, as_of_day
 from reassess.ingest.records.episodes import Episodes, join_orders
 from reassess.ingest.records.event_timing import place_events
@@ -88,6 +89,7 @@ def assemble(tables: Tables, rows: Rows) -> tuple[Cohort, list[Problem]]:
     )
     if not _says_when_supervision_ends(cohort, rows, episodes):
         cohort = replace(cohort, supervised_days=None)
+    cohort = with_coverage(cohort, rows, episodes)
     _explain(cohort, tables, rows, episodes)
     lost = list(
         losses.check_events_set_aside(cohort, rows.events, episodes, faulty, unknown, since)

@@ -15,6 +15,7 @@ from reassess.ingest.records.event_timing import REMAND_DAYS
 from reassess.ingest.records.events import EventRows
 from reassess.ingest.records.ledger import Account, remark
 from reassess.ingest.records.orders import Orders
+from reassess.spells import Spells
 from reassess_schema.errors import Problem
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
 from reassess_schema.study import Study
@@ -131,8 +132,9 @@ def explain_episodes(cohort: Cohort, account: Account, rows: Ints) -> None:
     entry = np.maximum(np.min(firsts, axis=0) + analysis.lag_days, 0)
     ended = cohort.first_event([*cohort.study.outcome_types, *analysis.competing])
     leave = np.minimum(ended, cohort.length)
-    held_throughout = cohort.custody.began(np.arange(size), leave) <= entry
+    paused = Spells.union([cohort.custody, cohort.unseen([])])
+    paused_throughout = paused.began(np.arange(size), leave) <= entry
     never = remark(LedgerCode.NEVER_ASSESSED, "begins an episode with no assessment", listed=True)
     account.mark(rows[entry >= NEVER], never)
     none = remark(LedgerCode.NO_TIME_AT_RISK, "begins an episode with no time at risk", listed=True)
-    account.mark(rows[(leave <= entry) | held_throughout], none)
+    account.mark(rows[(leave <= entry) | paused_throughout], none)

@@ -28,7 +28,7 @@ _WORTH_A_SPLINE = 4
 
 
 def risk_terms(cohort: Cohort, advised: Callable[[str], str]) -> list[Term]:
-    """The study's `risk_terms`, or else its covariates, its strata and every scale.
+    """The study's `risk_terms`, or else its covariates, its strata and every scale in use.
 
     A dynamic scale enters by its advised rule, unless `risk_terms` names a rule for it.
     """
@@ -43,10 +43,13 @@ def risk_terms(cohort: Cohort, advised: Callable[[str], str]) -> list[Term]:
     given = (cohort.terms[text] for text in analysis.risk_terms or analysis.covariates)
     terms = [_with_factors(term, follow_advice) for term in given]
     if analysis.risk_terms is None:
+        terms = [term for term in terms if cohort.retired.keys().isdisjoint(scales_in(term))]
         alone = (factors(term)[0] for term in terms if not isinstance(term, Product))
         covered = {term.scale for term in alone if isinstance(term, Score) and term.part is None}
         terms += map(Trait, analysis.strata)
-        terms += [Score(advised(scale), scale) for scale in study.scales if scale not in covered]
+        terms += [
+            Score(advised(scale), scale) for scale in cohort.scales_in_use if scale not in covered
+        ]
     named = (
         t
         for t in terms

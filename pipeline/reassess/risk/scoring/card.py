@@ -16,6 +16,7 @@ from reassess.stats.inference import Interval
 from reassess_schema.model_card import Estimate, GroupAccuracy, ModelCard, OutcomeCard
 from reassess_schema.model_file import ModelFile, OutcomeModel
 from reassess_schema.outputs.risk.model import FULL_MODEL
+from reassess_schema.study.scale import Scale
 
 _LIMITS = [
     "A risk is the rate of recorded reoffending among similar people. It does not say what one "
@@ -33,6 +34,7 @@ def model_file(cohort: Cohort, models: Mapping[str, OutcomeModel], tables: Table
     cards = {name: _card(histories, name, model, tables) for name, model in models.items()}
     used = {kind for model in models.values() for kind in event_types_used(model, study.outcomes)}
     types = _event_types(cohort, used)
+    used_scales = [name for model in models.values() for name in model.scales]
     card = ModelCard(
         data=_data(cohort),
         outcome_types=study.outcomes,
@@ -46,12 +48,20 @@ def model_file(cohort: Cohort, models: Mapping[str, OutcomeModel], tables: Table
         card=card,
         time=study.data.time,
         last_day=cohort.last_day,
-        scales=study.scales | {n: study.all_scales[n] for m in models.values() for n in m.scales},
+        scales={name: _as_fitted(cohort, name) for name in [*study.scales, *used_scales]},
         competing=study.analysis.competing,
         lag_days=study.analysis.lag_days,
         lookback_days=study.analysis.lookback_days,
         outcomes=dict(models),
     )
+
+
+def _as_fitted(cohort: Cohort, name: str) -> Scale:
+    """With the day of its retirement, even if the study left that to be found."""
+    day = cohort.retired.get(name)
+    dated = day is not None and cohort.study.data.time == "dates"
+    retired = np.datetime64(day or 0, "D").item() if dated else day
+    return cohort.study.all_scales[name].model_copy(update={"retired": retired})
 
 
 def _data(cohort: Cohort) -> str:

@@ -10,6 +10,7 @@ from reassess.arrays import Mask
 from reassess.cohort import Cohort
 from reassess.ingest.load import Intake, load
 from reassess.ingest.sources.library import Frames
+from reassess.ingest.values.dates import day_number
 from reassess.risk.model.inputs import FEWEST_PEOPLE
 from reassess.risk.scoring.case_mix import unfamiliar
 from reassess.risk.scoring.needs import MAP_TYPES, event_types_used, study_for
@@ -68,10 +69,17 @@ def _has_events(study: Study, frames: Frames | None) -> bool:
 def _accepted(intake: Intake, file: ModelFile, problems: list[Problem]) -> Intake:
     if problems:
         raise InputError(*problems)
-    if new := list(_new_types(intake.cohort, file)):
-        note = f"The model does not use these types of event: {', '.join(new[:20])}."
-        return replace(intake, notes=(*intake.notes, note))
-    return intake
+    cohort, notes = intake.cohort, list(intake.notes)
+    if new := list(_new_types(cohort, file)):
+        notes.append(f"The model does not use these types of event: {', '.join(new[:20])}.")
+    # A model gives the same risks for ever, so its scales are retired only as they were at the fit.
+    retired = {n: day_number(s.retired) for n, s in file.scales.items() if s.retired is not None}
+    used = {name for model in file.outcomes.values() for name in model.scales}
+    notes += [
+        f"The model still uses old scores on “{name}”, which is now retired. Fit a new model."
+        for name in sorted(used & cohort.retired.keys() - retired.keys())
+    ]
+    return replace(intake, cohort=replace(cohort, retired=retired), notes=tuple(notes))
 
 
 def _column_problems(cohort: Cohort, file: ModelFile, episodes: Mask) -> Iterator[Problem]:

@@ -26,6 +26,8 @@ class Measured:
 def measures(cohort: Cohort, scale: str) -> Iterator[Measured]:
     yield Measured(OfficeMeasure.FIRST_SCORE, first_scores(cohort, scale), cohort.first_office)
     yield _change(cohort, scale)
+    if scale in cohort.retired:
+        return
     yield Measured(OfficeMeasure.WAIT, _wait(cohort, scale), cohort.first_office)
     yield Measured(OfficeMeasure.OVERDUE, _overdue(cohort, scale), cohort.assignment["office"])
 

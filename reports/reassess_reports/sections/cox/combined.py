@@ -13,6 +13,7 @@ from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
 from reassess_schema.outputs.cox.questions import Addition, CoxQuestion
 from reassess_schema.outputs.reasons import Topic
 from reassess_schema.outputs.spec import known
+from reassess_schema.study.sources import PeriodKind
 
 _ADDS: dict[str, str] = {
     Addition.YES: "{scales} add{s} to what is known",
@@ -82,6 +83,10 @@ def _periods(view: View) -> str:
             said,
             f"Among people with the same scores, {said}. People are selected into programmes, and "
             "any effect that works through the scores is not counted here.",
+        ),
+        wording.only_if(
+            said and any(p.kind is PeriodKind.ABSCONDED for p in view.study.data.periods.values()),
+            "Fewer of an absconder's offences reach the records, so that rate is understated.",
         ),
         wording.only_if(untold, f"There is no estimate for {untold}."),
     )

@@ -30,6 +30,7 @@ _MOST_SCALES = 3
 def which_scores(view: View) -> Answer:
     """With a line on each of the next few scales."""
     others = [replace(view, scale=name) for name in view.study.dynamic_scales if name != view.scale]
+    others = [other for other in others if not other.retired]
     lines = [
         f"For “{other.scale}”, use {RULE_WORDS[rule]}."
         for other in others[:_MOST_SCALES]
