@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -41,13 +42,14 @@ def test_every_table_opens_whole(study):
         assert all(len(opened[name]) >= stored[name] for name in kept)
 
 
-def test_a_table_or_a_column_that_is_no_longer_declared_does_not_stop_it(study, monkeypatch):
+def test_a_table_or_a_column_that_is_no_longer_declared_does_not_stop_it(study):
     (folder,) = folders(study)
     path = folder / "restricted/tables/models.csv"
     (models := pd.read_csv(path)).assign(gone=1).to_csv(path, index=False)
-    monkeypatch.delitem(declared_tables(), "analysed")
-    run = StoredRun.open(folder)
-    tables = run.exact(run.study).tables
+    with patch.dict(declared_tables()):  # which puts it back in its place
+        del declared_tables()["analysed"]
+        run = StoredRun.open(folder)
+        tables = run.exact(run.study).tables
     assert "analysed" not in tables
     assert list(tables["models"]["hr"]) == pytest.approx(list(models["hr"]))
 
