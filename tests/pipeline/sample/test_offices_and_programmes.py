@@ -115,7 +115,9 @@ def test_a_sham_for_those_who_just_scored_high_shows_nothing(cohort):
         referred = (scores.value >= 11) & (scores.day >= 0) & (rng.random(len(scores)) < 0.3)
         episode, first = np.unique(scores.episode[referred], return_index=True)
         start = scores.day[referred][first] + 5
-        found.append(programme(replace(cohort, periods={"x": Spells(episode, start, start + 120)})))
+        found.append(
+            programme(replace(cohort, periods={"programme": Spells(episode, start, start + 120)}))
+        )
     found = pd.DataFrame(found)
     assert (found["change"] - found["others_change"]).mean() < -0.5, "regression to the mean"
     assert abs(found["difference"].mean()) < 0.2
