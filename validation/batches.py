@@ -53,4 +53,7 @@ def part_of(whole, episodes):
 
 
 def _has_rows(values, size):
-    return isinstance(values, np.ndarray | pd.Series | pd.DataFrame) and len(values) == size
+    return (
+        isinstance(values, np.ndarray | pd.Series | pd.DataFrame | pd.Categorical)
+        and len(values) == size
+    )

@@ -78,15 +78,24 @@ def test_two_poor_findings_are_not_set_against_each_other(grade, joint):
 def test_one_sound_group_does_not_stand_for_many_unchecked():
     view = staff_of(results()).lead.of_outcome
     answers = ["not clearly off", "cannot tell", "cannot tell"]
-    lines = pd.DataFrame({"answer": answers, "group": [*"abc"]}).assign(
+    lines = pd.DataFrame({"answer": answers, "group": [*"abc"], "low": 0.8, "high": 1.1}).assign(
         outcome=view.outcome, question=[RiskQuestion.RISK_GROUP_CALIBRATION] * 3, subject="region"
     )
     lines = lines.reindex(columns=view["conclusions"].columns)
     view = replace(view, tables=ExactTables({"conclusions": lines}))
     assert group_verdict(view) == (
-        "Risks were not clearly off in the one group checked. Most groups had too few reoffences "
-        "to tell."
+        "1 of the 3 groups showed no clear gap in reoffending from others with the same risk, but "
+        "one of up to 25% cannot be ruled out. 2 of the 3 groups had too few reoffences to tell: a "
+        "gap of 50% or more cannot be ruled out."
     )
+
+
+def test_page_one_gives_another_outcomes_faults():
+    agency = simulate(3000, World(group_ratio=2.5))
+    agency.study["analysis"]["rules"] = ["latest"]
+    view = staff_of(reassess.analyse(agency.study, only="accuracy", **agency.frames)).lead
+    _, about_violence = how_accurate(view).sureness.split("For “violent”: ")
+    assert "too low for region “South”" in about_violence.split("For “")[0]
 
 
 def test_the_share_who_really_changed_comes_with_its_range():

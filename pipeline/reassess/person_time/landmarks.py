@@ -10,12 +10,15 @@ from reassess.cohort import Cohort
 from reassess.person_time.readings import Readings
 from reassess.person_time.steps import Days
 from reassess.person_time.time_at_risk import CENSORED, EVENT, TimeAtRisk
-from reassess.stats.ipcw import Observed, censoring_survival, ipc_weights
+from reassess.stats.ipcw import Observed, censoring_strata, censoring_survival
 
 LEAST_FOLLOWED = 0.1
-"""A landmark is used only if this share could be followed to the horizon. It caps weights at 10."""
-_FOLLOWED_FROM_ENTRY = 0.25
-_FIFTHS = (0.2, 0.4, 0.6, 0.8)
+"""A horizon is used only if this share of every stratum could be followed to it. That caps weights
+at 10."""
+_WELL_FOLLOWED = 0.25
+"""The share of every stratum that is asked for where the horizon can be chosen."""
+_MONTH = 30
+_FIFTHS, _FEWEST_IN_FIFTHS = (0.2, 0.4, 0.6, 0.8), 250
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,9 @@ class Landmarks:
     time: Ints
     """Days from the landmark to the end of follow-up. Later custody does not stop this clock."""
     status: Ints
-    stratum: Ints
-    """Each stratum has its own censoring weights. They start as fifths of the latest score, since
-    agencies often discharge low scorers early."""
+    predictors: Floats
+    """What foretells an event, such as a score or a risk, with the shape (predictors, rows). The
+    censoring weights allow for follow-up that depends on these."""
 
     def __len__(self) -> int:
         return len(self.episode)
@@ -45,10 +48,10 @@ class Landmarks:
 
     def where(self, keep: Mask) -> "Landmarks":
         rows = np.arange(len(self))[keep]  # once, since each use of a mask searches it again
-        return Landmarks(*(getattr(self, column.name).take(rows) for column in fields(self)))
+        return Landmarks(*(getattr(self, column.name).take(rows, -1) for column in fields(self)))
 
-    def stratified(self, stratum: Ints) -> "Landmarks":
-        return replace(self, stratum=stratum)
+    def stratified(self, *predictors: Floats) -> "Landmarks":
+        return replace(self, predictors=np.array(predictors))
 
 
 @dataclass(frozen=True)
@@ -62,8 +65,6 @@ class Landmarker:
 
     def on(self, days: Days, number: Ints | None = None) -> Landmarks:
         episode, assessment = days.episode, self.readings.latest(days)
-        scores = self.cohort.scores[self.scale].value[assessment]
-        fifths = np.quantile(scores, _FIFTHS) if len(scores) else scores
         leave, status = self.time.after(days)
         return Landmarks(
             episode=episode,
@@ -73,7 +74,7 @@ class Landmarker:
             assessment=assessment,
             time=leave - days.day,
             status=status.astype(np.int8),
-            stratum=np.searchsorted(fifths, scores).astype(np.int8),
+            predictors=self.cohort.scores[self.scale].value[None, assessment],
         )
 
     def on_entry(self) -> Landmarks:
@@ -96,29 +97,54 @@ def regular_days(time: TimeAtRisk, every: int) -> tuple[Days, Ints]:
     return Days(rows.episode[row], day), number
 
 
-def observe(marks: Landmarks, horizon: int) -> Observed:
-    """What happened within the horizon after each landmark, with IPC weights."""
-    censored = marks.status == CENSORED
-    weight, usable = ipc_weights(
-        marks.time, censored, marks.number, marks.stratum, horizon, LEAST_FOLLOWED
-    )
-    event = usable & (marks.status == EVENT) & (marks.time <= horizon)
+def observe(marks: Landmarks, horizon: int, *, shorten: bool = False) -> Observed:
+    """What happened within the horizon after each landmark, with IPC weights.
+
+    The weight is 1 / G(min(time, horizon)−) where the outcome is known, and 0 where it is not, with
+    a G for each landmark and stratum. A landmark at which some stratum could not be followed is not
+    used. With `shorten` it gets a shorter horizon, which will do for ranking but not for a rate.
+    """
+    weight, within = np.zeros(len(marks)), np.zeros(len(marks), dtype=np.int32)
+    for number in np.unique(marks.number):
+        own = marks.where(rows := marks.number == number)
+        censored, stratum = own.status == CENSORED, _weighting_strata(own, horizon)
+        followed, days = censoring_survival(own.time, censored, stratum, horizon), horizon
+        if followed[:, horizon].min() < LEAST_FOLLOWED:
+            days = longest_horizon(followed.min(axis=0))
+            if not shorten or days < _MONTH:
+                continue
+        chance, known = (
+            followed[stratum, np.minimum(own.time, days)],
+            ~censored | (own.time >= days),
+        )
+        weight[rows], within[rows] = np.divide(1, chance, np.zeros(len(own)), where=known), days
+    usable = within > 0
+    event = usable & (marks.status == EVENT) & (marks.time <= within)
     return Observed(event, weight, usable, marks.person)
 
 
+def _strata(marks: Landmarks, horizon: int) -> Ints:
+    lost = (marks.status == CENSORED) & (marks.time < horizon)
+    return censoring_strata(np.minimum(marks.time, horizon), lost, marks.predictors)
+
+
+def _weighting_strata(marks: Landmarks, horizon: int) -> Ints:
+    """Where no cut is clear, fifths of the first predictor take up what dependence there may be."""
+    stratum, values = _strata(marks, horizon), marks.predictors[0]
+    if stratum.any() or len(marks) < _FEWEST_IN_FIFTHS:
+        return stratum
+    return np.searchsorted(np.quantile(values, _FIFTHS), values)
+
+
 def reachable_horizon(entry: Landmarks, wanted: int) -> int:
-    """The wanted horizon, or the longest that follow-up supports, in 30 days where it can be."""
-    at_entry = entry.number == 0
-    return longest_horizon(share_followed(entry.time[at_entry], entry.status[at_entry], wanted))
-
-
-def share_followed(time: Ints, status: Ints, horizon: int) -> Floats:
-    """The share who could be followed to each day from 0 to `horizon`."""
-    pooled = np.zeros_like(time)
-    return np.asarray(censoring_survival(time, status == CENSORED, pooled, pooled, horizon)[0, 0])
+    """The wanted horizon, or the longest to which every stratum was well followed from entry."""
+    entry = entry.where(entry.number == 0)
+    censored, stratum = entry.status == CENSORED, _strata(entry, wanted)
+    return longest_horizon(censoring_survival(entry.time, censored, stratum, wanted).min(axis=0))
 
 
 def longest_horizon(followed: Floats) -> int:
-    """`reachable_horizon`, from the share followed to each day from 0 to the wanted one."""
-    longest = int((followed >= _FOLLOWED_FROM_ENTRY).sum()) - 1
-    return longest if longest == len(followed) - 1 or longest < 30 else longest // 30 * 30
+    """From the share followed to each day from 0 to the wanted one. In 30 days, where it can be."""
+    longest = int((followed >= _WELL_FOLLOWED).sum()) - 1
+    whole = longest == len(followed) - 1 or longest < _MONTH
+    return longest if whole else longest // _MONTH * _MONTH

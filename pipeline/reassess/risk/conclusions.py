@@ -6,9 +6,15 @@ from typing import Any
 from reassess.engine.evidence import SIGNIFICANCE, Evidence, estimate
 from reassess.engine.rows import Row
 from reassess_schema.outputs.conclusions import Calibration, Conclusion, Sign, YesNo
-from reassess_schema.outputs.reasons import Topic
+from reassess_schema.outputs.reasons import Cause, Topic
 from reassess_schema.outputs.risk.model import FULL_MODEL
-from reassess_schema.outputs.risk.questions import Discrimination, Restrict, RiskQuestion, Spread
+from reassess_schema.outputs.risk.questions import (
+    LARGE_GAP,
+    Discrimination,
+    Restrict,
+    RiskQuestion,
+    Spread,
+)
 
 CHANCE = 0.5
 AUC_GRADES = {
@@ -75,18 +81,23 @@ def risk_calibration(evidence: Evidence) -> Iterator[Conclusion]:
 
 
 def risk_group_calibration(evidence: Evidence) -> Iterator[Conclusion]:
-    """By `eo_p`, which is already corrected for the number of groups in the column."""
+    """A group that reoffends less than others with the same stated risk has risks too high."""
     for line in evidence.rows("risk_groups"):
         question = RiskQuestion.RISK_GROUP_CALIBRATION
         names = {"subject": line.column, "group": line.group}
-        if line.eo is None or line.eo_p is None:
-            yield Conclusion(question, Calibration.CANNOT_TELL, line.cause, **names)
+        if line.p is None:
+            yield Conclusion(question, Calibration.CANNOT_TELL, Cause.TOO_FEW_EVENTS, **names)
             continue
-        way = Calibration.TOO_HIGH if line.eo > 1 else Calibration.TOO_LOW
-        answer = way if line.eo_p < SIGNIFICANCE else Calibration.NOT_CLEARLY_OFF
-        yield Conclusion(
-            question, answer, p=line.eo_p, threshold=SIGNIFICANCE, **names, **estimate(line, "eo")
-        )
+        figures = estimate(line, "rate_ratio") | {"p": line.p, "threshold": SIGNIFICANCE}
+        yield Conclusion(question, group_gap(line), **names, **figures)
+
+
+def group_gap(line: Row) -> Calibration:
+    """From a row with a `rate_ratio`, and a `p` that allows for the number of groups."""
+    if line.p < SIGNIFICANCE:
+        return Calibration.TOO_LOW if line.rate_ratio > 1 else Calibration.TOO_HIGH
+    narrow = line.rate_ratio_low > 1 / LARGE_GAP and line.rate_ratio_high < LARGE_GAP
+    return Calibration.NOT_CLEARLY_OFF if narrow else Calibration.CANNOT_TELL
 
 
 def risk_group_ranks(evidence: Evidence) -> Iterator[Conclusion]:

@@ -1,7 +1,8 @@
 """The risk model's accuracy on people that it has not seen, beside simpler models'."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,12 @@ from reassess.person_time.landmarks import Landmarks, observe
 from reassess.risk.model.fitting import Training
 from reassess.risk.model.risk_model import RiskModel
 from reassess.stats import accuracy
+from reassess.stats.errors import MIN_EVENTS
 from reassess.stats.inference import Interval
+from reassess.stats.ipcw import Observed
 from reassess.threads import in_threads
 from reassess_schema.model_file import Role
-from reassess_schema.outputs.risk.model import COVARIATES_ALONE, FULL_MODEL
+from reassess_schema.outputs.risk.model import AUC_BESIDE, COVARIATES_ALONE, FULL_MODEL
 from reassess_schema.study.terms import Score, scales_in
 
 
@@ -29,7 +32,7 @@ class Candidate(NamedTuple):
     """How a dynamic scale is scored."""
 
 
-_FULL = Candidate(FULL_MODEL)
+_FULL, _COVARIATES = Candidate(FULL_MODEL), Candidate(COVARIATES_ALONE)
 
 
 @dataclass(frozen=True)
@@ -41,14 +44,27 @@ class Judged:
     among: Ints
     """The AUC pairs people only within one value of this: one landmark, and one fitted model."""
     horizon: int
+    whole: Mask
+    """The landmarks that could be followed to the horizon. The others count only for ranking."""
 
     def where(self, keep: Mask) -> "Judged":
-        return Judged(self.marks.where(keep), self.risk[keep], self.among[keep], self.horizon)
+        """With censoring weights of its own, since groups can be followed for different times."""
+        marks = self.marks.where(keep)
+        return Judged(marks, self.risk[keep], self.among[keep], self.horizon, self.whole[keep])
+
+    @cached_property
+    def seen(self) -> Observed:
+        """What happened after the `whole` landmarks."""
+        return observe(self.marks.where(self.whole), self.horizon)
+
+    @cached_property
+    def ranked(self) -> Observed:
+        """What happened after every landmark, for as long as it could be followed."""
+        return observe(self.marks, self.horizon, shorten=True)
 
     def calibration(self) -> dict[str, float]:
-        """With censoring weights of its own, since groups can be followed for different times."""
-        seen = observe(self.marks, self.horizon)
-        return accuracy.calibration(self.risk, seen) if seen.weight.any() else {**seen.counts()}
+        seen, risk = self.seen, self.risk[self.whole]
+        return accuracy.calibration(risk, seen) if seen.weight.any() else {**seen.counts()}
 
 
 def cross_validate(
@@ -63,21 +79,27 @@ def cross_validate(
     analysis, marks = sample.cohort.study.analysis, sample.complete(sample.marks, COMPLETE)
     fold = deal_folds(sample.cohort, marks.person[training.events > 0])[marks.person]
     risk = _out_of_sample(training, fold, model.stored.competing_coef)
-    marks = marks.stratified(np.searchsorted(np.quantile(risk, [0.2, 0.4, 0.6, 0.8]), risk))
-    followed = marks.time > 0
-    followed[followed] = observe(marks.where(followed), horizon).usable
+    marks, followed = marks.stratified(risk), marks.time > 0
     among = marks.number * analysis.folds + fold
     if sample.trend:  # knowing the year is no help in ranking today's caseload
         among = among + (among.max() + 1) * (sample.age(marks) // 365)
-    judged = Judged(marks, risk, among, horizon).where(followed)
+    marks = marks.where(followed)
+    whole = observe(marks, horizon).usable
+    judged = Judged(marks, risk[followed], among[followed], horizon, whole)
+    accuracy.check_enough_outcomes(judged.ranked)
 
     def risks_of(candidate: Candidate) -> Floats:
         simpler = _restricted(training, candidate)
         return _out_of_sample(simpler, fold, simpler.competing())[followed]
 
-    rivals = list(_simpler_models(training, advised, later=bool(judged.marks.number.any())))
+    later = bool(marks.number[judged.ranked.usable].any())
+    rivals = list(_simpler_models(training, advised, later=later))
     risks = {_FULL: judged.risk} | dict(zip(rivals, in_threads(risks_of, rivals), strict=True))
-    return pd.DataFrame(_metrics(judged, risks)), judged
+    lines = list(_metrics(judged, risks, [own for own in (_FULL, _COVARIATES) if own in risks]))
+    for scale in training.draft.scales:
+        scored = sample.histories.has_value(Score("latest", scale), marks.days)
+        lines += _where_scored(judged, risks, scale, scored)
+    return pd.DataFrame(lines), judged
 
 
 def deal_folds(cohort: Cohort, with_event: Ints) -> Ints:
@@ -99,7 +121,7 @@ def _simpler_models(
 ) -> Iterator[Candidate]:
     """Without `later` landmarks, every rule gives the score on entry, so none are compared."""
     if _covariates(training).any():
-        yield Candidate(COVARIATES_ALONE)
+        yield _COVARIATES
     for scale in training.draft.scales:
         if scale not in training.sample.cohort.study.dynamic_scales:
             yield Candidate(scale)
@@ -138,30 +160,54 @@ def _out_of_sample(training: Training, fold: Ints, competing: list[float] | None
     return risk
 
 
-def _metrics(judged: Judged, risks: dict[Candidate, Floats]) -> Iterator[dict[str, object]]:
-    seen = observe(judged.marks, judged.horizon)
-    accuracy.check_enough_outcomes(seen)
-    aucs = {name: accuracy.auc(risk, seen, judged.among) for name, risk in risks.items()}
-    for candidate, risk in risks.items():
-        brier = accuracy.brier(risk, seen)
-        figures = {
-            "auc": aucs[candidate].share_interval(),
-            "brier": brier.interval(),
-            "eo": accuracy.expected_over_observed(risk, seen),
-            "slope": accuracy.calibration_slope(risk, seen),
-        }
-        if candidate == _FULL:
-            parts = accuracy.brier_parts(risk, seen)
-            figures |= {f"brier_{name}": Interval(value) for name, value in parts.items()}
-            figures["skill"] = accuracy.skill(brier, seen).interval()
-        else:
-            figures["auc_gain"] = (aucs[_FULL] - aucs[candidate]).interval()
-        for metric, interval in figures.items():
-            yield {**candidate._asdict(), "metric": metric, **vars(interval), **seen.counts()}
+def _where_scored(
+    judged: Judged, risks: dict[Candidate, Floats], scale: str, scored: Mask
+) -> Iterator[dict[str, object]]:
+    """Where a scale has no score it ranks nobody, which says nothing of the scale."""
+    alone = [candidate for candidate in risks if candidate.model == scale]
+    marks = judged.marks.stratified(judged.risk, risks[alone[0]])
+    there = replace(judged, marks=marks).where(scored)
+    if min(there.ranked.counts().values()) > MIN_EVENTS:
+        kept = (own for own in (_FULL, _COVARIATES, *alone) if own in risks)
+        yield from _metrics(there, {own: risks[own][scored] for own in kept}, alone)
+
+
+def _metrics(
+    judged: Judged, risks: dict[Candidate, Floats], listed: list[Candidate]
+) -> Iterator[dict[str, object]]:
+    """The rows of the `listed` models. A scale's hold the others' AUCs at the same landmarks."""
+    aucs = {own: accuracy.auc(risk, judged.ranked, judged.among) for own, risk in risks.items()}
+    for candidate in listed:
+        ranking = {"auc": aucs[candidate].share_interval()}
+        if candidate != _FULL:
+            ranking["auc_gain"] = (aucs[_FULL] - aucs[candidate]).interval()
+        if candidate not in (_FULL, _COVARIATES):
+            beside = (own for own in (_FULL, _COVARIATES) if own in aucs)
+            ranking |= {AUC_BESIDE[own.model]: aucs[own].share_interval() for own in beside}
+        rates = _rates(risks[candidate][judged.whole], judged.seen, parts=candidate == _FULL)
+        for figures, seen in ((ranking, judged.ranked), (rates, judged.seen)):
+            for metric, interval in figures.items():
+                yield {**candidate._asdict(), "metric": metric, **vars(interval), **seen.counts()}
+
+
+def _rates(risk: Floats, seen: Observed, *, parts: bool) -> dict[str, Interval]:
+    if min(seen.counts().values()) <= MIN_EVENTS:
+        return {}
+    brier = accuracy.brier(risk, seen)
+    figures = {
+        "brier": brier.interval(),
+        "eo": accuracy.expected_over_observed(risk, seen),
+        "slope": accuracy.calibration_slope(risk, seen),
+    }
+    if parts:
+        figures |= {f"brier_{k}": Interval(v) for k, v in accuracy.brier_parts(risk, seen).items()}
+        figures["skill"] = accuracy.skill(brier, seen).interval()
+    return figures
 
 
 def by_year(judged: Judged) -> pd.DataFrame:
     year = (judged.marks.day // YEAR).astype(int)
     return pd.DataFrame(
-        {"year": each} | judged.where(year == each).calibration() for each in np.unique(year)
+        {"year": each} | judged.where(year == each).calibration()
+        for each in np.unique(year[judged.whole])
     )

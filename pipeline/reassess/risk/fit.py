@@ -13,7 +13,7 @@ from reassess.models.terms import Histories
 from reassess.risk.caseload import caseload_table, horizons_out_of_reach
 from reassess.risk.evaluation import by_year, cross_validate
 from reassess.risk.forecast import Forecast, back_tests
-from reassess.risk.groups import by_group
+from reassess.risk.groups import by_group, levels_by_group
 from reassess.risk.level_tables import level_table, time_free
 from reassess.risk.model.fitting import Training, fit_risk_model
 from reassess.risk.model.levels import set_levels
@@ -71,14 +71,19 @@ def _accuracy_tables(
     yield "risk_accuracy", table
     yield "risk_calibration", by_year(judged)
     yield "risk_levels", level_table(scale, judged, now)
-    if groups := [by_group(judged, job.cohort, c) for c in job.cohort.study.analysis.groups]:
-        yield "risk_groups", pd.concat(groups)
+    if columns := job.cohort.study.analysis.groups:
+        yield "risk_groups", pd.concat(by_group(judged, job.cohort, c) for c in columns)
+        shares = (line for c in columns for line in levels_by_group(judged, scale, job.cohort, c))
+        yield "risk_group_levels", pd.DataFrame(shares)
 
 
 def _remarks(sample: RiskSample, model: RiskModel) -> Iterator[str]:
     horizon, wanted = model.stored.horizon_days, sample.cohort.study.analysis.horizon_days
     if horizon < wanted:
-        yield f"Too few were followed for {wanted} days, so risks are for {horizon}."
+        yield (
+            f"Too few people at some level of risk were followed for {wanted} days, so risks are "
+            f"for {horizon}."
+        )
     yield from horizons_out_of_reach(sample.cohort, sample.outcome, model)
     if ratio := _trend_ratio(sample):
         yield (

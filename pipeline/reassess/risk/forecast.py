@@ -110,8 +110,7 @@ def _what_came(made: Forecast, later: RiskSample, *, further: bool) -> Landmarks
 
 
 def _judged(made: Forecast, marks: Landmarks, later: RiskSample, horizon: int) -> dict[str, object]:
-    fifths = np.searchsorted(np.quantile(made.risk, [0.2, 0.4, 0.6, 0.8]), made.risk)
-    seen = observe(marks.stratified(fifths), horizon)
+    seen = observe(marks.stratified(made.risk), horizon)
     if not seen.usable.any():
         raise NotEstimableError(Cause.SHORT_FOLLOW_UP, "too few were followed")
     age = later.age(marks) - marks.time

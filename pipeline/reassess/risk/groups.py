@@ -1,36 +1,68 @@
 """Accuracy within groups. The risks are the cohort's own: a group never changes anyone's."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import Ints
+from reassess.arrays import Floats, Ints, Mask, run_ends
 from reassess.cohort import NOT_RECORDED, Cohort
-from reassess.person_time.landmarks import observe
+from reassess.person_time.time_at_risk import EVENT
 from reassess.risk.evaluation import Judged
+from reassess.risk.model.levels import level_numbers
 from reassess.stats import accuracy
-from reassess.stats.inference import Z95, p_value
+from reassess.stats.rate_ratio import compare_groups
+from reassess_schema.model_file import LevelScale
 from reassess_schema.outputs.reasons import Cause
 
 _LEAST_EVENTS = 20
+_BANDS = 20
+"""Of stated risk. Groups are compared within one band, at one landmark."""
 
 
 def by_group(judged: Judged, cohort: Cohort, column: str) -> pd.DataFrame:
-    names, code = membership(cohort, column, judged.marks.episode)
-    everyone = observe(judged.marks, judged.horizon)
-    lines = [
-        {"group": names[i]}
-        | everyone.where(code == i).counts()
-        | _in_group(judged.where(code == i))
-        for i in np.unique(code)
-    ]
-    rated = [line for line in lines if "auc" in line]
-    for line in rated:
-        # Without Bonferroni's correction, one of many intervals would miss 1 by chance.
-        se = np.log(line["eo_high"] / line["eo"]) / Z95
-        line["eo_p"] = min(p_value(np.log(line["eo"]) / se) * len(rated), 1.0)
+    marks, risk = judged.marks, judged.risk
+    names, code = membership(cohort, column, marks.episode)
+    band = np.searchsorted(np.quantile(risk, np.arange(1, _BANDS) / _BANDS), risk)
+    band += _BANDS * marks.number.astype(int)
+    event, expected = _until_the_next_landmark(judged)
+    gaps, lines = compare_groups(code, band, event, expected, marks.person), []
+    for i in np.unique(code):
+        own = code == i
+        line = (
+            {"group": names[i]} | _in_group(judged.where(own)) | judged.ranked.where(own).counts()
+        )
+        if gap := gaps.get(i):
+            fewest = min(cohort.count_people(marks.episode[event & side]) for side in (own, ~own))
+            line |= gap.ratio.named("rate_ratio") | {"p": gap.p, "fewest_events": fewest}
+        lines.append(line)
     return pd.DataFrame(lines).assign(column=column, of_raters=cohort.names_raters(column))
+
+
+def _until_the_next_landmark(judged: Judged) -> tuple[Mask, Floats]:
+    """The events, and those expected. So all follow-up counts, and none of it twice."""
+    marks = judged.marks
+    gap = np.where(run_ends(marks.episode), judged.horizon, np.roll(marks.day, -1) - marks.day)
+    days = np.minimum(marks.time, np.minimum(gap, judged.horizon))
+    event = (marks.status == EVENT) & (marks.time == days)
+    return event, -np.log1p(-judged.risk) * days / judged.horizon
+
+
+def levels_by_group(
+    judged: Judged, levels: LevelScale, cohort: Cohort, column: str
+) -> Iterator[dict[str, object]]:
+    episode, level = judged.marks.episode, level_numbers(levels, judged.risk)
+    names, code = membership(cohort, column, episode)
+    for i in np.unique(code):
+        own, at = episode[code == i], level[code == i]
+        whole = {"group_people": cohort.count_people(own), "of_raters": cohort.names_raters(column)}
+        for number, name in enumerate(levels.names):
+            part = {
+                "people": cohort.count_people(own[at == number]),
+                "share": np.mean(at == number),
+            }
+            yield {"column": column, "group": names[i], "level": name} | part | whole
 
 
 def membership(cohort: Cohort, column: str, episode: Ints) -> tuple[list[str], Ints]:
@@ -42,8 +74,9 @@ def membership(cohort: Cohort, column: str, episode: Ints) -> tuple[list[str], I
 
 
 def _in_group(judged: Judged) -> dict[str, Any]:
-    seen = observe(judged.marks, judged.horizon)
-    if min(seen.counts().values()) < _LEAST_EVENTS:
+    if min(judged.ranked.counts().values()) < _LEAST_EVENTS:
         return {"reason": "too few events to tell", "cause": Cause.TOO_FEW_EVENTS}
-    auc = accuracy.auc(judged.risk, seen, judged.among).share_interval()
-    return accuracy.calibration(judged.risk, seen) | auc.named("auc")
+    auc = accuracy.auc(judged.risk, judged.ranked, judged.among).share_interval().named("auc")
+    return auc | (
+        judged.calibration() if min(judged.seen.counts().values()) >= _LEAST_EVENTS else {}
+    )

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import NEVER, Floats, Ints, run_starts
+from reassess.arrays import NEVER, Floats, Ints, Mask, run_starts
 from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult
 from reassess.models.model_frame import ModelSpec
+from reassess.models.prognosis import prognosis, prognosis_at
 from reassess.models.terms import Histories
 from reassess.person_time.landmarks import (
     LEAST_FOLLOWED,
@@ -17,15 +18,17 @@ from reassess.person_time.landmarks import (
     Landmarks,
     longest_horizon,
     observe,
-    share_followed,
 )
 from reassess.person_time.steps import Days
 from reassess.person_time.time_at_risk import CENSORED, EVENT, outside, until_first_event
 from reassess.stats import accuracy, kaplan_meier
 from reassess.stats.errors import MIN_EVENTS
 from reassess.stats.inference import Interval
+from reassess.stats.ipcw import censoring_strata, censoring_survival
 
 HORIZONS = (365, 730, 1095, 1825)
+_FIRST_DAYS = 90
+"""The longest wait for first scores."""
 
 
 @dataclass(frozen=True)
@@ -36,48 +39,103 @@ class TimeToEvent:
     status: Ints
     entry: Ints
     """The day after which they are seen. It is 0 unless the records of them begin later."""
+    discharged: Mask
+    """Censored before the records end. Their end goes by the calendar, and not by anyone's risk."""
+    risk: Floats
+    """An index from what was known on the day `scored`, by which most first scores are in."""
+    scored: int
 
     @classmethod
     def of(cls, cohort: Cohort, outcome: str) -> "TimeToEvent":
-        time = until_first_event(cohort, outcome, Histories(cohort).entry([]))
+        histories = Histories(cohort)
+        time = until_first_event(cohort, outcome, histories.entry([]))
         first = run_starts(cohort.person[time.rows.episode])
         seen = Days(time.rows.episode[first], time.rows.start[first])
         free = outside(cohort.custody, np.zeros_like(time.exit), np.full_like(time.exit, NEVER))
         origin = free.start[np.searchsorted(free.episode, seen.episode)]
         leave, status = time.after(seen)
-        return cls(leave - origin, status, seen.day - origin)
+        discharged = status == CENSORED
+        if cohort.last_day is not None:
+            discharged &= cohort.start[seen.episode] + leave < cohort.last_day
+        waits = np.concatenate([histories.entry([scale]) for scale in cohort.study.scales])
+        scored = int(np.quantile([0, *waits[waits <= _FIRST_DAYS]], 0.9))
+        after = np.maximum(leave - origin - scored, 0)
+        event = (status == EVENT) & (after > 0)
+        risk = prognosis(histories, Days(seen.episode, origin + scored), after, event)
+        return cls(leave - origin, status, seen.day - origin, discharged, risk, scored)
+
+    def strata(self, horizon: int) -> Ints:
+        """Bands of risk, within which discharge before the horizon no longer depends on it."""
+        rows = self._scored_in_sight
+        lost, risk = (self.discharged & (self.days < horizon))[rows], self.risk[rows]
+        found = censoring_strata(np.minimum(self.days[rows], horizon), lost, risk[None])
+        edges = sorted(risk[found == each].min() for each in np.unique(found))[1:]
+        return np.searchsorted(edges, self.risk, "right")
+
+    @property
+    def _scored_in_sight(self) -> Mask:
+        return np.asarray((self.entry == 0) & (self.days > self.scored))
 
     def followed(self, horizon: int) -> Floats:
-        """The share who could be followed to each day, of those who were seen from the first."""
-        whole = self.entry == 0
-        return share_followed(self.days[whole], self.status[whole], horizon)
+        """The share who could be followed to each day, of everyone or of a stratum if that is less.
+
+        It counts those who were seen from the first.
+        """
+        days, censored = self.days, self.status == CENSORED
+        parts = (self.entry == 0, 0 * days), (self._scored_in_sight, self.strata(horizon))
+        shares = [censoring_survival(days[r], censored[r], s[r], horizon) for r, s in parts]
+        return np.asarray(np.vstack(shares).min(axis=0))
 
     def reaches(self, horizon: int) -> bool:
-        enough = self.followed(horizon)[horizon] >= LEAST_FOLLOWED
-        return bool((self.days[self.entry == 0] >= horizon).any() and enough)
+        anyone = (self.days[self.entry == 0] >= horizon).any()
+        return bool(anyone and self.followed(horizon)[horizon] >= LEAST_FOLLOWED)
 
     def incidence(self, horizon: int) -> dict[str, float]:
-        """The Aalen–Johansen share who reoffended, with a 95% interval on the logit scale."""
-        days, status, entry = (own[self.entry < horizon] for own in vars(self).values())
-        # Once everyone has had an event or a competing one, the estimate is final.
-        last = min(horizon, int(days.max()))
-        leaving, events, endings = (
-            np.bincount(np.minimum(days[who], horizon + 1), minlength=horizon + 2)
-            for who in (slice(None), status == EVENT, status != CENSORED)
+        """The share who reoffended, with a 95% interval on the logit scale.
+
+        It is the mean of the strata's Aalen–Johansen estimates, weighted by their sizes. Anyone who
+        left before the scores were in is shared among the strata, since having no score by then is
+        no sign of risk.
+        """
+        stratum, seen = self.strata(horizon), self.entry < horizon
+        sizes = np.bincount(stratum[self._scored_in_sight]) if stratum.any() else np.ones(1)
+        shares = sizes / sizes.sum()
+        rates, variances = np.transpose(
+            [
+                self._aalen_johansen(
+                    np.where(self.days > self.scored, stratum == i, share), horizon
+                )
+                for i, share in enumerate(shares)
+            ]
         )
-        present = kaplan_meier.at_risk(leaving - np.bincount(entry, minlength=horizon + 2))
-        counts = events[: last + 1], endings[: last + 1], present[: last + 1]
-        share = kaplan_meier.cumulative_incidence(*counts)[-1]
-        estimate = Interval.of_share(share, np.sqrt(kaplan_meier.incidence_variance(*counts)))
-        lost = ((status == CENSORED) & (days < horizon)).sum()
+        rate = shares @ rates
+        variance = shares**2 @ variances + shares @ (rates - rate) ** 2 / sizes.sum()
+        events = (seen & (self.status == EVENT) & (self.days <= horizon)).sum()
+        lost = ((self.status == CENSORED) & (self.days < horizon)).sum()
         return {
             "horizon_days": horizon,
-            "people": len(days),
-            "events": counts[0].sum(),
-            "non_events": len(days) - counts[0].sum() - lost,
-            "at_risk": present[horizon],
-            **estimate.named("reoffended"),
+            "people": seen.sum(),
+            "events": events,
+            "non_events": seen.sum() - events - lost,
+            "at_risk": (seen & (self.days >= horizon)).sum(),
+            **Interval.of_share(rate, np.sqrt(variance)).named("reoffended"),
         }
+
+    def _aalen_johansen(self, weight: Floats, horizon: int) -> tuple[float, float]:
+        weight = weight * (self.entry < horizon)
+        leaving, events, endings, entering = (
+            np.bincount(np.minimum(days, horizon + 1), weight * who, minlength=horizon + 2)
+            for days, who in (
+                (self.days, True),
+                (self.days, self.status == EVENT),
+                (self.days, self.status != CENSORED),
+                (self.entry, True),
+            )
+        )
+        counts = events[:-1], endings[:-1], kaplan_meier.at_risk(leaving - entering)[:-1]
+        # Once everyone has had an event or a competing one, the estimate is final.
+        rate = np.nanmax(kaplan_meier.cumulative_incidence(*counts))
+        return rate, kaplan_meier.incidence_variance(*counts)
 
 
 def cumulative_reoffending(job: Job) -> tuple[int, dict[int, dict[str, float]]]:
@@ -110,7 +168,8 @@ def _on_first_score(histories: Histories, scale: str, outcome: str) -> Landmarks
     """The clock starts at the score: days before it are ones that the person had to get through."""
     cohort = histories.cohort
     time = replace(ModelSpec.for_scale(cohort, scale, outcome), terms=()).time_at_risk(histories)
-    return Landmarker(cohort, scale, histories.readings(scale), time).on_entry()
+    marks = Landmarker(cohort, scale, histories.readings(scale), time).on_entry()
+    return marks.stratified(*marks.predictors, prognosis_at(histories, marks))
 
 
 def _aucs(cohort: Cohort, scale: str, marks: Landmarks) -> Iterator[dict[str, float]]:

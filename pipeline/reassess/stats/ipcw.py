@@ -4,7 +4,6 @@ Someone whose follow-up ended before the horizon has an unknown outcome. Those w
 known stand in for them, each weighted by one over their chance of having been followed so long.
 """
 
-import math
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -12,6 +11,13 @@ import numpy as np
 
 from reassess.arrays import Floats, Ints, Mask, run_starts
 from reassess.stats import kaplan_meier
+
+_CLEAR_CUT = 3
+"""The log-rank z at which to cut. The best of all cuts reaches it by chance about 1 time in 20."""
+_LEAST_SHARE, _LEAST_ROWS = 0.1, 20
+"""The size of a stratum. A smaller set of people is stood in for by those nearest in risk."""
+_MOST_SEARCHED = 20_000
+"""Rows. Dependence that this many do not show is too slight to matter."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,7 @@ class Observed:
     weight: Floats
     """0 where follow-up ended too soon to tell."""
     usable: Mask
-    """False throughout a landmark at which too few could be followed."""
+    """False throughout a landmark at which some stratum could not be followed."""
     person: Ints
     """In order, so that one person's rows are together."""
 
@@ -44,41 +50,52 @@ class Observed:
         return [int(run_starts(self.person[group]).sum()) for group in groups]
 
 
-def ipc_weights(
-    time: Ints, censored: Mask, landmark: Ints, stratum: Ints, horizon: int, least: float
-) -> tuple[Floats, Mask]:
-    """Each row's weight, and whether a share `least` of its landmark was followed to the horizon.
+def censoring_strata(time: Ints, lost: Mask, predictors: Floats) -> Ints:
+    """Numbers the rows' strata from 0, so that within each no predictor foretells being `lost`.
 
-    The weight is 1 / G(min(time, horizon)−) where the outcome is known, and 0 where it is not. G is
-    `censoring_survival`, so censoring must say nothing about risk within a landmark and stratum.
-    Someone followed to the horizon's last day is known to have had no event within it. All arrays
-    have the shape (rows,).
+    It is a survival tree for the censoring (LeBlanc and Crowley 1992). The rows are cut in two
+    where the log-rank statistic is largest, and so is each part, for as long as that is clear.
+    `predictors` has the shape (predictors, rows), and the others (rows,).
     """
-    pooled = censoring_survival(time, censored, landmark, np.zeros_like(stratum), horizon)
-    followed = censoring_survival(time, censored, landmark, stratum, horizon)
-    # Where some stratum could not be followed, the landmark's strata share one set of weights.
-    short = (followed[:, :, horizon] < least).any(axis=1)
-    followed[short] = pooled[short]
-    usable = (pooled[:, 0, horizon] >= least)[landmark]
-    known = usable & (~censored | (time >= horizon))
-    chance = followed[landmark, stratum, np.minimum(time, horizon)]
-    return np.divide(1, chance, out=np.zeros(len(time)), where=known), usable
+    stratum, parts = np.zeros(len(time), dtype=np.int8), [np.arange(len(time))]
+    while parts and lost.any():
+        rows = parts.pop()
+        some = rows[:: len(rows) // _MOST_SEARCHED + 1]
+        least = max(round(_LEAST_SHARE * len(time) * len(some) / len(rows)), _LEAST_ROWS)
+        residual = lost[some] - kaplan_meier.cumulative_hazard(time[some], lost[some])
+        z, cut, which = max(
+            (*_best_cut(values[some], residual, least), i) for i, values in enumerate(predictors)
+        )
+        if z > _CLEAR_CUT:
+            above = predictors[which, rows] > cut
+            stratum[rows[above]] = stratum.max() + 1
+            parts += [rows[~above], rows[above]]
+    return stratum
 
 
-def censoring_survival(
-    time: Ints, censored: Mask, landmark: Ints, stratum: Ints, horizon: int
-) -> Floats:
+def _best_cut(values: Floats, residual: Floats, least: int) -> tuple[float, float]:
+    """The largest standardised sum of the residuals up to a value, and that value."""
+    size, order = len(values), np.argsort(values)
+    below = np.flatnonzero(np.diff(values[order]) > 1e-10) + 1
+    below = below[(least <= below) & (below <= size - least)]
+    if not len(below) or not residual.any():
+        return 0, 0
+    variance = below * (1 - below / size) * np.mean(residual**2)
+    z = np.abs(np.cumsum(residual[order])[below - 1]) / np.sqrt(variance)
+    return z.max(), values[order[below[z.argmax()] - 1]]
+
+
+def censoring_survival(time: Ints, censored: Mask, stratum: Ints, horizon: int) -> Floats:
     """The reverse Kaplan–Meier estimate: the chance of no censoring before each day.
 
     G(t−) = Π (1 − cᵤ / (nᵤ − dᵤ)) over the days u < t, where c of the n who are present are
     censored and d have an event of any kind (Schemper and Smith 1996). The arrays have the shape
-    (rows,), with landmarks and strata numbered from 0, and the result (landmarks, strata, horizon +
-    1).
+    (rows,), with strata numbered from 0, and the result (strata, horizon + 1).
     """
-    shape = (int(landmark.max(initial=0)) + 1, int(stratum.max(initial=0)) + 1, horizon + 1)
-    cell = np.ravel_multi_index((landmark, stratum, np.minimum(time, horizon)), shape)
+    shape = (int(stratum.max(initial=0)) + 1, horizon + 1)
+    cell = np.ravel_multi_index((stratum, np.minimum(time, horizon)), shape)
     leaving, lost = (
-        np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+        np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
         for cells in (cell, cell[censored])
     )
     present = kaplan_meier.at_risk(leaving)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reassess.arrays import Floats, Ints
+from reassess.arrays import Floats, Ints, Mask
 
 
 def at_risk(leaving: Ints) -> Ints:
@@ -18,6 +18,11 @@ def survival_before(events: Ints, present: Ints) -> Floats:
     """
     through = np.cumprod(1 - events / np.maximum(present, 1), axis=-1)
     return np.insert(through[..., :-1], 0, 1, axis=-1)
+
+
+def cumulative_hazard(time: Ints, event: Mask) -> Floats:
+    """The Nelson–Aalen estimate, Σ dᵤ / nᵤ, through each row's own last day. Shapes are (rows,)."""
+    return np.asarray(np.cumsum(np.bincount(time, event) / at_risk(np.bincount(time)))[time])
 
 
 def cumulative_incidence(events: Ints, endings: Ints, present: Ints) -> Floats:

@@ -60,18 +60,19 @@ def test_a_model_that_was_not_judged_gives_the_cause():
 
 
 @pytest.mark.parametrize(
-    ("eo", "p", "expected"),
+    ("ratio", "p", "expected"),
     [
-        (1.2, 0.0499, "too high"),
-        (0.8, 0.0499, "too low"),
-        (0.8, 0.05, "not clearly off"),
-        (0.8, None, "cannot tell"),
-        (None, 0.01, "cannot tell"),
+        ((0.8, 0.7, 0.9), 0.0499, "too high"),
+        ((2.0, 1.1, 3.6), 0.0499, "too low"),
+        ((1.0, 0.67, 1.49), 0.05, "not clearly off"),
+        ((0.9, 0.66, 1.2), 0.5, "cannot tell"),
+        ((1.2, 0.9, 1.5), 0.5, "cannot tell"),
+        ((None, None, None), None, "cannot tell"),
     ],
 )
-def test_a_group(eo, p, expected):
-    line = {"column": "sex", "group": "f", "eo": eo, "eo_p": p}
-    found = drawn(risk_groups=[line | dict.fromkeys(("eo_low", "eo_high", "cause"))])
+def test_a_group(ratio, p, expected):
+    line = dict(zip(("rate_ratio", "rate_ratio_low", "rate_ratio_high"), ratio, strict=True))
+    found = drawn(risk_groups=[line | {"column": "sex", "group": "f", "p": p, "cause": None}])
     assert found.loc["risk_group_calibration", "answer"] == expected
 
 
@@ -81,7 +82,7 @@ def test_a_group(eo, p, expected):
 def test_a_group_that_is_ranked_less_well(high, expected):
     whole = {"model": "all inputs", "metric": "auc", "value": 0.7, "low": 0.65, "high": 0.75}
     line = {"column": "sex", "group": "f", "auc": 0.5, "auc_low": 0.4, "auc_high": high}
-    found = drawn(risk_accuracy=[whole], risk_groups=[line | dict.fromkeys(("eo", "cause"))])
+    found = drawn(risk_accuracy=[whole], risk_groups=[line | dict.fromkeys(("p", "cause"))])
     assert found.loc["risk_group_ranks_worse", "answer"] == expected
 
 

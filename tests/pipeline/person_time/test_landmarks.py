@@ -116,9 +116,20 @@ def test_one_last_event_does_not_stand_for_everyone_lost():
     assert observe(marks([1, 2], EVENT), 5).rate == 1
 
 
-def test_parts_share_weights_where_one_was_not_followed():
-    rows = marks([1, 1, 2, 9], [CENSORED, CENSORED, EVENT, CENSORED], part=[0, 0, 1, 1])
-    assert observe(rows, 5).weight == pytest.approx([0, 0, 2, 2])
+def test_where_low_scorers_were_not_followed_nobody_stands_in_for_them():
+    score = np.arange(100) % 10
+    rows = marks(np.where(score < 3, 100, 400), CENSORED, part=score)
+    assert not observe(rows, 365).usable.any()
+    assert observe(rows, 365, shorten=True).weight.tolist() == [1] * 100
+    assert reachable_horizon(rows, 365) == 90
+
+
+def test_those_cut_short_are_stood_in_for_by_their_own_kind():
+    score, every_other = np.arange(200) % 10, np.arange(200) // 10 % 2 == 0
+    cut = (score >= 7) & every_other
+    noise = np.random.default_rng(0).normal(size=200)
+    seen = observe(marks(np.where(cut, 100, 400), CENSORED).stratified(noise, score), 365)
+    assert seen.weight == pytest.approx(np.select([cut, score >= 7], [0, 2], 1))
 
 
 @pytest.mark.parametrize(("followed", "horizon"), [(400, 365), (365, 365), (364, 360), (20, 20)])

@@ -25,6 +25,13 @@ from reassess_schema.outputs.spec import Absent, TableSpec
 from reassess_schema.parts import Part
 
 FULL_MODEL, COVARIATES_ALONE = "all inputs", "covariates alone"
+AUC_BESIDE = {FULL_MODEL: "auc_all_inputs", COVARIATES_ALONE: "auc_covariates"}
+"""The metrics that give these models' AUCs at the landmarks where a scale is judged."""
+_GROUP = [
+    label("column", "the column of groups", key=True),
+    record_label("group", "the group", key=True, names_from="column"),
+]
+_OF_RATERS = flag("of_raters", "whether the groups name raters", exact_only=True)
 _SUPPORT = [
     PEOPLE,
     people(
@@ -83,7 +90,7 @@ RISK_TERMS = TableSpec(
 RISK_ACCURACY = TableSpec(
     "risk_accuracy",
     Part.ACCURACY,
-    "out-of-sample accuracy, beside the covariates alone and each scale alone",
+    "out-of-sample accuracy, beside the covariates alone and each scale alone where it has a score",
     [
         OUTCOME,
         label(
@@ -98,7 +105,8 @@ RISK_ACCURACY = TableSpec(
         label(
             "metric",
             "`auc`, `brier`, `eo`, `slope`, or `auc_gain` of all inputs over this; for all inputs "
-            "also `skill`, `brier_reliability`, `brier_resolution` and `brier_uncertainty`",
+            "also `skill`, `brier_reliability`, `brier_resolution` and `brier_uncertainty`; "
+            "for a scale also `auc_all_inputs` and `auc_covariates`, at the same landmarks",
             key=True,
         ),
         interval(estimate("value", "the figure"), bare=True),
@@ -123,17 +131,47 @@ RISK_GROUPS = TableSpec(
     "the risk model's accuracy in each group",
     [
         OUTCOME,
-        label("column", "the column of groups", key=True),
-        record_label("group", "the group", key=True, names_from="column"),
+        _GROUP,
         _SUPPORT,
         _CALIBRATION,
         each(*interval(estimate("auc", "the AUC within the group")), optional=True),
-        p_value("eo_p", "the p-value for E/O, adjusted for the number of groups", optional=True),
-        flag("of_raters", "whether the groups name raters", exact_only=True),
+        each(
+            *interval(
+                estimate("rate_ratio", "its rate ÷ that of others with the same stated risk")
+            ),
+            p_value("p", "the ratio's p-value, adjusted for the number of groups"),
+            optional=True,
+            rests_on=("people", "non_events", "fewest_events"),
+        ),
+        people(
+            "fewest_events",
+            "people with an event in that comparison, on the side with fewer",
+            exact_only=True,
+            optional=True,
+        ),
+        _OF_RATERS,
         WHY_NOT,
     ],
+    rests_on=("people", "events", "non_events"),
     listed_if=("people",),
     private_if="of_raters",
+)
+RISK_GROUP_LEVELS = TableSpec(
+    "risk_group_levels",
+    Part.ACCURACY,
+    "each group's share at each risk level",
+    [
+        OUTCOME,
+        _GROUP,
+        label("level", "the level", key=True),
+        rate("share", "the share of the group's landmarks at this level", of=("group_people",)),
+        people("people", "its people who were ever at this level", exact_only=True),
+        people("group_people", "its people in all", exact_only=True),
+        _OF_RATERS,
+    ],
+    listed_if=("group_people",),
+    private_if="of_raters",
+    within="risk_summary",
 )
 RISK_LEVELS = TableSpec(
     "risk_levels",

@@ -10,6 +10,9 @@ from reassess_schema.outputs.conclusions import (
     YesNo,
 )
 
+LARGE_GAP = 1.5
+"""A comparison of groups that cannot rule out this ratio of their rates has not checked them."""
+
 
 class Discrimination(StrEnum):
     """How well risks rank those who reoffended above those who did not."""

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reassess.arrays import Floats, Mask, run_starts
+from reassess.models.prognosis import prognosis_at
 from reassess.models.recording_delay import COMPLETE, days_to_reach
 from reassess.person_time.landmarks import Landmarks, reachable_horizon
 from reassess.person_time.time_at_risk import COMPETING, EVENT
@@ -52,9 +53,9 @@ class Training:
     @classmethod
     def of(cls, sample: RiskSample, terms: Sequence[Term]) -> "Training":
         cohort, marks = sample.cohort, sample.marks
-        wanted = cohort.study.analysis.horizon_days
-        horizon = (
-            reachable_horizon(marks.where(marks.number == 0), wanted) if len(marks) else wanted
+        horizon, entry = cohort.study.analysis.horizon_days, marks.where(marks.number == 0)
+        horizon = reachable_horizon(
+            entry.stratified(prognosis_at(sample.histories, entry)), horizon
         )
         events = happened(marks, EVENT, 0, horizon)
         if _people(marks, events) <= MIN_EVENTS:

@@ -166,7 +166,7 @@ def landmarks(
         none,
         leave - days.day,
         status.astype(np.int8),
-        none,
+        np.zeros((1, len(none))),
     )
 
 

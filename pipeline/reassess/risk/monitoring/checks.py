@@ -100,11 +100,11 @@ def auc(new: FollowUp, rows: Mask) -> Line:
     marks, risk = marks.where(rows & (marks.time > 0)), risk[rows & (marks.time > 0)]
     if not len(marks):
         return {}
+    marks = marks.stratified(risk)
     together = replace(marks, number=np.zeros_like(marks.number))
     if (horizon := reachable_horizon(together, new.model.horizon_days)) < _SHORTEST_HORIZON:
         return {}
-    fifths = np.searchsorted(np.quantile(risk, [0.2, 0.4, 0.6, 0.8]), risk)
-    seen = observe(marks.stratified(fifths), horizon)
+    seen = observe(marks, horizon)
     if min(seen.counts().values()) < _FEWEST_EVENTS:
         return {}
     found = accuracy.auc(risk, seen, marks.day // new.sample.cohort.study.analysis.landmark_days)

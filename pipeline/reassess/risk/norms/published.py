@@ -7,6 +7,7 @@ from reassess.arrays import Floats
 from reassess.person_time.landmarks import Landmarks, observe, reachable_horizon
 from reassess.stats import accuracy
 from reassess.stats.errors import NotEstimableError
+from reassess.stats.ipcw import Observed
 from reassess_schema.outputs.reasons import Cause
 
 _LEAST_IN_A_BAND = 30
@@ -32,14 +33,11 @@ def against_norms(
     )
     overall |= accuracy.brier(risk, seen).interval().named("brier")
     scope = {"horizon_days": horizon, "covers_all_scores": bool(covered.all())}
-    return pd.DataFrame([scope | overall]), _by_band(risk, entry, horizon)
+    return pd.DataFrame([scope | overall]), _by_band(risk, seen)
 
 
-def _by_band(risk: Floats, entry: Landmarks, horizon: int) -> pd.DataFrame:
-    """Each band has censoring weights of its own."""
-    lowest = accuracy.bands(risk, observe(entry, horizon), _LEAST_IN_A_BAND, most=10)
-    band = np.searchsorted(lowest, risk, "right")
-    seen = observe(entry.stratified(band), horizon)
+def _by_band(risk: Floats, seen: Observed) -> pd.DataFrame:
+    band = np.searchsorted(accuracy.bands(risk, seen, _LEAST_IN_A_BAND, most=10), risk, "right")
     return pd.DataFrame(
         {"band": i} | accuracy.calibration(risk[band == i], seen.where(band == i))
         for i in np.unique(band[seen.weight > 0])

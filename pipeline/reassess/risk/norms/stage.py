@@ -5,6 +5,7 @@ import pandas as pd
 from reassess.arrays import Floats
 from reassess.engine.job import Job, JobResult, Note
 from reassess.engine.output import Output
+from reassess.models.prognosis import prognosis_at
 from reassess.person_time.landmarks import Landmarks, observe, reachable_horizon
 from reassess.risk.norms.cutoffs import cutoff_tables
 from reassess.risk.norms.local import norms_table
@@ -15,8 +16,10 @@ from reassess_schema.outputs.reasons import Topic
 
 def describe_scores(job: Job) -> JobResult:
     job, out = job.well_recorded(), Output()
-    entry = job.frame().landmarker(job.scale).on_entry()
+    frame = job.frame()
+    entry = frame.landmarker(job.scale).on_entry()
     score = job.cohort.scores[job.scale].value[entry.assessment]
+    entry = entry.stratified(score, prognosis_at(frame.histories, entry))
     with out.attempt(Topic.NORMS, "No local norms were made"):
         _local(job, entry, score, out)
     _published(job, entry, score, out)
@@ -30,9 +33,9 @@ def _local(job: Job, entry: Landmarks, score: Floats, out: Output) -> None:
     check_enough_outcomes(seen)
     if horizon < analysis.horizon_days:
         said = (
-            f"Too few were followed for {analysis.horizon_days} days, so rates are for {horizon}."
+            f"Too few people at some level of risk were followed for {analysis.horizon_days} days"
         )
-        out.notes.append(Note(Topic.NORMS, said))
+        out.notes.append(Note(Topic.NORMS, f"{said}, so rates are for {horizon}."))
     out.tables["norms"] = norms_table(score, seen, job.definition).assign(horizon_days=horizon)
     out.tables |= cutoff_tables(score, seen, job.definition, details=analysis.details)
 

@@ -6,12 +6,17 @@ from reassess_reports import wording
 from reassess_reports.conclusions import conclusions
 from reassess_reports.document import Blocks, Figure, Finding, Note, Table, fold, table
 from reassess_reports.render.charts import estimates
-from reassess_reports.sections.risk.page_one import group_verdict, how_accurate, model_name
+from reassess_reports.sections.risk.page_one import (
+    MISCALIBRATED,
+    group_verdict,
+    how_accurate,
+    miscalibration,
+    model_name,
+)
 from reassess_reports.sections.risk.page_one_forecast import levels_with_a_rate
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.conclusions import Calibration
 from reassess_schema.outputs.reasons import Topic
-from reassess_schema.outputs.risk.model import FULL_MODEL
+from reassess_schema.outputs.risk.model import AUC_BESIDE, COVARIATES_ALONE, FULL_MODEL
 from reassess_schema.outputs.risk.questions import RiskQuestion
 from reassess_schema.rules import RULES
 
@@ -20,7 +25,9 @@ CALIBRATION: dict[str, Callable[[Row], object]] = {
     "Reoffended, in 100": lambda r: wording.interval(r, "observed", 1, 100),
     "Stated ÷ observed": lambda r: wording.interval(r, "eo"),
 }
-_BRIER_PARTS = {
+_METRICS = {
+    "eo": "Stated ÷ observed",
+    "slope": "Slope",
     "brier": "Brier score",
     "brier_reliability": "Reliability",
     "brier_resolution": "Resolution",
@@ -42,34 +49,23 @@ def accuracy(view: View) -> Blocks:
     if "accuracy" not in view.parts:
         return
     answer = how_accurate(view)
-    yield Finding(answer.headline, answer.detail)
+    yield Finding(wording.joined(answer.headline, miscalibration(view)), answer.detail)
     yield from map(Note, view.notes(Topic.RISK))
-    yield _beside_simpler_models(
-        view,
-        "One model gives each person their risk and level. Each line was judged on the same "
-        "people, left out of its fitting, with 95% intervals. An AUC of 0.5 is chance. "
-        "A scale's first line is for its advised score.",
-        {"AUC": ("auc", 3), "AUC gained by using everything": ("auc_gain", 3)},
-    )
+    yield _beside_simpler_models(view)
     yield fold(
         "Calibration, and the model's inputs",
-        _beside_simpler_models(
-            view,
-            "Stated ÷ observed is near 1 here almost by construction. A slope under 1 means that "
-            "the risks are too extreme.",
-            {"Stated ÷ observed": ("eo", 2), "Slope": ("slope", 2), "Brier score": ("brier", 4)},
-        ),
         calibration_figure(levels_with_a_rate(view), "Each risk level."),
         table(
-            "For everything together. Brier score = reliability − resolution + uncertainty.",
+            "Stated ÷ observed is near 1 here almost by construction. A slope under 1 means that "
+            "the risks are too extreme. Brier score = reliability − resolution + uncertainty.",
             [
                 row
-                for name in _BRIER_PARTS
+                for name in _METRICS
                 if (row := view.row("risk_accuracy", model=FULL_MODEL, metric=name))
             ],
             {
-                "Part": lambda r: _BRIER_PARTS[r["metric"]],
-                "Value": lambda r: wording.interval(r, "value", 4),
+                "Measure": lambda r: _METRICS[r["metric"]],
+                "Value": lambda r: wording.interval(r, "value", 4 if "brier" in r["metric"] else 2),
             },
         ),
         table(
@@ -89,19 +85,29 @@ def accuracy(view: View) -> Blocks:
     )
 
 
-def _beside_simpler_models(
-    view: View, caption: str, metrics: dict[str, tuple[str, int]]
-) -> Table | None:
-    def cell(metric: str, digits: int) -> Callable[[Row], str]:
-        return lambda r: wording.interval(
-            view.row("risk_accuracy", model=r["model"], rule=r["rule"], metric=metric),
-            "value",
-            digits,
-        )
+def _beside_simpler_models(view: View) -> Table | None:
+    def figure(line: Row, metric: str) -> Row:
+        return view.row("risk_accuracy", model=line["model"], rule=line["rule"], metric=metric)
 
-    columns = {header: cell(*metric) for header, metric in metrics.items()}
-    rows = view.rows("risk_accuracy", metric="auc")
-    return table(caption, rows, {"Risks from": _source, **columns})
+    def together(line: Row) -> str:
+        everywhere = line["model"] in (FULL_MODEL, COVARIATES_ALONE)
+        auc = lines[0] if everywhere else figure(line, AUC_BESIDE[FULL_MODEL])
+        return wording.number(auc["value"], 3)
+
+    lines = view.rows("risk_accuracy", metric="auc")
+    return table(
+        "One model gives each person their risk and level. Each line was judged on people left out "
+        "of its fitting, with 95% intervals. An AUC of 0.5 is chance. A scale is judged only where "
+        "it had a score, so compare along a line, and not between scales. Its first line is for "
+        "its advised score.",
+        lines,
+        {
+            "Risks from": _source,
+            "AUC": lambda r: wording.interval(r, "value", 3),
+            "Everything together, same people": together,
+            "Gain": lambda r: wording.interval(figure(r, "auc_gain"), "value", 3),
+        },
+    )
 
 
 def _source(row: Row) -> str:
@@ -133,26 +139,40 @@ def groups(view: View) -> Blocks:
         group_verdict(view),
         wording.only_if(
             rows,
-            "A verdict allows for the number of groups, and a wide interval leaves room for a real "
-            "gap. If a group is also a covariate, its totals agree by construction.",
+            "Each group is compared with everyone else who had the same stated risk, and a verdict "
+            "allows for the number of groups in its column. If a group is also a covariate, it "
+            "agrees by construction. Only recorded offences count, so unequal policing is unseen.",
         ),
     )
-    off = (Calibration.TOO_HIGH, Calibration.TOO_LOW)
-    clear = {(c.subject, c.group) for c in conclusions(view, question) if c.answer in off}
-    drawn = [(row, ends) for row in rows if (ends := row.with_bounds("eo"))]
+    clear = {(c.subject, c.group) for c in conclusions(view, question) if c.answer in MISCALIBRATED}
+    drawn = [(row, ends) for row in rows if (ends := row.with_bounds("rate_ratio"))]
     if 1 < len(drawn) <= _MOST_DRAWN:
         yield Figure(
             estimates.intervals(
                 [_group_name(row) for row, _ in drawn],
                 [ends for _, ends in drawn],
-                "Stated ÷ observed (above 1, the risks are too high)",
+                "Reoffending ÷ others' (below 1, the risks are too high)",
                 around=1,
                 clear=[(row["column"], row["group"]) in clear for row, _ in drawn],
             ),
-            "Each group that could be checked, with its 95% interval. A filled dot is clearly off.",
-            "; ".join(f"{_group_name(r)}: {wording.interval(r, 'eo')}" for r, _ in drawn),
+            "A line spans the gaps that cannot be ruled out (95%). A filled dot is clearly off.",
+            "; ".join(f"{_group_name(r)}: {wording.interval(r, 'rate_ratio')}" for r, _ in drawn),
         )
-    yield fold("Every group", table(looked_at(view), rows, _GROUPS))
+    yield fold("Every group", table(looked_at(view), rows, _GROUPS), _shares_at_each_level(view))
+
+
+def _shares_at_each_level(view: View) -> Table | None:
+    rows = view.rows("risk_group_levels")
+    shares = {(_group_name(row), row["level"]): wording.per_100(row["share"]) for row in rows}
+
+    def share_at(level: str) -> Callable[[Row], str]:
+        return lambda r: shares[_group_name(r), level]
+
+    return table(
+        "Each group's share at each level, in 100. Shares can differ where risks are right.",
+        list({_group_name(row): row for row in rows}.values()),
+        {"Group": _group_name} | {row["level"]: share_at(row["level"]) for row in rows},
+    )
 
 
 def _group_name(row: Row) -> str:
@@ -166,5 +186,6 @@ _GROUPS: dict[str, Callable[[Row], object]] = {
     "Reoffended, in 100": lambda r: (
         wording.NONE if r["reason"] else wording.interval(r, "observed", 1, 100)
     ),
-    "Stated ÷ observed": lambda r: wording.NONE if r["reason"] else wording.interval(r, "eo"),
+    "Stated ÷ observed": lambda r: wording.NONE if r["reason"] else wording.number(r["eo"]),
+    "Reoffending ÷ others' at the same risk": lambda r: wording.interval(r, "rate_ratio"),
 }

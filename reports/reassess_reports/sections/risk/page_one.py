@@ -11,8 +11,8 @@ from reassess_reports.view import View
 from reassess_schema.model_file import Role
 from reassess_schema.outputs.conclusions import Calibration, Conclusion, Sign
 from reassess_schema.outputs.cox.questions import Addition, CoxQuestion, Prediction
-from reassess_schema.outputs.risk.model import COVARIATES_ALONE, FULL_MODEL
-from reassess_schema.outputs.risk.questions import Discrimination, RiskQuestion, Spread
+from reassess_schema.outputs.risk.model import AUC_BESIDE, COVARIATES_ALONE, FULL_MODEL
+from reassess_schema.outputs.risk.questions import LARGE_GAP, Discrimination, RiskQuestion, Spread
 
 _RANKS: dict[str, str] = {
     Discrimination.WELL: "The risks rank people well",
@@ -41,16 +41,18 @@ _OFF: dict[str, str] = {
     Spread.TOO_NARROW: "High risks were too low, and low ones too high.",
 }
 _TOO_WIDE = "That is too wide to say how much better."
-_MISCALIBRATED = (Calibration.TOO_HIGH, Calibration.TOO_LOW, Calibration.OFF)
-_MOST_BARS, _MOST_NAMED = 5, 3
+MISCALIBRATED = (Calibration.TOO_HIGH, Calibration.TOO_LOW)
+_MOST_NAMED = 3
 
 
 def how_accurate(view: View) -> Answer:
     """From the outcome's one risk model, which gives each person their risk and level."""
-    view = view.of_outcome
+    scale, view = view.scale, view.of_outcome
     auc, model = conclusion(view, RiskQuestion.RISK_RANKS), view.row("risk_summary")
     if not (auc and auc.value is not None and model):
-        return Answer(wording.no_answer(view, auc.cause if auc else None))
+        return Answer(
+            wording.no_answer(view, auc.cause if auc else None), "", _other_outcomes(view)
+        )
     detail = (
         f"Of two people, one who reoffended within {wording.span(model['horizon_days'])} and one "
         f"who did not, the first had the higher risk {wording.per_100(auc.value)} times in 100 "
@@ -60,15 +62,30 @@ def how_accurate(view: View) -> Answer:
     sureness = wording.joined(
         wording.only_if(None not in (auc.low, auc.high), likely),
         wording.only_if(auc.answer == Discrimination.BETTER_THAN_CHANCE, _TOO_WIDE),
-        _OFF.get(answer_to(view, RiskQuestion.RISK_CALIBRATION), ""),
-        _OFF.get(answer_to(view, RiskQuestion.RISK_SPREAD), ""),
+        miscalibration(view),
         group_verdict(view),
+        _other_outcomes(view),
     )
     headline = _RANKS[auc.answer]
     if auc.answer not in _NO_CREDIT_TO_SHARE:
         headline += _credit(view, "and" if auc.answer in _FAINT_PRAISE else "but")
     detail = wording.joined(detail, _without_scores(view), _backwards(view))
-    return Answer(f"{headline}.", detail, sureness, _figure(view))
+    return Answer(f"{headline}.", detail, sureness, _figure(view, scale))
+
+
+def miscalibration(view: View) -> str:
+    questions = (RiskQuestion.RISK_CALIBRATION, RiskQuestion.RISK_SPREAD)
+    return wording.joined(*(_OFF.get(answer_to(view, question), "") for question in questions))
+
+
+def _other_outcomes(view: View) -> str:
+    """Page one is about one outcome, but a fault in another's risks must not wait for page ten."""
+    return " ".join(
+        f"For “{other.outcome}”: {said[0].lower()}{said[1:]}"
+        for other in view.by_outcome()
+        if other.outcome != view.outcome
+        if (said := wording.joined(miscalibration(other), *_group_faults(other)))
+    )
 
 
 def _backwards(view: View) -> str:
@@ -116,23 +133,21 @@ def model_name(model: str) -> str:
     return named.get(model, f"{model} alone")
 
 
-def _figure(view: View) -> Figure | None:
-    """Bars start from chance, so that the longest is the best."""
-    models = dict.fromkeys(row["model"] for row in view.rows("risk_accuracy"))
-    # A scale's first row is for its advised score.
-    rows = [view.row("risk_accuracy", model=model, metric="auc") for model in models]
-    covariates = view.study.analysis.covariates
-    rows = [row for row in rows if row.has("value") and row["model"] not in covariates][:_MOST_BARS]
-    if not any(row["value"] > 0.5 for row in rows) or len({row["value"] for row in rows}) < 2:
+def _figure(view: View, scale: str) -> Figure | None:
+    """All from the landmarks at which the scale had a score. Bars start from chance."""
+    metrics = AUC_BESIDE | {scale: "auc"}
+    # A scale's first row for a metric is for its advised score.
+    found = {n: view.row("risk_accuracy", model=scale, metric=m) for n, m in metrics.items()}
+    aucs = {model: row["value"] for model, row in found.items() if row.has("value")}
+    if not any(auc > 0.5 for auc in aucs.values()) or len({*aucs.values()}) < 2:
         return None
-    names = [model_name(row["model"]) for row in rows]
-    texts = [wording.per_100(row["value"]) for row in rows]
+    names, texts = [*map(model_name, aucs)], [*map(wording.per_100, aucs.values())]
     axis = "Pairs ranked rightly, in 100 (bars start at 50)"
-    beyond_chance = [max(row["value"] - 0.5, 0) for row in rows]
-    strong = [row["model"] == FULL_MODEL for row in rows]
+    beyond_chance = [max(auc - 0.5, 0) for auc in aucs.values()]
+    strong = [model == FULL_MODEL for model in aucs]
     return Figure(
         estimates.bars(names, beyond_chance, texts, axis, strong),
-        "",
+        f"Each bar is for the same people, at times when they had a score on “{scale}”.",
         f"{axis}: " + ", ".join(map(" ".join, zip(names, texts, strict=True))),
     )
 
@@ -140,33 +155,43 @@ def _figure(view: View) -> Figure | None:
 def group_verdict(view: View) -> str:
     if not view.study.analysis.groups:
         return "No groups were named, so none was checked."
-    return " ".join(_group_findings(view))
+    return wording.joined(*_group_faults(view), *_group_doubts(view))
 
 
-def _group_findings(view: View) -> Iterator[str]:
+def _group_faults(view: View) -> Iterator[str]:
     groups = conclusions(view, RiskQuestion.RISK_GROUP_CALIBRATION)
-    judged = [group for group in groups if group.answer != Calibration.CANNOT_TELL]
-    off = [
-        f"{group.answer} for {_group_name(group)}"
-        for group in judged
-        if group.answer in _MISCALIBRATED
-    ]
-    if off:
-        few = len(off) <= _MOST_NAMED
-        yield f"Risks were {wording.listed(off) if few else f'clearly off for {len(off)} groups'}."
-    elif judged:
-        which = "any group" if len(judged) > 1 else "the one group"
-        yield f"Risks were not clearly off in {which} {'checked' if view.exact else 'shown'}."
+    if off := [f"{g.answer} for {_group_name(g)}" for g in groups if g.answer in MISCALIBRATED]:
+        which = wording.listed(off) if len(off) <= _MOST_NAMED else f"off for {len(off)} groups"
+        yield f"Compared with other groups, risks were {which}."
     if worse := conclusions(view, RiskQuestion.RISK_GROUP_RANKS_WORSE, answer=Sign.YES):
         few = len(worse) <= _MOST_NAMED
         which = wording.listed(map(_group_name, worse)) if few else f"{len(worse)} groups"
         yield f"People were ranked less well within {which}."
-    if len(judged) < len(groups):
-        many = "Most" if len(judged) < len(groups) / 2 else "Some"
-        yield f"{many if judged else 'The'} groups had too few reoffences to tell."
+
+
+def _group_doubts(view: View) -> Iterator[str]:
+    """That no gap was found is never said without the size of one that could have been missed."""
+    groups = conclusions(view, RiskQuestion.RISK_GROUP_CALIBRATION)
+    quiet = [group for group in groups if group.answer == Calibration.NOT_CLEARLY_OFF]
+    if gaps := [max(group.high, 1 / group.low) - 1 for group in quiet if group.low and group.high]:
+        yield (
+            f"{_some_of(len(gaps), len(groups))} showed no clear gap in reoffending from others "
+            f"with the same risk, but one of up to {max(gaps):.0%} cannot be ruled out."
+        )
+    if unsure := sum(group.answer == Calibration.CANNOT_TELL for group in groups):
+        yield (
+            f"{_some_of(unsure, len(groups))} had too few reoffences to tell: a gap of "
+            f"{LARGE_GAP - 1:.0%} or more cannot be ruled out."
+        )
     unnamed = {*view.study.analysis.groups} - {group.subject for group in groups}
     if not view.exact and (unnamed or len(groups) < len(view.rows("risk_groups"))):
         yield f"{'Other groups' if groups else 'Results by group'} are in the staff report only."
+
+
+def _some_of(some: int, groups: int) -> str:
+    if some < groups:
+        return f"{some} of the {groups} groups"
+    return f"The {groups} groups" if groups > 1 else "The one group"
 
 
 def _group_name(group: Conclusion) -> str:

@@ -19,7 +19,8 @@ def over_time(shared: View) -> Blocks:
     )
     horizons = sorted({row["horizon_days"] for row in rows})
     yield table(
-        "In 100, with 95% intervals. Horizons that too few were followed to are left out.",
+        "In 100, with 95% intervals. A horizon is left out if too few at some level of risk were "
+        "followed to it.",
         list({row["outcome"]: row for row in rows}.values()),
         {"Outcome": lambda r: r["outcome"]}
         | {f"Within {wording.span(days)}": _reoffended_by(shared, days) for days in horizons},

@@ -20,7 +20,9 @@ def marks(time, status, part=0, number=0, person=None):
     time = np.asarray(time)
     person = np.arange(len(time)) if person is None else np.asarray(person)
     zero = np.zeros(len(time), dtype=int)
-    return Landmarks(person, person, zero + number, zero, zero, time, zero + status, zero + part)
+    return Landmarks(
+        person, person, zero + number, zero, zero, time, zero + status, (zero + part)[None]
+    )
 
 
 @cache

@@ -39,7 +39,7 @@ def test_auc_brier_skill_and_differences_match_riskregression(case):
 
 def test_each_parts_weights_match_prodlim(case):
     rows = read("rows", case)
-    seen = observe(marks(rows["time"], rows["status"], rows["part"]), HORIZON)
+    seen = observe(marks(rows["time"], rows["status"], number=rows["part"]), HORIZON)
     np.testing.assert_allclose(seen.weight, rows["part_weight"], atol=1e-12)
 
 
@@ -54,7 +54,8 @@ def test_the_table_of_accuracy_matches_riskregression(case):
     rows, expected = read("rows", case), read("scores", case)
     entry = marks(rows["time"], rows["status"])
     risks = {Candidate("all inputs"): rows["risk"], Candidate("rival"): rows["rival"]}
-    table = pd.DataFrame(_metrics(Judged(entry, rows["risk"], entry.number, HORIZON), risks))
+    judged = Judged(entry, rows["risk"], entry.number, HORIZON, entry.time > 0)
+    table = pd.DataFrame(_metrics(judged, risks, list(risks)))
     values = table.set_index(["model", "metric"])["value"]
     for name in ("auc", "brier", "skill"):
         assert values["all inputs", name] == pytest.approx(expected[name].item(), abs=1e-12)

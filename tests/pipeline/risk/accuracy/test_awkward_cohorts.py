@@ -163,7 +163,7 @@ def test_extreme_settings(analysis):
 
 def test_rules_are_not_compared_where_only_the_score_on_entry_can_be_judged():
     settings, frames = agency(rules=["mean2"])
-    followed_for(400, frames)
+    followed_for(200, frames)
     assert {*judged(settings, frames)["risk_accuracy"].query("model == 'stable'")["rule"]} == {
         "mean2"
     }

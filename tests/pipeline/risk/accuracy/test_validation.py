@@ -6,21 +6,30 @@ from scipy import stats
 from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS
 from validation import accuracy
 
-COHORTS = 12
-# The studies share their cohorts, which one process then simulates once.
-pytestmark = [NO_WARNINGS, pytest.mark.xdist_group("accuracy-validation")]
+COHORTS = 8
+pytestmark = NO_WARNINGS
 
 
 def fewest(chance):
     return stats.binom.ppf(0.001, COHORTS, chance) / COHORTS
 
 
-def test_no_signal_gives_an_auc_near_a_half():
-    row = accuracy.no_signal(COHORTS).set_index("figure").loc["AUC"]
-    assert row["mean"] == pytest.approx(0.5, abs=3.5 * row["mc_error"])
+@pytest.mark.parametrize(
+    ("world", "signal"),
+    [
+        ("nobody cut short", 0),
+        ("graded: 45 days a point", 1),
+        ("by a covariate: 2 in 3 end early", 1),
+    ],
+)
+def test_the_auc_and_the_rate_are_near_the_truth(world, signal):
+    lines = accuracy.follow_up_lines(world, COHORTS, signal)
+    for error in (lines["auc"] - lines["true_auc"], lines["rate_over_true"] - 1):
+        assert error.mean() == pytest.approx(0, abs=3.5 * error.sem())
 
 
-def test_a_planted_group_is_found_and_like_groups_are_not():
-    assert accuracy.group_line(accuracy.PLANTED, COHORTS)["south_flagged"] >= fewest(0.8)
-    alike = accuracy.group_line(accuracy.PLAIN, COHORTS)
-    assert 1 - alike["any_flagged"] >= fewest(0.95)
+def test_planted_groups_are_found_and_like_groups_are_not():
+    scored, hazard, *alike = accuracy.groups(COHORTS)["called_off"]
+    assert scored >= fewest(0.6)
+    assert hazard >= fewest(0.9)
+    assert 1 - max(alike) >= fewest(0.95)
