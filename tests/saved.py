@@ -38,7 +38,7 @@ def risk_stage(intake):
     """A run with no other stage."""
     delay = estimate_delay(intake.cohort, "violent")
     job = Job(intake.cohort, "", "violent", Measurement(), delay=delay)
-    return Results.of(intake, (), model_risk(job))
+    return Results.of(intake, (), model_risk(job), {})
 
 
 def frames(**changes):

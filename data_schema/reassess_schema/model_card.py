@@ -48,6 +48,8 @@ class OutcomeCard(Settings):
     case_mix: CaseMix
     levels: Levels
     """The settings that the levels were made by."""
+    scoring_error: float = 0.0
+    """The SD that the scales' measurement error gives the log hazard, or 0 if that is unknown."""
 
 
 class ModelCard(Settings):

@@ -27,7 +27,8 @@ def analyse(study: StudyLike, *, only: Sequence[str] | str | None = None, **fram
     those sources. Several sources take a list, and `periods` takes a dict by name.
     """
     parts, intake = chosen_parts(only), _load(study, frames)
-    return Results.of(intake, parts, run_stages(intake, measure_scales(intake), parts))
+    measured = measure_scales(intake)
+    return Results.of(intake, parts, run_stages(intake, measured, parts), measured)
 
 
 def intervals(

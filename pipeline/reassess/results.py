@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from reassess.engine.job import JobResult
 from reassess.engine.tables import ExactTables, stacked
 from reassess.ingest.load import Intake
+from reassess.models.measurement.sem import Measurement
 from reassess.risk.scoring.card import model_file
 from reassess.sample.records import describe_input
 from reassess.stages import draw_conclusions
@@ -35,7 +36,13 @@ class Results:
     rows: Mapping[str, int]
 
     @classmethod
-    def of(cls, intake: Intake, parts: tuple[str, ...], computed: JobResult) -> "Results":
+    def of(
+        cls,
+        intake: Intake,
+        parts: tuple[str, ...],
+        computed: JobResult,
+        measured: Mapping[str, Measurement],
+    ) -> "Results":
         tables = ExactTables(stacked([describe_input(intake), computed.tables]))
         conclusions = draw_conclusions(intake.cohort.study, tables)
         merged = {"merged_ids": intake.merged_ids} if len(intake.merged_ids) else {}
@@ -46,7 +53,7 @@ class Results:
             ExactTables({"set_aside": intake.set_aside, **merged, **computed.restricted}),
             computed.models,
             computed.combined_models,
-            model_file(intake.cohort, computed.risk_models, tables)
+            model_file(intake.cohort, computed.risk_models, tables, measured)
             if computed.risk_models
             else None,
             intake.hashes,

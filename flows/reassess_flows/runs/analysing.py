@@ -32,7 +32,7 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResul
     with pool_for(intake.cohort, request.parts) as pool:
         measured = steps.call("estimate rater noise", partial(stages.measure_scales, intake))
         computed = stages.run_stages(intake, measured, request.parts, steps.through(pool))
-    results = Results.of(intake, request.parts, computed)
+    results = Results.of(intake, request.parts, computed, measured)
     if earlier and not guards.same_settings(study, earlier, "scales", "outcomes", "analysis"):
         earlier = None  # its numbers answer other questions
     write = partial(write_run, results, folder, earlier, data.write, data.clearance)

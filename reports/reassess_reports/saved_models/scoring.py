@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from reassess.risk.scoring.moves import margin
 from reassess.risk.scoring.scoring import Scoring
 from reassess_reports.document import (
     Answer,
@@ -14,7 +15,7 @@ from reassess_reports.document import (
     present,
 )
 from reassess_reports.wording import span
-from reassess_schema.model_file import OutcomeModel
+from reassess_schema.model_file import ModelFile
 from reassess_schema.outputs.risk.scoring import Move
 
 
@@ -22,7 +23,7 @@ def scoring_page(scoring: Scoring, compared_with: str | None) -> Document:
     caseload, file = scoring.caseload, scoring.risk_models
     parts = {name: caseload[caseload["outcome"] == name] for name in file.outcomes}
     sections = [
-        Section(f"outcome-{at}", f"Outcome {name}", present(_about(own, file.outcomes[name])))
+        Section(f"outcome-{at}", f"Outcome {name}", present(_about(own, file, name)))
         for at, (name, own) in enumerate(parts.items(), 1)
     ]
     if scoring.notes:
@@ -45,7 +46,8 @@ def _summary(own: pd.DataFrame) -> Answer:
     return Answer(f"{own['risk'].notna().sum():,} of {len(own):,} people have a risk.{moves}")
 
 
-def _about(own: pd.DataFrame, model: OutcomeModel) -> Blocks:
+def _about(own: pd.DataFrame, file: ModelFile, outcome: str) -> Blocks:
+    model, clear = file.outcomes[outcome], margin(file.card.outcomes[outcome])
     levels = {n: own[own["level"] == n] for n in (model.levels.names if model.levels else [])}
     yield Table(
         f"People at each level, and their mean risk within {span(model.horizon_days)}.",
@@ -58,5 +60,10 @@ def _about(own: pd.DataFrame, model: OutcomeModel) -> Blocks:
         for cause, rows in moved.groupby("moved_by")
     ]:
         yield Table("What moved people's levels.", ["Moved by", "Up", "Down"], causes)
+    if own["moved"].notna().any():
+        yield Text(
+            f"A move counts once the risk is about {clear - 1:.0%} past the cut-point, in one step "
+            "or several. Less than that may be scoring error, though the level changes at once."
+        )
     for reason, people in own.loc[own["risk"].isna(), "reason"].value_counts().items():
         yield Text(f"No risk for {people:,}: {reason}.")

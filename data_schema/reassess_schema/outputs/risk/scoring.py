@@ -6,9 +6,11 @@ from reassess_schema.outputs.columns import (
     OUTCOME,
     PERSON_ID,
     STAFF,
+    count,
     day,
     each,
     estimate,
+    flag,
     label,
     record_label,
 )
@@ -21,7 +23,7 @@ class Move(StrEnum):
     DOWN = "down"
     SAME = "same"
     NEW = "new"
-    """They had no level last time, or were in another episode."""
+    """They have had no level in this episode until now."""
 
 
 class Mover(StrEnum):
@@ -29,14 +31,18 @@ class Mover(StrEnum):
 
     TIME = "time offence-free"
     EVENT = "a new event"
+    WITHDRAWN = "an event taken off the records"
     MODEL = "a different model"
 
 
 _MOVE = each(
-    label("moved", "`up`, `down`, `same` or `new`, against the last scoring or run"),
-    record_label("moved_by", "the input that did most to move the level"),
-    label("previous_level", "the level then"),
-    estimate("previous_risk", "the risk then", blank=Absent.NOT_APPLICABLE),
+    label(
+        "moved",
+        "`up` or `down` if clearly outside `previous_level`; or `same` or `new`",
+    ),
+    record_label("moved_by", "what did most to move the risk since `previous_made_on`"),
+    label("previous_level", "the level that they held until now"),
+    estimate("previous_risk", "their last risk within that level", blank=Absent.NOT_APPLICABLE),
     day("previous_made_on", "the last day of the records then"),
     optional=True,
 )
@@ -48,7 +54,18 @@ SCORED_CASELOAD = TableSpec(
     [
         [column for column in CASELOAD.columns if column is not HIDDEN and not column.pattern],
         _MOVE,
+        each(
+            flag("previous_reoffended", "`reoffended` then"),
+            count("previous_days_offence_free", "`days_offence_free` then"),
+            blank=Absent.NOT_APPLICABLE,
+            optional=True,
+        ),
         [column for column in CASELOAD.columns if column.pattern],
+        estimate(
+            "previous_effect:SOURCE",
+            "each part of the log hazard then, from which the next scoring finds `moved_by`",
+            pattern="previous_effect:.*",
+        ),
     ],
     restricted=True,
 )

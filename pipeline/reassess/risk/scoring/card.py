@@ -7,10 +7,11 @@ import numpy as np
 
 from reassess.cohort import Cohort
 from reassess.engine.tables import Tables
+from reassess.models.measurement.sem import Measurement
 from reassess.models.terms import Histories
 from reassess.risk.model.inputs import FEWEST_PEOPLE
 from reassess.risk.model.risk_model import LEADING
-from reassess.risk.scoring.case_mix import describe_case_mix, in_fives, rounded
+from reassess.risk.scoring.case_mix import describe_case_mix, in_fives, rounded, scoring_error
 from reassess.risk.scoring.needs import event_types_used
 from reassess.stats.inference import Interval
 from reassess_schema.model_card import Estimate, GroupAccuracy, ModelCard, OutcomeCard
@@ -29,9 +30,15 @@ _LIMITS = [
 _FEW_EVENTS = 100
 
 
-def model_file(cohort: Cohort, models: Mapping[str, OutcomeModel], tables: Tables) -> ModelFile:
+def model_file(
+    cohort: Cohort,
+    models: Mapping[str, OutcomeModel],
+    tables: Tables,
+    measured: Mapping[str, Measurement],
+) -> ModelFile:
     study, histories = cohort.study, Histories(cohort)
-    cards = {name: _card(histories, name, model, tables) for name, model in models.items()}
+    sems = {name: error.sem.value for name, m in measured.items() if (error := m.verdict_error)}
+    cards = {name: _card(histories, name, model, tables, sems) for name, model in models.items()}
     used = {kind for model in models.values() for kind in event_types_used(model, study.outcomes)}
     types = _event_types(cohort, used)
     used_scales = [name for model in models.values() for name in model.scales]
@@ -89,7 +96,13 @@ def _event_types(cohort: Cohort, used: set[str]) -> dict[str, float]:
     return shares
 
 
-def _card(histories: Histories, outcome: str, model: OutcomeModel, tables: Tables) -> OutcomeCard:
+def _card(
+    histories: Histories,
+    outcome: str,
+    model: OutcomeModel,
+    tables: Tables,
+    sems: Mapping[str, float],
+) -> OutcomeCard:
     def rows(name: str) -> list[dict[Any, Any]]:
         found = tables[name].to_dict("records") if name in tables else []
         return [row for row in found if row["outcome"] == outcome]
@@ -111,6 +124,7 @@ def _card(histories: Histories, outcome: str, model: OutcomeModel, tables: Table
         ],
         case_mix=describe_case_mix(histories, model),
         levels=histories.cohort.study.levels(outcome),
+        scoring_error=scoring_error(histories, model, sems),
     )
 
 

@@ -1,6 +1,7 @@
 """What the people look like to a model, and how far that has shifted since it was fitted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from reassess.models.terms import Histories
 from reassess.person_time.steps import Days
 from reassess.risk.caseload import today, why_no_risk
 from reassess.risk.model.inputs import FEWEST_PEOPLE
-from reassess.risk.model.risk_model import RiskModel
+from reassess.risk.model.risk_model import LEADING, RiskModel
 from reassess.stats.inference import Interval
 from reassess_schema.model_card import CaseMix, Spread
 from reassess_schema.model_file import OutcomeModel, Role
@@ -24,7 +25,7 @@ _FEWEST_TO_JUDGE = 100
 
 
 def describe_case_mix(histories: Histories, model: OutcomeModel) -> CaseMix:
-    of_caseload = len(_snapshot(histories, model, True).day) >= _FEWEST_TO_JUDGE
+    of_caseload = _has_caseload(histories, model)
     days, cohort = _snapshot(histories, model, of_caseload), histories.cohort
     inputs = {
         name: Spread(mean=rounded(values.mean()), sd=rounded(values.std()))
@@ -63,6 +64,19 @@ def shifts(histories: Histories, model: OutcomeModel, then: CaseMix) -> pd.DataF
     return pd.DataFrame(lines)
 
 
+def scoring_error(histories: Histories, model: OutcomeModel, sems: Mapping[str, float]) -> float:
+    """The SD of the change in the log hazard when every score is given one more error."""
+    cohort, scores = histories.cohort, dict(histories.cohort.scores)
+    rng = np.random.default_rng(cohort.study.analysis.seed)
+    for name, sem in sems.items():
+        error = rng.normal(0, sem, len(scores[name]))
+        scores[name] = replace(scores[name], value=scores[name].value + error)
+    days = _snapshot(histories, model, _has_caseload(histories, model))
+    inputs = RiskModel(model).inputs
+    change = inputs(Histories(replace(cohort, scores=scores)), days) - inputs(histories, days)
+    return rounded(np.std(model.coef[LEADING:] @ change))
+
+
 def unfamiliar(cohort: Cohort, name: str, known: list[str] | None) -> Mask:
     """The episodes with no value for a number, or with a category that the model does not name."""
     column = cohort.traits[name]
@@ -78,6 +92,10 @@ def rounded(value: float) -> float:
 
 def in_fives(count: float) -> int:
     return 5 * round(count / 5)
+
+
+def _has_caseload(histories: Histories, model: OutcomeModel) -> bool:
+    return len(_snapshot(histories, model, True).day) >= _FEWEST_TO_JUDGE
 
 
 def _snapshot(histories: Histories, model: OutcomeModel, of_caseload: bool) -> Days:

@@ -4,16 +4,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from reassess.arrays import Ints, earliest
+from reassess.cohort import Cohort
 from reassess.engine.tables import arranged, checked, stacked
 from reassess.ingest.load import Intake
 from reassess.models.terms import Histories
 from reassess.risk.caseload import caseload_table, horizons_out_of_reach
 from reassess.risk.model.risk_model import RiskModel
 from reassess.risk.scoring.case_mix import shifts
-from reassess.risk.scoring.moves import with_moves
-from reassess_schema.model_file import ModelFile
+from reassess.risk.scoring.moves import margin, with_moves
+from reassess_schema.model_file import ModelFile, OutcomeModel
 from reassess_schema.outputs.risk.monitoring import Status
 from reassess_schema.outputs.risk.scoring import LEVEL_CHANGES, SCORED_CASELOAD, Move
 from reassess_schema.study import Study
@@ -65,8 +68,16 @@ def _scored(
     if earlier is None:
         return now
     then = earlier.caseload[earlier.caseload["outcome"] == outcome]
-    earlier_model = earlier.risk_models.outcomes.get(outcome) if earlier.risk_models else None
-    return with_moves(now, then, model, earlier_model)
+    same = earlier.risk_models is not None and earlier.risk_models.outcomes.get(outcome) == model
+    clear, last_event = margin(file.card.outcomes[outcome]), _last_event(histories.cohort, model)
+    return with_moves(now, then, model, clear, last_event, same)
+
+
+def _last_event(cohort: Cohort, model: OutcomeModel) -> Ints:
+    """Its day in the calendar, for everyone under supervision."""
+    events = cohort.events.where(cohort.events.of_types(model.event_types))
+    latest = -earliest(events.episode, -events.day, len(cohort))
+    return np.asarray(cohort.start + latest)[cohort.under_supervision()]
 
 
 def _with_faults_noted(caseload: pd.DataFrame, intake: Intake) -> pd.DataFrame:

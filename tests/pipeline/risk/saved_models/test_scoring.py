@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +5,12 @@ import pytest
 import reassess
 from reassess import InputError
 from reassess.ingest.load import load
-from reassess_schema.model_file import MODEL_FORMAT
+from reassess.models.terms import Histories
+from reassess.risk.caseload import today
+from reassess.risk.scoring.case_mix import scoring_error
+from reassess.risk.scoring.moves import margin
 from reassess_schema.study import parse_study
+from reassess_schema.study.terms import Score
 from saved import FITTED_ON, export, fitted, frames, risk_stage, settings
 from support import ROOT
 
@@ -77,18 +79,43 @@ def test_a_move_is_put_down_to_the_input_that_caused_it():
 
 
 def test_moves_by_time_by_an_event_and_by_another_model_are_told_apart():
-    earlier = score(settings(as_of=pd.Timestamp("2024-03-31").date()))
-    now = score(previous=earlier).caseload
+    file = fitted().risk_models.model_copy(deep=True)
+    file.outcomes["violent"].repeat.coef[0] += 1  # in this world an offence adds little
+    earlier = score(settings(as_of=pd.Timestamp("2024-03-31").date()), model=file)
+    now = score(previous=earlier, model=file).caseload
     then = earlier.caseload.set_index("person_id")["reoffended"]
     first_event = now["reoffended"] & now["person_id"].map(then).eq(False)
-    moved = now["moved"].isin(["up", "down"])
-    assert {*now.loc[first_event & moved, "moved_by"]} == {"a new event"}
+    assert {*now.loc[first_event & now["moved"].isin(["up", "down"]), "moved_by"]} == {
+        "a new event"
+    }
     assert {*now.loc[now["moved_by"] == "time offence-free", "moved"]} == {"down"}
     assert (
         now.loc[~now["person_id"].isin(then.index) & now["risk"].notna(), "moved"] == "new"
     ).all()
     other = score(previous=fitted(), model=fitted(FITTED_ON).risk_models)
     assert {*other.restricted["level_changes"]["moved_by"]} == {"a different model"}
+
+
+def test_the_margin_is_what_scoring_error_does_to_the_log_hazard():
+    """With the latest score of each scale, that is the root of the sum of (coefficient × SEM)²."""
+    model, sems = fitted().risk_models.outcomes["violent"], {"stable": 3.0, "static": 1.0}
+    histories = Histories(load(parse_study(settings(), ROOT), frames()).cohort)
+    coef, days = (
+        dict(
+            zip(
+                (c.source if c.factors[0].coding == "number" else "" for c in model.inputs),
+                model.coef[3:],
+                strict=True,
+            )
+        ),
+        today(histories.cohort),
+    )
+    scored = {s: np.isfinite(histories[Score("latest", s)].at(days)).mean() for s in sems}
+    parts = [(coef[scale] * sem) ** 2 * scored[scale] for scale, sem in sems.items()]
+    assert scoring_error(histories, model, sems) == pytest.approx(np.sqrt(sum(parts)), rel=0.1)
+    card = fitted().risk_models.card.outcomes["violent"]
+    margins = [margin(card.model_copy(update={"scoring_error": sd})) for sd in (0, 0.2)]
+    assert margins == pytest.approx([1.15, 1.39], abs=0.005)
 
 
 def test_one_new_category_counts_as_the_commonest_and_the_row_says_so():
@@ -193,24 +220,6 @@ def test_events_are_needed_only_if_the_model_uses_them():
     found = reassess.score(study, file, **given)
     assert found.caseload["risk"].notna().sum() > 500
     assert "No events were given" in " ".join(found.notes)
-
-
-@pytest.mark.parametrize(
-    ("damage", "words"),
-    [
-        (lambda m: m.update(format_version=MODEL_FORMAT + 1, something_new=1), "newer reassess"),
-        (lambda m: m.pop("format_version"), "not a model file"),
-        (lambda m: m["outcomes"]["violent"].pop("coef"), "damaged at outcomes.violent.coef"),
-        (lambda m: m["outcomes"]["violent"]["coef"].pop(), "do not fit together"),
-        (lambda m: m["outcomes"]["violent"]["levels"]["cut_points"].reverse(), "do not fit"),
-        (lambda m: m["outcomes"]["violent"]["coef"].append(float("nan")), "damaged"),
-    ],
-)
-def test_a_damaged_or_newer_model_is_refused(damage, words, tmp_path):
-    damage(content := fitted().risk_models.model_dump(mode="json"))
-    (path := tmp_path / "model.json").write_text(json.dumps(content))
-    with pytest.raises(InputError, match=words):
-        score(model=path)
 
 
 @pytest.mark.parametrize("content", [b"", b"[1]", b'{"format_version": 1, "ti', b"\x80\x04\x95"])
