@@ -13,7 +13,7 @@ _CHECKS = {
     Check.EO: "Expected ÷ observed events",
     Check.SLOPE: "Calibration slope",
     Check.AUC: "AUC",
-    Check.GROUPS: "Expected ÷ observed, in the group furthest out",
+    Check.GROUPS: "Expected ÷ observed, in the group least like the others",
     Check.PERIODS: "Expected ÷ observed, in the period furthest out",
     Check.CASE_MIX: "Largest shift in a score or covariate, in SDs",
 }
@@ -78,12 +78,12 @@ def _about(view: View, validation: Validation) -> Blocks:
         {
             "Check": _check,
             "Now": lambda row: interval(row, "value"),
-            "If sound": lambda row: number(row["reference"]),
+            "Held against": lambda row: number(row["reference"]),
             **status,
         },
     )
     yield table(
-        "By group.",
+        "By group. A group has drifted if it differs from the others.",
         [row for row in view.rows("monitoring_groups") if row["group"]],
         {
             "Group": lambda row: f"{row['column']}: {row['group']}",
@@ -123,9 +123,9 @@ def _advice(validation: Validation) -> Blocks:
     )
     if validation.recalibrated:
         yield Text(
-            "If the overall level of risk has drifted, and the groups are out by about as much, "
+            "If the overall level of risk has drifted, and no group has, "
             "restricted/recalibrated/model.json corrects it. It is used only once you approve it. "
-            "If the spread, the ranking or some groups alone have drifted, fit a new model."
+            "If the spread, the ranking or a group has drifted, fit a new model."
         )
     elif validation.after:
         yield Text(

@@ -61,7 +61,9 @@ MONITORING = TableSpec(
         label("metric", ", ".join(f"`{check}`" for check in Check), key=True),
         each(*interval(estimate("value", "the figure"), bare=True), optional=True),
         _STATUS,
-        estimate("reference", "what a sound model would give", optional=True),
+        estimate(
+            "reference", "what it is held against; for a group, everyone's E/O", optional=True
+        ),
         _TEST,
         count(
             "horizon_days",
@@ -75,7 +77,7 @@ MONITORING = TableSpec(
 MONITORING_GROUPS = TableSpec(
     "monitoring_groups",
     None,
-    "only from `reassess validate`: E/O and the AUC in each group",
+    "only from `reassess validate`: E/O and the AUC in each group, tested against the others",
     [
         OUTCOME,
         label("column", "the column of groups", key=True),

@@ -18,6 +18,7 @@ from reassess.stats import accuracy
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.glm import POISSON, fit_glm
 from reassess.stats.inference import Z95, Interval, p_value
+from reassess.stats.rate_ratio import Gap
 from reassess_schema.model_card import Estimate
 from reassess_schema.model_file import DelaySource
 from reassess_schema.outputs.risk.monitoring import Status
@@ -65,11 +66,19 @@ def expected_over_observed(new: FollowUp, tally: Tally, alpha: float) -> Line:
     return support(new, tally) | (vars(interval) if observed else {}) | test
 
 
+def against_the_others(new: FollowUp, tally: Tally, rows: Mask, gap: Gap, alpha: float) -> Line:
+    """A run's comparison of a group with everyone else, widened by the model's own error."""
+    own, others = tally.expected * rows, tally.expected * ~rows
+    gradient = new.x @ (own / own.sum() - others / others.sum())
+    se = np.sqrt(gap.ratio.log_se**2 + gradient @ new.model.variance @ gradient)
+    return _verdict(p_value(np.log(gap.ratio.value) / se), alpha, min(own.sum(), others.sum()))
+
+
 def slope(new: FollowUp, tally: Tally, alpha: float) -> Line:
     """The Poisson regression of events on the inputs' part of the log hazard.
 
-    Even a sound model falls short of 1, by the share of that part's variance that is estimation
-    error. The test is against that.
+    A sound model falls short of 1 by up to the share of that part's variance that is estimation
+    error, according to how little it was shrunk. The test is against the nearest such slope.
     """
     if tally.events.sum() < _FEWEST_EVENTS:
         return support(new, tally) | TOO_EARLY
@@ -86,7 +95,8 @@ def slope(new: FollowUp, tally: Tally, alpha: float) -> Line:
     gradient = x @ (weight * predictor) / spread
     se = np.sqrt(np.linalg.inv(fit.information)[1, 1] + gradient @ variance @ gradient)
     noise = np.sum(variance[LEADING:, LEADING:] * ((x[LEADING:] * weight) @ x[LEADING:].T))
-    value, sound = 1 + fit.coef[1], max(1 - noise / spread, 0)
+    value = 1 + fit.coef[1]
+    sound = float(np.clip(value, max(1 - noise / spread, 0), 1))
     test = _verdict(p_value((value - sound) / se), alpha, tally.expected.sum())
     return support(new, tally) | vars(Interval.normal(value, se)) | test | {"reference": sound}
 

@@ -18,6 +18,7 @@ from reassess.risk.monitoring.checks import Line
 from reassess.risk.monitoring.follow_up import FollowUp, Tally
 from reassess.risk.monitoring.recalibration import recalibrated
 from reassess.risk.scoring.case_mix import shifts
+from reassess.stats.rate_ratio import Gap, compare_groups
 from reassess_schema.errors import InputError
 from reassess_schema.model_card import OutcomeCard
 from reassess_schema.model_file import ModelFile, RecordingDelay
@@ -26,12 +27,12 @@ from reassess_schema.study import Study
 
 _FALSE_ALARMS = {
     Check.EO: 0.03,
-    Check.SLOPE: 0.005,
-    Check.AUC: 0.005,
+    Check.SLOPE: 0.004,
+    Check.AUC: 0.003,
     Check.GROUPS: 0.01,
-    Check.PERIODS: 0.005,
+    Check.PERIODS: 0.003,
 }
-"""Each is divided among the outcomes. The tests overlap, so together they give about 5%."""
+"""They add up to 5%, and each is divided among the outcomes."""
 _HALF_YEAR = 183
 _MOST_HALF_YEARS = 4
 _FEWEST_TO_RECALIBRATE = 20
@@ -84,7 +85,7 @@ def validate_model(
         risk_models=file,
         tables=tables,
         recalibrated=offer,
-        after=None if after is None else _written(cohort, after),
+        after=None if after is None else cohort.written(after),
         until=None if cohort.last_day is None else cohort.last_date,
         delays={outcome: new.sample.delay for outcome, new in news.items()},
         notes=(*intake.faults, *intake.notes),
@@ -109,17 +110,18 @@ def _judged(
     groups = list(_by_group(new, tally, alphas[Check.GROUPS]))
     periods = list(_by_period(new, tally, alphas[Check.PERIODS]))
     mix = shifts(histories, new.model, card.case_mix)
+    overall = checks.expected_over_observed(new, tally, alphas[Check.EO])
     lines = {
-        Check.EO: checks.expected_over_observed(new, tally, alphas[Check.EO]) | {"reference": 1},
+        Check.EO: overall | {"reference": 1},
         Check.SLOPE: checks.slope(new, tally, alphas[Check.SLOPE]),
         Check.AUC: checks.auc_against_card(new, tally, card.accuracy.get("auc"), alphas[Check.AUC]),
-        Check.GROUPS: _furthest(groups),
-        Check.PERIODS: _furthest(periods),
+        Check.GROUPS: _furthest(groups, overall.get("value")),
+        Check.PERIODS: _furthest(periods, 1),
         Check.CASE_MIX: _largest_shift(mix) if tally.followed.any() else None,
     }
-    overall = pd.DataFrame({"metric": check} | line for check, line in lines.items() if line)
+    table = pd.DataFrame({"metric": check} | line for check, line in lines.items() if line)
     tables = {
-        MONITORING.name: overall[[name for name in overall if name in MONITORING]],
+        MONITORING.name: table[[name for name in table if name in MONITORING]],
         "monitoring_groups": pd.DataFrame(groups),
         "monitoring_periods": pd.DataFrame(periods),
         "monitoring_case_mix": mix,
@@ -129,14 +131,20 @@ def _judged(
 
 def _by_group(new: FollowUp, tally: Tally, alpha: float) -> Iterator[Line]:
     """Officers are people, and these tables are shared, so they are no group."""
-    cohort, members = new.sample.cohort, dict[tuple[str, str], Mask]()
-    for column in cohort.study.analysis.groups:
+    cohort, marks = new.sample.cohort, new.marks
+    members, gaps = dict[tuple[str, str], Mask](), dict[tuple[str, str], Gap]()
+    for column in cohort.study.analysis.groups if len(marks) else ():
         if not cohort.names_raters(column):
-            names, code = membership(cohort, column, new.marks.episode)
+            names, code = membership(cohort, column, marks.episode)
             members |= {(column, names[i]): code == i for i in np.unique(code)}
-    tests = sum(1 for rows in members.values() if tally.expected @ rows >= checks.FEWEST_EXPECTED)
+            found = compare_groups(code, 0 * code, tally.events > 0, tally.expected, marks.person)
+            gaps |= {(column, names[i]): gap for i, gap in found.items()}
     for (column, group), rows in members.items():
-        line = checks.expected_over_observed(new, tally.among(rows), alpha / max(tests, 1))
+        line = checks.expected_over_observed(new, tally.among(rows), alpha)
+        if gap := gaps.get((column, group)):
+            line |= checks.against_the_others(new, tally, rows, gap, alpha / len(gaps))
+        else:
+            line |= checks.TOO_EARLY | {"p": np.nan, "p_needed": np.nan}
         if auc := checks.auc(new, rows):
             line |= {"auc": auc["value"], "auc_low": auc["low"], "auc_high": auc["high"]}
         yield {"column": column, "group": group} | line
@@ -156,13 +164,13 @@ def _by_period(new: FollowUp, tally: Tally, alpha: float) -> Iterator[Line]:
     for (start, before), (end, by_then) in pairwise((day, new.tally(day)) for day in edges):
         days = {"first_day": start + 1, "last_day": end}
         line = checks.expected_over_observed(new, by_then - before, alpha / periods)
-        yield {name: _written(new.sample.cohort, day) for name, day in days.items()} | line
+        yield {name: new.sample.cohort.written(int(day)) for name, day in days.items()} | line
 
 
-def _furthest(lines: list[Line]) -> Line | None:
+def _furthest(lines: list[Line], reference: float | None) -> Line | None:
     """Of the groups or periods that can be judged, the one with the strongest sign of drift."""
     if judged := [line for line in lines if line["status"] != Status.TOO_EARLY]:
-        return min(judged, key=lambda line: line["p"]) | {"reference": 1}
+        return min(judged, key=lambda line: line["p"]) | {"reference": reference}
     return checks.TOO_EARLY if lines else None
 
 
@@ -172,7 +180,3 @@ def _largest_shift(mix: pd.DataFrame) -> Line | None:
     line = mix.iloc[int(np.argmax(np.maximum(mix["low"], -mix["high"])))]
     shift: Line = {name: line[name] for name in ("value", "low", "high", "status")}
     return shift | {"reference": 0, "people": line["fewest_people"] or line["people"]}
-
-
-def _written(cohort: Cohort, day: int) -> str:
-    return str(np.datetime64(int(day), "D") if cohort.study.data.time == "dates" else day)

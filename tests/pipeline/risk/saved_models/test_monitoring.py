@@ -96,6 +96,19 @@ def test_a_doubled_hazard_is_found_and_recalibration_removes_it(tmp_path):
     assert line(again, "eo")["value"] == pytest.approx(1)
 
 
+def test_a_group_has_drifted_only_if_it_differs_from_the_others():
+    assert "drifted" not in {*validated(2.0).tables["monitoring_groups"]["status"]}
+    clients = export().files["clients"]
+    largest = clients["Ethnicity"].mode()[0]
+    unseen = clients.loc[clients["Ethnicity"] == largest, "Client No"].sample(
+        frac=0.7, random_state=1
+    )
+    given = frames(charges=lambda charges: charges[~charges["Client No"].isin(unseen)])
+    groups = reassess.validate(settings(), model(), **given).tables["monitoring_groups"]
+    drifted = groups[groups["status"] == "drifted"]
+    assert {*drifted["column"]} == {"Ethnicity"} and largest in {*drifted["group"]}
+
+
 def test_scores_that_no_longer_rank_people_are_found():
     def shuffled(forms):
         """Each person's forms keep their dates, and take other people's answers."""
