@@ -89,7 +89,7 @@ def shared_by(monkeypatch):
 
     def shared(judge, **groups):
         judges = [(judge, once)]
-        monkeypatch.setattr("reassess_reports.disclosure.conclusions.JUDGES", judges)
+        monkeypatch.setattr("reassess.stages.JUDGES", judges)
         rows = [("region", name, *cells, 812.3456) for name, cells in groups.items()]
         tables = {"new": pd.DataFrame(rows, columns=[column.name for column in EFFECTS])}
         return share(STUDY, tables | {"conclusions": ask(judges, STUDY, tables)})["conclusions"]

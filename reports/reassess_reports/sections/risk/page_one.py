@@ -69,7 +69,9 @@ def how_accurate(view: View) -> Answer:
     headline = _RANKS[auc.answer]
     if auc.answer not in _NO_CREDIT_TO_SHARE:
         headline += _credit(view, "and" if auc.answer in _FAINT_PRAISE else "but")
-    detail = wording.joined(detail, _without_scores(view), _backwards(view))
+    history = view.rows("risk_terms", role=Role.HISTORY)
+    uses = wording.only_if(history, "The risks also use earlier events.")
+    detail = wording.joined(detail, uses, _backwards(view))
     return Answer(f"{headline}.", detail, sureness, _figure(view, scale))
 
 
@@ -116,18 +118,6 @@ def _credit(view: View, joint: str) -> str:
     return wording.only_if(clauses, f", {joint} {' and '.join(clauses)} to the other factors")
 
 
-def _without_scores(view: View) -> str:
-    alone = view.row("risk_accuracy", model=COVARIATES_ALONE, metric="auc")
-    history = view.rows("risk_terms", role=Role.HISTORY)
-    uses = wording.only_if(history, "The risks also use earlier events.")
-    if not alone.has("value"):
-        return uses
-    factors = wording.covariates(view) or wording.OTHER_FACTORS
-    return wording.joined(
-        f"From {factors} alone it would be {wording.per_100(alone['value'])}.", uses
-    )
-
-
 def model_name(model: str) -> str:
     named = {FULL_MODEL: "everything together", COVARIATES_ALONE: "other factors alone"}
     return named.get(model, f"{model} alone")
@@ -142,12 +132,12 @@ def _figure(view: View, scale: str) -> Figure | None:
     if not any(auc > 0.5 for auc in aucs.values()) or len({*aucs.values()}) < 2:
         return None
     names, texts = [*map(model_name, aucs)], [*map(wording.per_100, aucs.values())]
-    axis = "Pairs ranked rightly, in 100 (bars start at 50)"
+    axis = f"Pairs ranked rightly, in 100, only among those with a score on “{scale}” (from 50)"
     beyond_chance = [max(auc - 0.5, 0) for auc in aucs.values()]
     strong = [model == FULL_MODEL for model in aucs]
     return Figure(
         estimates.bars(names, beyond_chance, texts, axis, strong),
-        f"Each bar is for the same people, at times when they had a score on “{scale}”.",
+        "",
         f"{axis}: " + ", ".join(map(" ".join, zip(names, texts, strict=True))),
     )
 
