@@ -46,10 +46,11 @@ def _columns(histories: Histories, days: Days) -> Iterator[Floats]:
     terms = (cohort.terms[text] for text in [*analysis.covariates, *(analysis.risk_terms or ())])
     traits = [factor for term in terms for factor in factors(term) if isinstance(factor, Trait)]
     scores = (Score("latest", scale) for scale in cohort.study.scales)
-    for variable in dict.fromkeys([*scores, *traits, *map(Trait, analysis.strata)]):
+    variables: list[Score | Trait] = [*scores, *traits, *map(Trait, analysis.strata)]
+    for variable in dict.fromkeys(variables):
         values = histories[variable].at(days)
         if isinstance(variable, Trait) and cohort.traits[variable.name].dtype == "category":
             codes, sizes = np.unique(values, return_counts=True)
             yield from (1.0 * (values == c) for c in codes[sizes >= _LEAST_SHARE * len(values)])
         elif not np.isnan(values).all():
-            yield np.nan_to_num(values, nan=np.nanmean(values))
+            yield np.nan_to_num(values, nan=float(np.nanmean(values)))

@@ -133,7 +133,7 @@ def _weighting_strata(marks: Landmarks, horizon: int) -> Ints:
     stratum, values = _strata(marks, horizon), marks.predictors[0]
     if stratum.any() or len(marks) < _FEWEST_IN_FIFTHS:
         return stratum
-    return np.searchsorted(np.quantile(values, _FIFTHS), values)
+    return np.asarray(np.searchsorted(np.quantile(values, _FIFTHS), values))
 
 
 def reachable_horizon(entry: Landmarks, wanted: int) -> int:

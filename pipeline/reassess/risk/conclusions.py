@@ -88,8 +88,8 @@ def risk_group_calibration(evidence: Evidence) -> Iterator[Conclusion]:
         if line.p is None:
             yield Conclusion(question, Calibration.CANNOT_TELL, Cause.TOO_FEW_EVENTS, **names)
             continue
-        figures = estimate(line, "rate_ratio") | {"p": line.p, "threshold": SIGNIFICANCE}
-        yield Conclusion(question, group_gap(line), **names, **figures)
+        figures = estimate(line, "rate_ratio") | names
+        yield Conclusion(question, group_gap(line), p=line.p, threshold=SIGNIFICANCE, **figures)
 
 
 def group_gap(line: Row) -> Calibration:

@@ -135,7 +135,7 @@ class TimeToEvent:
         counts = events[:-1], endings[:-1], kaplan_meier.at_risk(leaving - entering)[:-1]
         # Once everyone has had an event or a competing one, the estimate is final.
         rate = np.nanmax(kaplan_meier.cumulative_incidence(*counts))
-        return rate, kaplan_meier.incidence_variance(*counts)
+        return float(rate), kaplan_meier.incidence_variance(*counts)
 
 
 def cumulative_reoffending(job: Job) -> tuple[int, dict[int, dict[str, float]]]:

@@ -40,7 +40,7 @@ def compare_groups(
     for each in np.unique(group):
         own = group == each
         inside, share = sum_by(stratum, event & own), sum_by(stratum, exposure * own) / total
-        above, below = inside @ (1 - share), (events - inside) @ share
+        above, below = float(inside @ (1 - share)), float((events - inside) @ share)
         if (information := events @ (share * (1 - share))) < _LEAST_INFORMATION:
             continue
         scores = sum_by(person, (own - share[stratum]) * residual)
