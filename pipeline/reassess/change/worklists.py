@@ -26,7 +26,6 @@ def overdue(cohort: Cohort, name: str) -> pd.DataFrame:
     table = pd.DataFrame({
         "days_waiting": waited[episode],
         "ever_assessed": np.isin(episode, scores.episode),
-        "in_custody": False,
         "reoffended": cohort.first_reoffence()[episode] < NEVER,
     })  # fmt: skip
     return cohort.assigned(episode, table).sort_values(

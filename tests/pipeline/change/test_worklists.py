@@ -26,19 +26,19 @@ def test_overdue():
         [("dead", 500, "death"), ("late", 700, "general")],
         [("held", 900, None), ("out", 900, 1000)],
     )  # fmt: skip
-    table = overdue(cohort, "stable")[["person_id", "days_waiting", "ever_assessed", "in_custody"]]
+    table = overdue(cohort, "stable")[["person_id", "days_waiting", "ever_assessed"]]
     assert table.to_numpy().tolist() == [
-        ["never", 1000, False, False],
-        ["out", 800, True, False],
-        ["history", 400, True, False],
-        ["late", 366, True, False],
+        ["never", 1000, False],
+        ["out", 800, True],
+        ["history", 400, True],
+        ["late", 366, True],
     ]
     assert overdue(cohort, "stable")["reoffended"].tolist() == [False] * 3 + [True]
 
 
 def test_a_later_admission_is_not_custody_today():
     cohort = caseload([("a", 0, 1000)], [("a", 0, 5)], custody=[("a", 900, 950)])
-    assert [*overdue(cohort.until(800), "stable")["in_custody"]] == [False]
+    assert [*overdue(cohort.until(800), "stable")["person_id"]] == ["a"]
 
 
 def worklist(histories, riskier=True, **scale):

@@ -23,7 +23,6 @@ OVERDUE = TableSpec(
         SCALE,
         count("days_waiting", "days since their latest assessment, or their start"),
         flag("ever_assessed", "whether they have been assessed"),
-        flag("in_custody", "false: only a run by an earlier release lists people in custody"),
         flag("reoffended", "whether they have reoffended"),
         EPISODE_START,
         STAFF,
