@@ -1,0 +1,79 @@
+"""The pages of people who are at large or supervised elsewhere, and dispositions and exits."""
+
+import pandas as pd
+import pytest
+
+from case_files import run_of, stored, words
+from reassess.simulate import simulate
+from reassess_reports.pages import Group
+from support import one_outcome
+
+pytestmark = pytest.mark.xdist_group("away")
+PEOPLE = ["gone", "abroad", "back", "lapsed", "home"]
+
+
+def table(*rows, columns=("start", "end")):
+    frame = pd.DataFrame(rows, columns=["person_id", *columns])
+    return frame.assign(
+        **{c: pd.to_datetime(frame[c]) for c in {"start", "end", "date"} & {*frame}}
+    )
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    agency = simulate(300)
+    study = one_outcome(agency, bootstrap=0, folds=2, groups=[], rules=["latest"])
+    orders = table(
+        *((who, "2022-01-03", "2023-09-01" if who == "lapsed" else None) for who in PEOPLE)
+    )
+    added = {
+        "people": orders.assign(officer="Ames", office="South", static=3),
+        "assessments": table(
+            *((who, "2022-01-10", 9) for who in PEOPLE), columns=("date", "total")
+        ),
+        "events": table(
+            ("back", "2022-05-02", "general", "<b>Dismissed"),
+            columns=("date", "type", "disposition"),
+        ),
+    }
+    frames = agency.frames | {n: pd.concat([agency.frames[n], own]) for n, own in added.items()}
+    frames["periods"] = {
+        "absconded": table(
+            ("gone", "2023-02-01", None),
+            ("back", "2022-03-01", "2022-06-01"),
+            ("lapsed", "2023-02-01", None),
+        ),
+        "away": table(("abroad", "2023-08-02", None)),
+        "course": table(
+            ("home", "2022-02-01", "2022-08-01", "Completed"), columns=("start", "end", "exit")
+        ),
+    }
+    kinds = {"absconded": "absconded", "away": "unobserved", "course": "programme"}
+    study["data"]["periods"] = {name: {"kind": kind} for name, kind in kinds.items()}
+    return run_of(tmp_path_factory.mktemp("away") / "run", study, frames)
+
+
+@pytest.mark.parametrize(
+    ("who", "said"),
+    [
+        ("gone", ["At large since 1 Feb 2023.", "No risk is stated: at large."]),
+        ("abroad", ["Supervised elsewhere since 2 Aug 2023.", "stated: supervised elsewhere."]),
+        ("lapsed", ["Supervision ended on 1 Sep 2023, at large."]),
+        ("back", ["Under supervision. Reoffended once.", "2 May 2022 (general: <b>Dismissed)"]),
+        ("home", ["Under supervision.", "1 Feb 2022 to 1 Aug 2022 (Completed)"]),
+    ],
+)
+def test_a_page_says_where_the_person_is(pages, who, said):
+    html = pages.person_html(who)
+    text = words(html)
+    assert [phrase for phrase in said if phrase not in text] == []
+    assert ("does not count as offence-free" in text) == (who != "home")
+    assert ("Overdue" in text) == (who in ("back", "home"))
+    assert "<b>Dismissed" not in html
+
+
+def test_those_away_are_listed_apart_with_no_risk_and_are_not_overdue(pages):
+    text = words(pages.caseload_html(pages.caseload(Group.OFFICER, "Ames"), str))
+    assert all(line in text for line in ("At large 1", "Supervised elsewhere 1", "Overdue 2"))
+    risk = stored(pages, "caseload").set_index("person_id")["risk"]
+    assert risk[["gone", "abroad", "home"]].isna().tolist() == [True, True, False]
