@@ -69,8 +69,7 @@ def assemble(tables: Tables, rows: Rows) -> tuple[Cohort, list[Problem]]:
         length=(episodes.end - episodes.start).astype(np.int32),
         traits=for_episodes(rows.traits.values, episodes.earliest_row),
         scores={
-            n: place_scores(own, study.all_scales[n], episodes, study)
-            for n, own in rows.scales.items()
+            name: place_scores(own, name, episodes, study) for name, own in rows.scales.items()
         },
         raters=rows.raters,
         events=events,

@@ -23,6 +23,7 @@ from reassess_schema.study.scale import Scale
 from reassess_schema.study.settings import label_key
 
 _EXPIRED = remark(LedgerCode.EXPIRED, "used until it expired, before any later assessment")
+_OUTRANKED = Reason(LedgerCode.DUPLICATE, "another level of that day is as high or higher")
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,10 @@ def read_level(records: Records, rater: Ints, name: str, study: Study) -> ScaleR
 
 
 def place_scores(
-    sources: Sequence[ScaleRows], scale: Scale, episodes: Episodes, study: Study
+    sources: Sequence[ScaleRows], name: str, episodes: Episodes, study: Study
 ) -> Scores:
-    _mark_repeats(sources)
+    scale, is_level = study.all_scales[name], name not in study.scales
+    _mark_repeats(sources, is_level)
     parts = [_placed(source, scale, episodes, study) for source in sources]
     scores = _one_a_day(
         *(np.concatenate(arrays) for arrays in zip(*(p[1:] for p in parts), strict=True))
@@ -129,8 +131,11 @@ def _days_until_replaced(scores: Scores, episodes: Episodes, episode: Ints, day:
     return until[at] - day
 
 
-def _mark_repeats(sources: Sequence[ScaleRows]) -> None:
-    """Rows with the same person, day, rater and score count once, whichever source they are in."""
+def _mark_repeats(sources: Sequence[ScaleRows], is_level: bool) -> None:
+    """Rows with the same person, day, rater and score count once, whichever source they are in.
+
+    A mean of two official levels is no level, so only a day's highest stands.
+    """
     rows = [np.flatnonzero(source.account.open) for source in sources]
     columns = [
         (day_key(s.records.person[own], s.records.when.day[own]), s.rater[own], s.totals.value[own])
@@ -140,13 +145,13 @@ def _mark_repeats(sources: Sequence[ScaleRows]) -> None:
     order = np.argsort(key, kind="stable")
     crowded = order[~(run_starts(key[order]) & run_ends(key[order]))]
     same = np.zeros(len(key), dtype=bool)
-    same[crowded] = pd.DataFrame(
-        {0: key[crowded], 1: rater[crowded], 2: value[crowded]}
-    ).duplicated()
+    crowded = crowded[np.lexsort((rater[crowded], -value[crowded]))]
+    alike = (key,) if is_level else (key, rater, value)
+    same[crowded] = pd.DataFrame({at: own[crowded] for at, own in enumerate(alike)}).duplicated()
     for source, own, repeated in zip(
         sources, rows, np.split(same, np.cumsum([*map(len, rows)])), strict=False
     ):
-        source.account.mark(own[repeated], REPEAT)
+        source.account.mark(own[repeated], _OUTRANKED if is_level else REPEAT)
 
 
 def _one_a_day(episode: Ints, day: Ints, value: Floats, rater: Ints, items: Floats) -> Scores:

@@ -102,11 +102,17 @@ class Tables:
     @property
     def levels(self) -> list[str]:
         """The official levels that some source of assessments has."""
-        return [
-            name
-            for name in self.study.level_scales
-            if any(sheet.find(sheet.header(name)) for sheet in self.assessments)
-        ]
+        return [name for name in self.study.level_scales if self._has_level(name)]
+
+    def _has_level(self, name: str) -> bool:
+        sheets = [sheet for sheet in self.assessments if sheet.find(sheet.header(name))]
+        columns = [(sheet.role(name), sheet.source.missing) for sheet in sheets]
+        if sheets and all(own.blank(missing)[own.codes].all() for own, missing in columns):
+            raise InputError(
+                f"{sheets[0].label}, column {sheets[0].header(name)!r}, has no level in any row. "
+                f"Export it again, or take the column out of the file and {name} out of the study."
+            )
+        return bool(sheets)
 
     def _is_column(self, name: str) -> bool:
         home, scale = self.home(name), self.study.all_scales.get(name)

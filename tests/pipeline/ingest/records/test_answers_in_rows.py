@@ -154,6 +154,23 @@ def test_a_level_is_its_rank_whatever_the_instrument(levels, tmp_path):
     assert ["not an official level" in fault for fault in intake.faults] == [True]
 
 
+def levelled(tmp_path, levels):
+    export = agency(tmp_path)
+    forms = export.frames["assessments"]
+    export.frames["assessments"] = pd.concat([forms.assign(final_level=own) for own in levels])
+    export.settings["official"] = {"levels": ["Low", "Mid", "High"]}
+    return load(export.study, export.frames).cohort.scores["final_level"]
+
+
+@pytest.mark.parametrize("levels", [["Low", "High"], ["High", "Low"]])
+def test_of_two_levels_on_one_day_the_higher_stands(levels, tmp_path):
+    assert {*levelled(tmp_path, levels).value} == {3}
+
+
+def test_an_emptied_column_of_levels_stops_the_run(tmp_path):
+    assert "no level in any row" in str(refusal(levelled, tmp_path, [""]))
+
+
 def test_a_level_that_no_source_has_is_no_term(tmp_path):
     analysis = {"covariates": ["calculated_level"]}
     error = refusal(with_levels, tmp_path, ["Low", "High"], analysis=analysis)
