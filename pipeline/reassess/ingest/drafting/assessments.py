@@ -123,7 +123,7 @@ def _finished_forms(table: Table) -> None:
         plain = words.any_says(question.values(LEFT_OUT), f"{words.VOID}|draft")
         if not varies or not (headed or plain or question.is_flag) or question.share(USED) == 1:
             continue
-        if headed and question.share(USED) > 0.5 and column.filled.mean() > 0.95:
+        if (headed or plain) and question.share(USED) > 0.5 and column.filled.mean() > 0.95:
             table.choose("keep", question.read_as(UNKNOWN, LEFT_OUT), USED)
         elif 0 < question.share(LEFT_OUT) < 0.5:
             table.choose("drop", question.read_as(UNKNOWN, USED), LEFT_OUT)

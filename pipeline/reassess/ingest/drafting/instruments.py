@@ -11,6 +11,7 @@ from reassess.ingest.drafting.scales import Guess, guess_scales
 from reassess.ingest.drafting.survey import Found
 
 _MOST_INSTRUMENTS = 12
+_NAMED = rf"^({words.KNOWN_SCALE})\W*\w+$|{words.VERSION}"
 
 
 def find_instrument(found: Found, date: Field) -> Field | None:
@@ -21,7 +22,7 @@ def find_instrument(found: Found, date: Field) -> Field | None:
     headed = [f for f in options if f.says(words.INSTRUMENT)]
     headed = [f for f in headed if not all(words.says(k, words.OCCASION) for k in f.kinds)]
     evidence = (
-        (f for f in texts if words.any_says(f.kinds, rf"^({words.KNOWN_SCALE})\W*\w+$")),
+        (f for f in texts if words.any_says(f.kinds, _NAMED)),
         (f for f in headed if f in several),
         (f for f in texts if _splits_days(found, date, f) or _splits_scores(found, f)),
         iter(headed),

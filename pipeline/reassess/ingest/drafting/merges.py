@@ -19,7 +19,8 @@ def find_merges(found: Found, files: list[Found]) -> Table | None:
     for column in found.others:
         if not column.filled.any() or column.distinct < 0.5 * column.filled.sum():
             continue
-        joins = len(distinct_ids(column) & known) > 0.5 * column.distinct
+        # The middle of a chain is in both columns, and perhaps in no other file.
+        joins = len(distinct_ids(column) & (known | found.people)) > 0.5 * column.distinct
         if bare:
             merged = words.any_says([found.name, column.name, found.person.name], words.MERGE)
             counter = column.numbers is not None and np.ptp(column.numbers) < 2 * column.distinct

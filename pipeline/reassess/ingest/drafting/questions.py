@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reassess.ingest.drafting import words
 from reassess.ingest.drafting.fields import Field
@@ -21,6 +21,8 @@ class Question:
     column: Field
     meaning: dict[str, str]
     """By value. It has only the values that may be written in a study file."""
+    withheld: tuple[str, ...]
+    """What the other values seem to mean."""
 
     @property
     def is_flag(self) -> bool:
@@ -33,11 +35,13 @@ class Question:
         return float(self.column.categories.isin(self.values(*meanings)).mean())
 
     def read_as(self, old: str, new: str) -> "Question":
-        return Question(self.column, {v: new if m == old else m for v, m in self.meaning.items()})
+        return replace(self, meaning={v: new if m == old else m for v, m in self.meaning.items()})
 
     def __str__(self) -> str:
         meanings = dict.fromkeys(self.meaning.values())
         done = "; ".join(f"{words.quoted(self.values(m))} {m}" for m in meanings)
+        for meaning in self.withheld:
+            done += f"; add by hand any value that only one person has and should be {meaning}"
         return f"in {words.quoted(self.column.name)}, {done}"
 
 
@@ -55,15 +59,20 @@ def questions(found: Found, header: str, meanings: Meanings) -> Iterator[Questio
 
 
 def _ask(found: Found, column: Field, meanings: Meanings) -> Question:
-    """A value that only one person has may name them, unless it is just a word that we know."""
+    """A value that only one person has may name them, unless we know all of its words."""
     holders = found.holders(column)
-    meaning = {}
+    meaning, withheld = {}, set()
     for value, phrase in _phrases(column).items():
-        known = (name for name, pattern in meanings if words.says(phrase, pattern))
-        word = any(re.fullmatch(rf"(?:{p})[a-z]{{0,3}}", phrase) for _, p in meanings)
-        if holders[value] > 1 or word:
-            meaning[value] = next(known, UNKNOWN)
-    return Question(column, meaning)
+        meant = next((name for name, pattern in meanings if words.says(phrase, pattern)), UNKNOWN)
+        bare = words.plain(re.sub(rf"\b({words.FILLER})\b", "", phrase))
+        whole = (rf"(?:{pattern})[a-z]{{0,3}}" for _, pattern in meanings)
+        if holders[value] > 1 or any(
+            re.fullmatch(p, phrase) or re.fullmatch(p, bare) for p in whole
+        ):
+            meaning[value] = meant
+        elif meant != UNKNOWN:
+            withheld.add(meant)
+    return Question(column, meaning, tuple(sorted(withheld)))
 
 
 def _phrases(column: Field) -> dict[str, str]:

@@ -35,7 +35,8 @@ class Guess:
     @property
     def own_label(self) -> str:
         """What its instrument or its header calls it, less words such as "total"."""
-        header = self.column.name if self.column else self.items[0].name.rstrip("0123456789")
+        stems = {item.name.rstrip("0123456789") for item in self.items}
+        header = self.column.name if self.column else stems.pop() if len(stems) == 1 else ""
         said = words.plain(self.instrument or header)
         return re.sub(rf"{words.TOTAL}|\b(items?|q)\b", "", said).strip()
 

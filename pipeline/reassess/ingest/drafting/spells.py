@@ -90,16 +90,20 @@ def kind_of_spell(found: Found, assessed: frozenset[str]) -> str:
 
 def kinds_of_rows(found: Found, kind: str) -> Question | None:
     """The column that says what each spell is, in a file of several kinds."""
-    if kind not in (CUSTODY, SUPERVISION, UNKNOWN):
+    if kind in dict(_PERIODS):
         return None
     # An order's status is today's. Only a history, with several rows for each person, has spells.
     if kind == SUPERVISION and len(found.sheet) < 1.3 * len(found.people):
         return None
-    telling = [PeriodKind.ABSCONDED, PeriodKind.UNOBSERVED, *[CUSTODY] * (kind != CUSTODY)]
+    telling = [own for own in (*dict(_AWAY), CUSTODY) if own != kind]
     asked = questions(found, f"{words.STATUS}|{words.TYPE}", _ROWS)
     options = [q for q in asked if q.values(*telling) and not _is_ending(q.column)]
+    # In a file of abscondings, a column that never says so is about how they ended.
+    options = [q for q in options if kind not in dict(_AWAY) or q.values(kind)]
     best = max(options, key=lambda q: q.column.filled.mean() - q.share(UNKNOWN), default=None)
-    return best and best.read_as(UNKNOWN, CUSTODY if kind == CUSTODY else PeriodKind.OTHER)
+    return best and best.read_as(
+        UNKNOWN, PeriodKind.OTHER if kind in (SUPERVISION, UNKNOWN) else kind
+    )
 
 
 def _is_ending(column: Field) -> bool:

@@ -53,7 +53,7 @@ _DONE = r"(final|finali[sz]ed|finished|completed?|approved|signed( off)?|locked|
 VOID = r"^(?!(flag )?not ).*(\bvoid|delet|in error|^error|struck|expung)"
 DRAFT = (
     r"^(flag )?(draft|cancel|test$|duplicate|invalid|abandon|supersed|reject)|^[dvipx]$"
-    r"|^(in ?progress|incomplete|pending|awaiting|open|started|partial|wip)"
+    r"|in ?progress|^(not started|incomplete|pending|awaiting|open|started|partial|wip)"
     rf"|^un(sign|verif|finish|approv|submit)|^(flag )?not {_DONE}$|^survey (prev|test)|^spam"
 )
 FINISHED = (
@@ -65,8 +65,8 @@ HISTORIC = (
 )
 SETTING = r"setting"
 MERGE = r"merg|alias|retired|surviv|duplicate|supersed|replac|consolidat|\b(old|former|master)\b"
-RETIRED = r"retired|old|former|alias|\bdup|prev|from\b|supersed|obsolete"
-SURVIVING = r"surviv|new|master|current|primary|kep|keep|\b(in)?to\b|\bby\b"
+RETIRED = r"retired|old|former|alias|\bdup|prev|from\b|^was$|supersed|obsolete"
+SURVIVING = r"surviv|new|master|current|primary|kep|keep|\b(in)?to\b|\bby\b|^now$"
 
 CUSTODY = r"custod|\bcust\b|jail|gaol|prison|incarc|detention|remand|admi[ts]|\badm\b|booking"
 HELD = rf"{CUSTODY}|detain|confine|institution|penitent|lock ?up|inmate"
@@ -76,7 +76,7 @@ UNOBSERVED = (
     r"|\b(icots|inter ?state|compact)\b(?!.*\bin(bound|coming)?\b)|transfer\w* out|deport|abroad"
     r"|overseas|elsewhere"
 )
-PROGRAMME = r"prog|\bpgm\b|treat|therap|course"
+PROGRAMME = r"prog|\bpgm\b|treat|therap|course|group ?work"
 CIRCUMSTANCE = r"employ|\bjobs?\b|housing|address|residen"
 SUPERVISION = r"order|\bord\b|superv|\bsupv\b|probation|parole|licen[cs]e|episode|caseload"
 IN_COMMUNITY = rf"{SUPERVISION}|^active|communit|field|street|reporting|^post "
@@ -88,9 +88,10 @@ OFFICE = r"office\b|region|district|branch|team|\bofc\b"
 PRIVATE = r"name|note|comment|narrative|victim|address"
 NAME = r"^name$|(first|last|sur|full|given|family|client|offender|person|user) ?name|note|comment"
 INSTRUMENT = (
-    r"^(\w+ )?(instrument|instr|tool|version)( ?(name|type|cd|code|used))?$|^(scale|measure|form)$"
-    r"|^(scale|measure|form|assessment|asmt|test) ?(name|type)$"
+    r"^(\w+ )?(instrument|instr|tool|version|edition)( ?(name|type|cd|code|used))?$"
+    r"|^(scale|measure|form)$|^(scale|measure|form|assessment|asmt|test) ?(name|type)$"
 )
+VERSION = r"\b(v|ver|version|mk|edition) ?\d"
 OCCASION = r"initial|re ?assess|review|annual|intake|discharge|baseline|follow|exit|routine|final"
 ITEM = r"item|question|\bq(st)?n?\b|section|domain|factor"
 NOT_APPLICABLE = r"^(not applicable|does not apply|n a$)"
@@ -101,6 +102,11 @@ KNOWN_SCALE = r"stable|acute|static|draor|\blsi|ls ?cmi|sotips|\bvrs|saprof"
 SCORE = rf"{TOTAL}|{KNOWN_SCALE}|decile|risk|protective"
 NOT_A_SCORE = r"\b(age|year|version|wave|visit|count|zip|phone|code)\b"
 PROTECTIVE = r"protect|strength|saprof"
+FILLER = (
+    rf"{_WHO}|probationer|parolee|order|case|of|the|to|by|in|on|for|due|while|during|is|has"
+    r"|natural|causes?|custody|prison|supervision|technical|closed|ended|terminated"
+)
+"""Words that name nobody, and that surround the telling one in a status or a reason."""
 BOOKKEEPING = (
     r"^(progress|duration in seconds|response id|ip address)$|^(recipient|location l|redcap)"
 )

@@ -190,6 +190,8 @@ def test_answers_in_words_in_the_assessments_own_rows(world):
     [
         ("STATUS", ["F", "D", "V"]),
         ("Form State", ["Approved", "With manager"]),
+        ("Stage", ["Signed off", "With manager", "Entered in error"]),
+        ("Stage", ["ok", "Work in progress", "Not started", "Draft"]),
         ("signed_off", ["TRUE", "FALSE"]),
         ("Finished", ["1", "0"]),
         ("deleted", ["0", "1"]),
@@ -262,3 +264,40 @@ def test_a_reason_or_a_column_that_names_someone_is_not_copied(world):
     study, text = init(world.folder)
     assert study["analysis"]["competing"] == ["died"]
     assert not any(name in text.lower() for name in ("ann lee", "chan", "deadman", "voide"))
+    assert "only one person has and should be competing" in text
+
+
+@pytest.mark.parametrize("reason", ["Death of client", "Offender died in custody"])
+def test_one_death_in_ordinary_words_competes(reason, world):
+    world.orders(Reason=[reason, *world.some(["Expired", "Moved"], SIZE - 1)])
+    assert init(world.folder)[0]["analysis"]["competing"] == [reason.lower()]
+
+
+def test_versions_with_much_the_same_range_are_two_scales(world):
+    version = np.where(world.day < "2020-03-01", "Needs v1", "Needs v2")
+    world.forms(z=version, Score=world.total)
+    assert {*init(world.folder)[0]["scales"]} == {"needs_v1", "needs_v2"}
+
+
+def test_a_files_name_does_not_overrule_what_its_rows_say(world):
+    world.spells("warrants", z=world.some(["Absconded", "Moved interstate", "Remanded"], 90))
+    data = init(world.folder)[0]["data"]
+    assert data["custody"]["keep"] == {"z": ["Remanded"]}
+    assert data["periods"]["unobserved"]["keep"] == {"z": ["Moved interstate"]}
+    (world.folder / "study.toml").unlink()
+    world.spells("warrants", z=world.some(["Found in jail", "Came back"], 90))
+    data = init(world.folder)[0]["data"]
+    assert "custody" not in data and "keep" not in data["periods"]["absconded"]
+
+
+def test_merges_are_found_when_half_the_ids_are_the_middle_of_a_chain(world):
+    middle = [f"Z{n}99{n}" for n in range(9)]
+    world.save("g", {"Was": [*world.ids[9:18], *middle], "Now": [*middle, *world.ids[:9]]})
+    columns = init(world.folder)[0]["data"]["merged_ids"]["columns"]
+    assert columns == {"retired": "Was", "surviving": "Now"}
+
+
+def test_a_scale_with_no_total_is_not_named_after_one_item(world):
+    rows = {"ref": np.repeat(world.ids[world.who], 8), "Done": np.repeat(world.day, 8)}
+    world.save("b", rows | {"item": [*"abcdefgh"] * 4 * SIZE, "v": world.items.ravel()})
+    assert [*init(world.folder)[0]["scales"]] == ["total"]
