@@ -61,7 +61,7 @@ def scale_lines(name: str, guesses: list[Guess], static: bool) -> Iterator[str]:
         yield checked(f"preset = {quoted(scale.preset)}", question)
     if scale.items:
         yield from _item_lines(guesses)
-    scored = [f for guess in guesses for f in guess.items or [guess.column] if f]
+    scored = [f for guess in guesses for f in guess.items or filter(None, [guess.column])]
     if worded := {word: value for f in scored for word, value in (f.worded or {}).items()}:
         yield checked(f"answer_values = {quoted(worded)}", "is this what each answer scores?")
     if not (preset and preset.total):

@@ -86,7 +86,8 @@ def _read(tables: Tables, study: Study, name: str, numeric: bool) -> pd.Series:
 def _of_each_person(account: Account, retired: Mask, columns: list[pd.Series]) -> pd.DataFrame:
     """By person, each column's value. A blank contradicts nothing, and the survivor's row wins."""
     account.mark(account.person < 0, NO_ID)
-    table = pd.DataFrame({"person": account.person, "retired": retired, **dict(enumerate(columns))})
+    table = pd.DataFrame({"person": account.person, "retired": retired})
+    table = table.join(pd.DataFrame(dict(enumerate(columns))))
     table = table[account.open].sort_values(list(table), kind="stable")
     rows, person = table.index.to_numpy(), table["person"].to_numpy()
     chosen, differs = table.groupby("person").first(), np.zeros(len(table), dtype=bool)
