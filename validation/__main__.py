@@ -11,12 +11,13 @@ from validation import (
     first_events,
     monitoring,
     risk,
+    small_agencies,
     verdicts,
 )
 
 STUDIES = change.STUDIES | accuracy.STUDIES | combined.STUDIES | monitoring.STUDIES
 STUDIES |= risk.STUDIES | first_events.STUDIES | verdicts.STUDIES | advice.STUDIES
-STUDIES |= extracts.STUDIES
+STUDIES |= extracts.STUDIES | small_agencies.STUDIES
 
 parser = argparse.ArgumentParser(prog="python -m validation")
 parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))

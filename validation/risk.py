@@ -77,9 +77,9 @@ def trained(cohort, outcome):
     return choose_terms(sample, terms)[0]
 
 
-def fitted(cohort, outcome):
-    """The model that a run fits, without its levels."""
-    return fit_risk_model(trained(cohort, outcome))
+def fitted(cohort, outcome, wider=()):
+    """The model that a run fits, without its levels, and held under any `wider` models."""
+    return replace(fit_risk_model(trained(cohort, outcome)), wider=tuple(wider))
 
 
 def _bands(cohort, outcome, days, again):
@@ -96,9 +96,9 @@ def _bands(cohort, outcome, days, again):
     return bands
 
 
-def judge(cohort, outcome, true_risks, rng):
+def judge(cohort, outcome, model, true_risks, rng):
     """One cohort's sums of stated and true risk in each band, and how its forecast did."""
-    model, histories, days = fitted(cohort, outcome), Histories(cohort), today(cohort)
+    histories, days = Histories(cohort), today(cohort)
     days = days.where(why_no_risk(histories, days, model.stored.scales) == "")
     found, true = model.predict(histories, days), true_risks[days.episode]
     again, rated = found.since_event < NEVER, ~np.isnan(found.risk)
@@ -107,7 +107,7 @@ def judge(cohort, outcome, true_risks, rng):
         for band, members in _bands(cohort, outcome, days, again).items()
         if (own := members & rated).any()
     ]
-    count, free = Forecast.of(histories, model).count(), true[~again]
+    count, free = Forecast.of(histories, model).count(), true[~again & rated]
     futures = (rng.random((_FUTURES, len(free))) < free).sum(axis=1)
     return sums, {
         "expected": count["expected"],
@@ -126,8 +126,10 @@ def _runs(world, cohorts, people):
         readings = {world: undated(known.cohort)}
         readings |= {f"{world}, dated": known.cohort} if world in _ALSO_DATED else {}
         for name, cohort in readings.items():
+            wider = []
             for outcome in OUTCOMES:
-                sums, forecast = judge(cohort, outcome, known.risks[outcome], rng)
+                wider.append(model := fitted(cohort, outcome, wider))
+                sums, forecast = judge(cohort, outcome, model, known.risks[outcome], rng)
                 bands += [{"world": name, "outcome": outcome} | line for line in sums]
                 forecasts.append({"world": name, "outcome": outcome} | forecast)
     return pd.DataFrame(bands), pd.DataFrame(forecasts)

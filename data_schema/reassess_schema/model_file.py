@@ -32,7 +32,7 @@ class RecordingDelay(Settings):
 
 
 class Factor(Settings):
-    """A column that is worked out from the records. It has a term, event types or first days."""
+    """A column that is worked out from the records. It has a term, types, days or waits."""
 
     term: str | None = None
     """As a study writes it."""
@@ -42,6 +42,9 @@ class Factor(Settings):
     """1 once an event of these types is on record in the episode."""
     first_days: int | None = None
     """1 in this many days from the episode's start."""
+    waits: dict[str, int] | None = None
+    """1 for someone supervised in the community who has gone longer with no assessment on any of
+    these scales than the days given for one that they have had."""
     coding: Literal["number", "missing", "category", "curve"] = "number"
     fill: float = 0.0
     """What stands in for a missing number."""
@@ -55,6 +58,7 @@ class Role(StrEnum):
     COVARIATE = "covariate"
     SCALE = "scale"
     HISTORY = "earlier events"
+    CONTACT = "out of contact"
 
 
 class Input(Settings):
@@ -67,7 +71,7 @@ class Input(Settings):
     factors: list[Factor]
     centre: float
     prior_sd: float
-    """Of its coefficient. It keeps a rare trait from giving anyone a risk near 0 or 1."""
+    """Of its coefficient, before the records narrow or widen that."""
 
 
 class DriftModel(Settings):
@@ -95,18 +99,23 @@ class LaterBand(Settings):
     intercept: float
     slope: float
     time_slope: float
+    unrecorded_slope: float = Field(ge=0)
+    """How far the chance of an offence that is not yet on record still counts."""
 
 
 class RepeatModel(Settings):
     """The hazard of a further event, for people who have had one in this episode.
 
-    It multiplies the time shape, which starts again at their latest event.
+    It multiplies its own time shape, which starts at their latest event.
     """
 
     coef: list[float]
     """For the constant, the inputs' linear predictor, and the log time since the last event."""
     variance: list[list[float]]
     longest_days: int
+    time_shape: TimeShape
+    floor: float = Field(ge=0, le=1)
+    """Their risk is at least this share of what it would be with no event."""
 
 
 class LevelScale(Settings):
@@ -136,12 +145,19 @@ class OutcomeModel(Settings):
     variance: list[list[float]]
     competing_coef: list[float] | None
     """The same columns' log hazard of a competing event. None if there were no such events."""
+    observed_competing_coef: list[float] | None = None
+    """If this is given, `competing_coef` leaves out the inputs that may only raise a risk, and
+    `coef` has taken up what they do to the competing hazard."""
     time_shape: TimeShape
     last_landmark: int
     later_bands: list[LaterBand] = Field(default_factory=list)
     repeat: RepeatModel | None = None
     levels: LevelScale | None = None
     delay: RecordingDelay = RecordingDelay()
+    within: list[str] = Field(default_factory=list)
+    """The wider outcomes, whose risks this one's never exceeds."""
+    ranks_people: bool | None = None
+    """Whether the records could tell people's risks apart. None if that was not judged."""
 
 
 class ModelFile(Settings):

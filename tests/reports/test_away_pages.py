@@ -56,7 +56,7 @@ def pages(tmp_path_factory):
 @pytest.mark.parametrize(
     ("who", "said"),
     [
-        ("gone", ["At large since 1 Feb 2023.", "No risk is stated: at large."]),
+        ("gone", ["At large since 1 Feb 2023.", "Offences at large often go unrecorded"]),
         ("abroad", ["Supervised elsewhere since 2 Aug 2023.", "stated: supervised elsewhere."]),
         ("lapsed", ["Supervision ended on 1 Sep 2023, at large."]),
         ("back", ["Under supervision. Reoffended once.", "2 May 2022 (general: <b>Dismissed)"]),
@@ -72,8 +72,8 @@ def test_a_page_says_where_the_person_is(pages, who, said):
     assert "<b>Dismissed" not in html
 
 
-def test_those_away_are_listed_apart_with_no_risk_and_are_not_overdue(pages):
+def test_those_away_are_listed_apart_and_are_not_overdue(pages):
     text = words(pages.caseload_html(pages.caseload(Group.OFFICER, "Ames"), str))
     assert all(line in text for line in ("At large 1", "Supervised elsewhere 1", "Overdue 2"))
     risk = stored(pages, "caseload").set_index("person_id")["risk"]
-    assert risk[["gone", "abroad", "home"]].isna().tolist() == [True, True, False]
+    assert risk[["gone", "abroad", "home"]].isna().tolist() == [False, True, False]

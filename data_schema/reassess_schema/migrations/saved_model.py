@@ -14,9 +14,17 @@ def upgraded_model(content: Content) -> Content:
 
 
 def _from_1(content: Content) -> Content:
-    """Format 1 never used a filtered score, so it needs no drift model."""
-    outcomes = {name: model | {"drift": {}} for name, model in content["outcomes"].items()}
-    return content | {"outcomes": outcomes}
+    """Format 1 had no filtered score, and held no risk above or below another."""
+    return content | {"outcomes": {name: _outcome_2(m) for name, m in content["outcomes"].items()}}
+
+
+def _outcome_2(model: Content) -> Content:
+    repeat, bands = model.get("repeat"), model.get("later_bands", [])
+    return model | {
+        "drift": {},
+        "repeat": repeat and repeat | {"time_shape": model["time_shape"], "floor": 0},
+        "later_bands": [band | {"unrecorded_slope": 1} for band in bands],
+    }
 
 
 _UPGRADES = {1: _from_1}

@@ -5,18 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import NEVER, Floats, Ints
+from reassess.arrays import NEVER, Floats
 from reassess.cohort import Cohort
 from reassess.models.terms import Histories
+from reassess.person_time.rhythm import overdue_days
 from reassess.person_time.steps import Days
+from reassess.risk.model.inputs import days_since_score
 from reassess.risk.model.levels import level_numbers, percentile, risk_ratio
 from reassess.risk.model.risk_model import Prediction, RiskModel
 from reassess.risk.model.sample import days_since_event
 from reassess.stats.inference import Z95
 from reassess_schema.model_file import OutcomeModel
 from reassess_schema.outputs.change.case_files import Status
-from reassess_schema.outputs.risk.forecast import NoRisk
+from reassess_schema.outputs.risk.forecast import NoRisk, ScoreGap
 from reassess_schema.study.settings import label_key
+from reassess_schema.study.terms import Score
 
 
 def today(cohort: Cohort) -> Days:
@@ -29,7 +32,7 @@ def why_no_risk(histories: Histories, days: Days, scales: list[str]) -> np.ndarr
     """For each of these people, a member of NoRisk, or "" if a model can be applied to them."""
     cohort, episode = histories.cohort, days.episode
     where = cohort.whereabouts()[episode]
-    away = (NoRisk.IN_CUSTODY, NoRisk.AT_LARGE, NoRisk.ELSEWHERE)
+    away = (NoRisk.IN_CUSTODY, NoRisk.ELSEWHERE)
     causes = {
         NoRisk.FAULTY_RECORD: cohort.outcome_unknown[episode],
         **{why: where == Status[why.name] for why in away},
@@ -60,7 +63,7 @@ def caseload_table(histories: Histories, outcome: str, model: RiskModel | None) 
         found = model.predict(histories, own)
         reason[rated[np.isnan(found.risk)]] = str(NoRisk.REOFFENDED)
         figures = _figures(model.stored, found).assign(
-            note=_notes(cohort, model.stored, own.episode), **_other_risks(histories, model, own)
+            **_caveats(histories, model.stored, own), **_other_risks(histories, model, own)
         )
         table = table.join(figures.set_axis(rated)[~np.isnan(found.risk)])
         table = table.assign(reason=reason, horizon_days=model.stored.horizon_days)
@@ -96,11 +99,25 @@ def _figures(model: OutcomeModel, found: Prediction) -> pd.DataFrame:
         table["risk_ratio"] = risk_ratio(levels, found.risk)
     for column, effect in zip(model.inputs, found.effects, strict=True):
         table[f"effect:{column.source}"] = table.get(f"effect:{column.source}", 0) + effect
-    return table
+    return table.assign(**{"effect:a wider outcome": found.held}) if found.wider else table
 
 
-def _notes(cohort: Cohort, model: OutcomeModel, episode: Ints) -> np.ndarray:
-    notes = np.full(len(episode), "", dtype=object)
+def _caveats(histories: Histories, model: OutcomeModel, days: Days) -> dict[str, np.ndarray]:
+    """The columns `score_gap` and `note`."""
+    cohort, episode = histories.cohort, days.episode
+    gaps, notes = np.full((2, len(episode)), "", dtype=object)
+    for scale in (name for name in model.scales if name not in cohort.retired):
+        missing = ~histories.has_value(Score("latest", scale), days)
+        notes[missing] += f"It has no current score on {scale}, so the mean stands in. "
+        gaps[missing] = str(ScoreGap.MISSING)
+        if scale in cohort.study.dynamic_scales:
+            age = days_since_score(histories, scale, days) + cohort.study.analysis.lag_days
+            stale = ~missing & (age > overdue_days(cohort, scale))
+            notes[stale] += [f"Its score on {scale} is {old:.0f} days old. " for old in age[stale]]
+            gaps[stale & (gaps == "")] = str(ScoreGap.STALE)
+    notes[cohort.whereabouts()[episode] == Status.AT_LARGE] += (
+        "Offences at large often go unrecorded, so it may be too low. "
+    )
     for name, known in model.traits.items():
         column = cohort.traits[name].iloc[episode]
         if known is None:
@@ -110,4 +127,4 @@ def _notes(cohort: Cohort, model: OutcomeModel, episode: Ints) -> np.ndarray:
             notes[unseen] += (
                 f"Its {name} is rare or new to the model, and counts as the commonest. "
             )
-    return np.array([note.strip() for note in notes], dtype=object)
+    return {"score_gap": gaps, "note": np.array([note.strip() for note in notes], dtype=object)}

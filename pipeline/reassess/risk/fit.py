@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import Floats
+from reassess.arrays import NEVER, Floats
 from reassess.engine.job import Job, JobResult, Note
 from reassess.engine.output import Output
+from reassess.models.recording_delay import estimate_delay
 from reassess.models.terms import Histories
 from reassess.risk.caseload import caseload_table, horizons_out_of_reach
 from reassess.risk.evaluation import by_year, cross_validate
@@ -18,11 +19,12 @@ from reassess.risk.level_tables import level_table, time_free
 from reassess.risk.model.fitting import Training, fit_risk_model
 from reassess.risk.model.levels import set_levels
 from reassess.risk.model.risk_model import LEADING, RiskModel
-from reassess.risk.model.sample import RiskSample
+from reassess.risk.model.sample import RiskSample, wider_outcomes
 from reassess.risk.model.selection import choose_terms, risk_terms, scales_of
 from reassess.stats.inference import Interval
-from reassess_schema.model_file import LevelScale, Role
+from reassess_schema.model_file import LevelScale, OutcomeModel, Role
 from reassess_schema.outputs.reasons import Topic
+from reassess_schema.study.terms import Term
 
 
 def model_risk(job: Job) -> JobResult:
@@ -37,15 +39,14 @@ def model_risk(job: Job) -> JobResult:
 
 
 def _fit_and_judge(job: Job, histories: Histories, out: Output) -> RiskModel:
-    cohort, terms = job.cohort, risk_terms(job.cohort, job.advised)
-    sample = RiskSample.of(cohort, job.outcome, scales_of(terms), job.delay, job.drift)
-    training, terms = choose_terms(sample, terms)
-    model = fit_risk_model(training)
+    cohort = job.cohort
+    training, terms, model = fit_within_wider(job)
+    sample = training.sample
     horizon = model.stored.horizon_days
     out.notes += [Note(Topic.RISK, said) for said in _remarks(training.sample, model)]
     now = caseload_table(histories, job.outcome, model)["risk"].dropna().to_numpy()
     scale = _levels(training, model, now)
-    model = RiskModel(model.stored.model_copy(update={"levels": scale}))
+    model = model.changed(levels=scale)
     out.tables |= {
         "risk_summary": pd.DataFrame([_summary(training.sample, model, scale)]),
         "risk_terms": pd.DataFrame(_terms(training, model)),
@@ -62,6 +63,20 @@ def _fit_and_judge(job: Job, histories: Histories, out: Output) -> RiskModel:
             )
             out.tables["back_tests"] = pd.DataFrame(back_tests(cohort, sample, terms, horizon))
     return model
+
+
+def fit_within_wider(job: Job) -> tuple[Training, list[Term], RiskModel]:
+    """The wider outcomes' models are fitted again here, so that no job waits for another."""
+    cohort, study, terms = job.cohort, job.cohort.study, risk_terms(job.cohort, job.advised)
+    models: dict[str, OutcomeModel] = {}
+    for outcome in [*wider_outcomes(study, job.outcome, study.modelled), job.outcome]:
+        within = wider_outcomes(study, outcome, models)
+        delay = job.delay if outcome == job.outcome else estimate_delay(cohort, outcome)
+        sample = RiskSample.of(cohort, outcome, scales_of(terms), delay, job.drift)
+        longest = min((models[name].horizon_days for name in within), default=NEVER)
+        training, chosen = choose_terms(sample, terms, longest)
+        models[outcome] = fit_risk_model(training).changed(within=within).stored
+    return training, chosen, RiskModel.among(models, job.outcome)
 
 
 def _accuracy_tables(
@@ -85,6 +100,16 @@ def _remarks(sample: RiskSample, model: RiskModel) -> Iterator[str]:
             f"for {horizon}."
         )
     yield from horizons_out_of_reach(sample.cohort, sample.outcome, model)
+    counted = {
+        column.source
+        for column, coef in zip(model.stored.inputs, model.stored.coef[LEADING:], strict=True)
+        if coef and column.factors[0].coding != "missing"
+    }
+    for scale in (name for name in model.stored.scales if name not in counted):
+        yield (
+            f"Beside the other inputs, worse scores on {scale} did not go with more of "
+            f"{sample.outcome}, so they add nothing to that risk."
+        )
     if ratio := _trend_ratio(sample):
         yield (
             f"Among similar people, the rate of {sample.outcome} is now about {ratio:.2f} times "
@@ -110,6 +135,7 @@ def _summary(sample: RiskSample, model: RiskModel, scale: LevelScale) -> dict[st
         "people": sample.cohort.count_people(sample.time.analysed),
         "events": sample.time.events,
         "median_risk": float(np.median(scale.percentiles)),
+        "ranks_people": model.stored.ranks_people,
         "covers_reoffenders": model.stored.repeat is not None,
         "trend_ratio": _trend_ratio(sample),
     }

@@ -31,7 +31,7 @@ _BACK_TESTS = 3
 
 @dataclass(frozen=True)
 class Forecast:
-    """For supervised people in the community who have no event on record."""
+    """For supervised people in the community who have a risk, and no event on record."""
 
     days: Days
     risk: Floats
@@ -42,10 +42,11 @@ class Forecast:
         cohort, days = histories.cohort, today(histories.cohort)
         free = cohort.first_event(model.stored.event_types)[days.episode] == NEVER
         days = days.where(free & (why_no_risk(histories, days, model.stored.scales) == ""))
-        if not len(days.day):
+        risk = model.predict(histories, days, horizon).risk
+        days, risk = days.where(~np.isnan(risk)), risk[~np.isnan(risk)]
+        if not len(risk):
             why = "nobody is under supervision on the last day of the records"
             raise NotEstimableError(Cause.NO_CASELOAD, why)
-        risk = model.predict(histories, days, horizon).risk
         return cls(days, risk, model.variance_of_total(histories, days, risk))
 
     def count(self, extra_variance: float = 0.0) -> dict[str, float]:

@@ -78,10 +78,12 @@ def fit_glm(
     size: Floats,
     penalty: Floats,
     start: Floats | None = None,
+    prior_mean: Floats | float = 0.0,
 ) -> GlmFit:
-    """Maximises Σ [events × η − size × b(η)] − β′·penalty·β / 2, where η = β·x, by Newton's method.
+    """Maximises Σ [events × η − size × b(η)] − d′·penalty·d / 2, by Newton's method.
 
-    See McCullagh and Nelder (1989). `x` has the shape (terms, rows), and its first term is the
+    Here η = β·x and d = β − `prior_mean`. See McCullagh and Nelder (1989).
+    `x` has the shape (terms, rows), and its first term is the
     constant. `events` and `size` have the shape (rows,). `penalty`, of shape (terms, terms), is
     the precision of a normal prior on the coefficients, and is 0 for the constant. A term that
     never varies must have a penalty. `start` only shortens the search, since there is one peak.
@@ -96,7 +98,8 @@ def fit_glm(
 
     def evaluate(scaled: Floats) -> _Point:
         beta = scaled / unit
-        loglik, gradient, information = -beta @ penalty @ beta / 2, -penalty @ beta, penalty.copy()
+        away = beta - prior_mean
+        loglik, gradient, information = -away @ penalty @ away / 2, -penalty @ away, penalty.copy()
         for rows, block in _blocks(x, centre):
             eta = beta @ block
             cumulant, mean, variance = family.cumulant(eta)

@@ -40,5 +40,16 @@ def nonlinear_basis(x: Floats, knots: Sequence[float], number: int) -> Floats:
     return column
 
 
+def slope_bounds(knots: Sequence[float], number: int) -> list[float]:
+    """The Bernstein coefficients of that column's slope, which is quadratic between two knots.
+
+    A spline's slope is a weighted mean of its own, so it never falls if none of them is negative.
+    """
+    points = np.linspace(knots[:-1], knots[1:], 4)
+    values = nonlinear_basis(points.ravel(), knots, number).reshape(points.shape)
+    weights = np.array([[-11, 18, -9, 2], [7, -27, 27, -7], [-2, 9, -18, 11]])
+    return list((weights @ values / (2 * np.diff(knots))).ravel())
+
+
 def _cube(x: Floats) -> Floats:
     return x * x * x  # several times as quick as a power

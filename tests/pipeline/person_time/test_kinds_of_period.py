@@ -89,15 +89,17 @@ def test_an_unobserved_spell_censors_the_landmarks_before_it_and_earns_no_time()
     ]
 
 
-def test_an_absconder_is_at_risk_but_has_no_landmark_and_earns_no_time():
+def test_an_absconder_is_at_risk_but_earns_no_time():
     assert landmarks(absconded=[("a", 150, 320)]) == [
         (0, 0, 450, EVENT),
         (100, 100, 350, EVENT),
+        (200, 150, 250, EVENT),
+        (300, 150, 150, EVENT),
         (400, 230, 50, EVENT),
     ]
 
 
-def test_people_who_are_away_have_a_status_no_risk_and_are_not_overdue():
+def test_people_who_are_away_have_a_status_and_are_not_overdue():
     cohort = intake(
         [(name, 0, 1000) for name in ("back", "gone", "held", "here", "moved", "working")],
         [("back", 300, "general")],
@@ -113,7 +115,8 @@ def test_people_who_are_away_have_a_status_no_risk_and_are_not_overdue():
     )
     status = describe_episodes(job_of(cohort)).restricted["episodes"]["status"]
     assert [*status[:6]] == [where or "supervised" for where in away]
-    assert [*why_no_risk(histories, today(cohort), ["stable"])] == away
+    no_risk = ["" if where == "at large" else where for where in away]
+    assert [*why_no_risk(histories, today(cohort), ["stable"])] == no_risk
     assert [*overdue(cohort, "stable")["person_id"]] == ["back", "here", "working"]
     free = caseload_table(histories, "any", None)["days_offence_free"]
     assert [*free] == [500, 100, 800, 1000, 400, 1000]

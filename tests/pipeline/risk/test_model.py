@@ -119,7 +119,11 @@ def test_risks_do_not_depend_on_row_order_or_ids():
 @pytest.mark.parametrize("outcome", ["any", "violent"])
 def test_json_gives_the_same_risks_in_another_cohort(outcome):
     tables, model = messy_stage(outcome)
-    saved = RiskModel(OutcomeModel.model_validate_json(model.stored.model_dump_json()))
+    own, *wider = (
+        RiskModel(OutcomeModel.model_validate_json(each.stored.model_dump_json()))
+        for each in (model, *model.wider)
+    )
+    saved = replace(own, wider=tuple(wider))
     part = part_of(messy(), episodes_of(messy(), 300, 200))
     found = caseload_table(Histories(part), outcome, saved).set_index("person_id")
     expected = tables["caseload"].set_index("person_id").loc[found.index]

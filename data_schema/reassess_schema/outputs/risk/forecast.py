@@ -28,10 +28,16 @@ class NoRisk(StrEnum):
     NO_MODEL = "too few events for a model of this outcome"
     FAULTY_RECORD = "an event or custody record is faulty"
     IN_CUSTODY = "in custody"
-    AT_LARGE = "at large"
     ELSEWHERE = "supervised elsewhere"
     NOT_ASSESSED = "not assessed yet"
     REOFFENDED = "has reoffended, and too few further events are on record to give a risk"
+
+
+class ScoreGap(StrEnum):
+    """What is wrong with a score that a risk rests on."""
+
+    MISSING = "missing"
+    STALE = "stale"
 
 
 _MADE_ON = day("made_on", "the last day of the records used")
@@ -83,7 +89,8 @@ CASELOAD = TableSpec(
             estimate("risk_high", "its upper 95% bound"),
             count("percentile", "where the risk stands among people under supervision"),
             estimate("risk_ratio", "the risk against their median"),
-            record_label("note", "any input that the model had to stand in for"),
+            label("score_gap", "`missing` or `stale`, if the level rests on such a score"),
+            record_label("note", "any input that is old, or that the model had to stand in for"),
             optional=True,
         ),
         flag("reoffended", "whether this outcome has happened in this episode"),

@@ -57,6 +57,11 @@ RISK_SUMMARY = TableSpec(
         PEOPLE,
         EVENTS,
         estimate("median_risk", "the median risk among people under supervision"),
+        flag(
+            "ranks_people",
+            "whether the records can tell people's risks apart. If not, they lie close together",
+            optional=True,
+        ),
         flag("covers_reoffenders", "whether it gives a risk to people who have had an event"),
         estimate(
             "trend_ratio",
@@ -76,7 +81,7 @@ RISK_TERMS = TableSpec(
         record_label(
             "category", "its category, or the kind of earlier event", key=True, names_from="term"
         ),
-        label("role", "`scale`, `covariate` or `earlier events`"),
+        label("role", "`scale`, `covariate`, `earlier events` or `out of contact`"),
         HAZARD_RATIO,
         each(
             people("fewest_people", "people on the smaller side of the contrast"),

@@ -6,30 +6,48 @@ from functools import cached_property
 
 import numpy as np
 
-from reassess.arrays import Floats, Mask, run_starts
+from reassess.arrays import NEVER, YEAR, Floats, Mask, run_starts
 from reassess.models.prognosis import prognosis_at
 from reassess.models.recording_delay import COMPLETE, days_to_reach
 from reassess.person_time.landmarks import Landmarks, reachable_horizon
 from reassess.person_time.time_at_risk import COMPETING, EVENT
+from reassess.risk.model.directions import rising
+from reassess.risk.model.estimate import Estimate, Response, estimate
 from reassess.risk.model.inputs import learn_inputs
-from reassess.risk.model.risk_model import LEADING, RiskModel, repeat_columns, with_time
+from reassess.risk.model.risk_model import (
+    LEADING,
+    RiskModel,
+    cause_specific,
+    repeat_columns,
+    with_time,
+)
 from reassess.risk.model.sample import RiskSample, days_since_event
 from reassess.risk.model.time_shape import fit_time_shape
 from reassess.risk.model.trend import fit_trend
 from reassess.stats.errors import MIN_EVENTS, NotEstimableError
 from reassess.stats.glm import POISSON, GlmFit, fit_glm
-from reassess_schema.model_file import DriftModel, LaterBand, OutcomeModel, RepeatModel
+from reassess.stats.shrinkage import constrained
+from reassess_schema.model_file import (
+    DriftModel,
+    LaterBand,
+    OutcomeModel,
+    RepeatModel,
+    Role,
+    TimeShape,
+)
 from reassess_schema.outputs.reasons import Cause
 from reassess_schema.study.terms import Term, filtered_scales
 
-_TIME_SDS = (0.25, 0.05)
-"""Wider priors make the risks of later years noisier. These leave them a few percent low."""
-_COMPETING_SHRINKAGE = 3
-"""Inputs are chosen for the outcome, so their priors are this much tighter for a competing
-event."""
 _FEWEST_COMPETING = 30
 _FEWEST_IN_A_BAND = 15
 _LATER_YEARS = 10
+_AS_BEFORE = np.array([0.0, 1, 0])
+"""For a constant, the inputs' predictor and a time: the inputs count as they do at first."""
+_FEWEST_REPEATS = 3
+_PRIOR_REPEATS = 3
+"""The prior that further events come at the rate of first ones weighs as much as this many."""
+_LEAST_SPREAD = 0.1
+"""An SD of log hazards under which people do not differ enough to be ranked."""
 
 
 def happened(marks: Landmarks, status: int, low: int, high: int) -> Floats:
@@ -49,14 +67,15 @@ class Training:
     x: Floats
     events: Floats
     exposure: Floats
+    rising: Floats
+    """Rows whose products with the coefficients must not be negative."""
 
     @classmethod
-    def of(cls, sample: RiskSample, terms: Sequence[Term]) -> "Training":
+    def of(cls, sample: RiskSample, terms: Sequence[Term], longest: int = NEVER) -> "Training":
         cohort, marks = sample.cohort, sample.marks
-        horizon, entry = cohort.study.analysis.horizon_days, marks.where(marks.number == 0)
-        horizon = reachable_horizon(
-            entry.stratified(prognosis_at(sample.histories, entry)), horizon
-        )
+        entry = marks.where(marks.number == 0)
+        wanted = min(cohort.study.analysis.horizon_days, longest)
+        horizon = reachable_horizon(entry.stratified(prognosis_at(sample.histories, entry)), wanted)
         events = happened(marks, EVENT, 0, horizon)
         if _people(marks, events) <= MIN_EVENTS:
             raise NotEstimableError(Cause.TOO_FEW_EVENTS, "too few people had an event")
@@ -76,7 +95,7 @@ class Training:
             delay=sample.delay,
         )
         exposure = sample.exposure(marks, 0, horizon, shape)
-        return cls(sample, draft, np.zeros(0), events, exposure).with_terms(terms)
+        return cls(sample, draft, np.zeros(0), events, exposure, np.zeros(0)).with_terms(terms)
 
     def with_terms(self, terms: Sequence[Term]) -> "Training":
         sample, marks = self.sample, self.sample.marks
@@ -88,12 +107,14 @@ class Training:
         }
         draft = self.draft.model_copy(update={"inputs": inputs, "traits": traits, "drift": drift})
         x = with_time(values, sample.free(marks), draft.last_landmark)
-        return replace(self, draft=draft, x=x)
+        rows = np.pad(rising(inputs, traits, sample.histories), ((0, 0), (LEADING, 0)))
+        return replace(self, draft=draft, x=x, rising=rows)
 
     def with_inputs(self, keep: Mask) -> "Training":
         inputs = [column for column, kept in zip(self.draft.inputs, keep, strict=True) if kept]
         rows = np.append(np.ones(LEADING, dtype=bool), keep)
-        return replace(self, draft=self.draft.model_copy(update={"inputs": inputs}), x=self.x[rows])
+        draft = self.draft.model_copy(update={"inputs": inputs})
+        return replace(self, draft=draft, x=self.x[rows], rising=self.rising[:, rows])
 
     def at_todays_rate(self) -> "Training":
         """Where the hazard has clearly moved over the years, each day counts by its own year's."""
@@ -108,7 +129,7 @@ class Training:
         events = (marks.status == EVENT) & (marks.time > 0) & (marks.time <= days)
         cut = replace(marks, time=np.minimum(marks.time, days))
         expected = sample.exposure(cut, 0, draft.horizon_days, draft.time_shape)
-        expected *= np.exp(self.fitted.coef @ self.x)
+        expected *= np.exp(self.fitted.coef @ self.x) * self._cause_specific
         trend = fit_trend(events * 1.0, expected, sample.age(marks) - days / 2, marks.day)
         if not trend:
             return self
@@ -122,60 +143,84 @@ class Training:
         )
 
     @cached_property
-    def overlap(self) -> float:
-        """How many landmarks each event is counted at, on average."""
-        return float(self.events.sum() / len(np.unique(self.sample.marks.episode[self.events > 0])))
-
-    def penalty(self, shrinkage: float = 1) -> Floats:
-        sds = np.array([np.inf, *_TIME_SDS, *(column.prior_sd for column in self.draft.inputs)])
-        return np.diag(self.overlap * (shrinkage / sds) ** 2)
-
-    def fit(self, rows: Mask | bool = True, start: Floats | None = None) -> GlmFit:
-        return fit_glm(
-            POISSON, self.x, self.events * rows, self.exposure * rows, self.penalty(), start
-        )
+    def seen(self) -> Response:
+        return Response.of(self.sample.marks, self.events, self.exposure * self._cause_specific)
 
     @cached_property
-    def fitted(self) -> GlmFit:
+    def _seen_of_wider(self) -> Response | None:
+        if (wider := self.sample.wider) is None:
+            return None
+        marks, horizon = wider.marks, self.draft.horizon_days
+        exposure = wider.exposure(marks, 0, horizon, self.draft.time_shape) * self._cause_specific
+        return Response.of(marks, happened(marks, EVENT, 0, horizon), exposure)
+
+    def fit(self, rows: Mask | bool = True, start: Floats | None = None) -> Estimate:
+        """To these rows alone. The wider outcome, from which it borrows, is fitted to them too."""
+        inputs, wider = self.draft.inputs, None
+        # Few of an absconder's offences are recorded. That must lower nobody's risk, so being at
+        # large is fitted freely, and only then raised to no effect.
+        marked = (column.role is Role.CONTACT and bool(column.factors[0].term) for column in inputs)
+        at_large = np.array([*[False] * LEADING, *marked])
+        rising = self.rising * ~at_large
+        if self._seen_of_wider and (seen := self._seen_of_wider.among(rows)).events.any():
+            wider = estimate(inputs, self.x, seen, rising, start)
+        fit = estimate(inputs, self.x, self.seen.among(rows), rising, start, wider)
+        raised = np.maximum(-fit.coef, 0) * at_large
+        raised[0] = raised[LEADING:] @ [column.centre for column in inputs]
+        return replace(fit, coef=fit.coef + raised)
+
+    @cached_property
+    def fitted(self) -> Estimate:
         return self.fit()
 
-    def competing(self) -> list[float] | None:
+    @cached_property
+    def _with_competing(self) -> OutcomeModel:
+        """The draft with its competing hazards, which `cause_specific` explains."""
         marks, horizon = self.sample.marks, self.draft.horizon_days
         events, days = happened(marks, COMPETING, 0, horizon), np.minimum(marks.time, horizon) * 1.0
         if not events.any():
-            return None
-        if _people(marks, events) < _FEWEST_COMPETING:
-            return [float(np.log(events.sum() / days.sum())), *[0.0] * (len(self.x) - 1)]
-        return list(
-            fit_glm(POISSON, self.x, events, days, self.penalty(_COMPETING_SHRINKAGE)).coef.tolist()
-        )
+            return self.draft
+        seen, parts = Response.of(marks, events, days), {}
+        coef: Floats = np.zeros(len(self.x))
+        if _people(marks, events) >= _FEWEST_COMPETING:
+            coef = estimate(self.draft.inputs, self.x, seen, self.rising[:0]).coef
+            parts["observed_competing_coef"] = coef.tolist()
+        parts["competing_coef"] = seen.levelled(coef * ~self.rising.any(axis=0), self.x).tolist()
+        return self.draft.model_copy(update=parts)
+
+    @cached_property
+    def _cause_specific(self) -> Floats | float:
+        return cause_specific(self._with_competing, self.x, 0, self.draft.horizon_days)
+
+    def competing(self) -> list[float] | None:
+        return self._with_competing.competing_coef
 
     def model(self, coef: Floats, **parts: object) -> RiskModel:
-        return RiskModel(self.draft.model_copy(update={"coef": coef.tolist(), **parts}))
+        return RiskModel(self._with_competing).changed(coef=coef.tolist(), **parts)
 
 
 def fit_risk_model(training: Training) -> RiskModel:
     """Without its levels, which are set from the risks that it gives."""
-    fit, marks = training.fitted, training.sample.marks
-    variance = fit.sandwich(training.x, training.events, training.exposure, marks.person)
+    fit, marks, x = training.fitted, training.sample.marks, training.x
     # Where the records say little, as in later years, a coefficient is as uncertain as its prior.
-    bread = np.linalg.inv(fit.information)
-    variance += training.overlap * bread @ training.penalty() @ bread
+    variance = fit.sandwich(x, training.events, training.seen.exposure, marks.person) + fit.doubt
     variance[0, 0] += training.sample.trend.variance
-    model = training.model(
-        fit.coef, variance=variance.tolist(), competing_coef=training.competing()
+    model = training.model(fit.coef, variance=variance.tolist())
+    # People can be ranked if more of how their log hazards differ is known than is in doubt.
+    together = x[LEADING:] @ x[LEADING:].T / len(marks)
+    known = fit.coef[LEADING:] @ together @ fit.coef[LEADING:]
+    in_doubt = (variance[LEADING:, LEADING:] * together).sum()
+    return model.changed(
+        later_bands=list(_later_bands(training, model.stored)),
+        repeat=_repeat_model(training.sample, model),
+        ranks_people=bool(known > max(in_doubt, _LEAST_SPREAD**2)),
     )
-    parts = {
-        "later_bands": list(_later_bands(training, fit.coef)),
-        "repeat": _repeat_model(training.sample, model),
-    }
-    return RiskModel(model.stored.model_copy(update=parts))
 
 
-def _later_bands(training: Training, coef: Floats) -> Iterator[LaterBand]:
+def _later_bands(training: Training, model: OutcomeModel) -> Iterator[LaterBand]:
     """A year at a time, for as long as enough people have an event that far after a landmark."""
     sample, low = training.sample, training.draft.horizon_days
-    of_inputs = coef[LEADING:] @ training.x[LEADING:]
+    of_inputs = np.array(model.coef[LEADING:]) @ training.x[LEADING:]
     for high in range(365 * (low // 365 + 1), 365 * _LATER_YEARS + 1, 365):
         rows = sample.marks.time > low
         marks = sample.marks.where(rows)
@@ -186,11 +231,15 @@ def _later_bands(training: Training, coef: Floats) -> Iterator[LaterBand]:
         ):
             return
         x = np.vstack([training.x[0, rows], of_inputs[rows], training.x[1, rows]])
-        exposure = sample.exposure(marks, low, high, training.draft.time_shape) * np.exp(x[1])
-        intercept, fading, time = fit_glm(
-            POISSON, x, events, exposure, np.diag([0, 0.3**-2, 0.3**-2])
-        ).coef
-        yield LaterBand(until_days=high, intercept=intercept, slope=1 + fading, time_slope=time)
+        exposure = sample.exposure(marks, low, high, model.time_shape)
+        exposure *= cause_specific(model, training.x[:, rows], low, high)
+        fit = fit_glm(
+            POISSON, x, events, exposure, np.diag([0, 0.3**-2, 0.3**-2]), None, _AS_BEFORE
+        )
+        level, slope, time = constrained(fit.coef, fit.information, _AS_BEFORE[None])
+        yield LaterBand(
+            until_days=high, intercept=level, slope=slope, time_slope=time, unrecorded_slope=slope
+        )
         low = high
 
 
@@ -198,22 +247,38 @@ def _repeat_model(sample: RiskSample, model: RiskModel) -> RepeatModel | None:
     """None unless the records plainly hold further events. Many hold only each person's first."""
     stored, marks = model.stored, sample.after_an_event()
     events = happened(marks, EVENT, 0, stored.horizon_days)
-    if _people(marks, events) < _FEWEST_IN_A_BAND:
+    if _people(marks, events) < _FEWEST_REPEATS:
         return None
-    of_inputs = np.array(stored.coef[LEADING:]) @ model.inputs(sample.histories, marks.days)
+    free = sample.free(marks)
+    columns = with_time(model.inputs(sample.histories, marks.days), free, stored.last_landmark)
+    of_inputs = np.array(stored.coef[LEADING:]) @ columns[LEADING:]
     as_if_first = sample.exposure(marks, 0, stored.horizon_days, stored.time_shape)
-    if events.sum() < as_if_first @ np.exp(stored.coef[0] + of_inputs) / 2:
+    if events.sum() < (usual := as_if_first @ np.exp(stored.coef[0] + of_inputs)) / 2:
         return None
     since = days_since_event(sample.cohort, stored.event_types, marks.days)
     longest = int(np.quantile(since, 0.95))
     x = repeat_columns(of_inputs, since, longest)
-    exposure = sample.exposure(marks, 0, stored.horizon_days, stored.time_shape, since)
-    exposure *= np.exp(of_inputs)
-    overlap = events.sum() / _people(marks, events)
-    fit = fit_glm(POISSON, x, events, exposure, overlap * np.diag([0, 0.3**-2, 0.5**-2]))
-    variance = fit.sandwich(x, events, exposure, marks.person)
+    ratio = cause_specific(stored, columns, 0, stored.horizon_days)
+
+    def fitted_with(shape: TimeShape) -> tuple[Response, GlmFit]:
+        exposure = sample.exposure(marks, 0, stored.horizon_days, shape, since) * ratio
+        seen = Response.of(marks, events, exposure)
+        penalty = seen.overlap * np.diag([0, 0.3**-2, 0.5**-2])
+        return seen, fit_glm(POISSON, x, events, exposure, penalty, prior_mean=_AS_BEFORE)
+
+    # If the hazard rose with time since the latest event, a new one could lower a risk. So a term
+    # of time that slows the shape's fall becomes part of the shape, which may then be held level.
+    shape = stored.time_shape
+    slowing = max(fitted_with(shape)[1].coef[2], 0) * np.log1p(np.array(shape.days) / YEAR)
+    falling = np.minimum.accumulate(shape.log_hazard + slowing).tolist()
+    seen, fit = fitted_with(shape := TimeShape(days=shape.days, log_hazard=falling))
+    coef = constrained(fit.coef, fit.information, np.diag([0, 1, -1.0])[1:])
+    prior = _PRIOR_REPEATS * seen.overlap
+    coef = seen.levelled(coef, x, usual * (events.sum() + prior) / (usual + prior))
     return RepeatModel(
-        coef=(fit.coef + np.array([0, 1, 0])).tolist(),
-        variance=variance.tolist(),
+        coef=coef.tolist(),
+        variance=(seen.overlap * np.linalg.inv(fit.information)).tolist(),
         longest_days=longest,
+        time_shape=shape,
+        floor=1,
     )

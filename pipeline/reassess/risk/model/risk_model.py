@@ -5,9 +5,11 @@ what was known then (van Houwelingen 2007). A competing event has a hazard of it
 give the cumulative incidence. The model holds only numbers, so it can be applied to any cohort.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from reassess.arrays import NEVER, YEAR, Floats, Ints
 from reassess.cohort import Cohort
@@ -39,6 +41,20 @@ def repeat_columns(predictor: Floats, since: Ints, longest: int) -> Floats:
     return np.vstack([np.ones(len(since)), predictor, np.log1p(np.minimum(since, longest) / YEAR)])
 
 
+def cause_specific(model: OutcomeModel, x: Floats, low: int, high: int) -> Floats | float:
+    """The hazard among people still followed, against the model's, on these days after a landmark.
+
+    A competing hazard that rose with a score could make a worse score lower a risk. So the stated
+    one does not, and the model's hazard is multiplied by the mean chance of escaping the observed
+    competing hazard, over that of escaping the stated one. The risk comes out nearly the same.
+    """
+    if model.competing_coef is None or model.observed_competing_coef is None:
+        return 1.0
+    stated, observed = np.exp(np.array([model.competing_coef, model.observed_competing_coef]) @ x)
+    within = special.exprel(stated * (low - high)) / special.exprel(observed * (low - high))
+    return np.asarray(within * np.exp(np.clip((observed - stated) * low, -5, 5)))
+
+
 @dataclass(frozen=True)
 class Prediction:
     """Each array has the shape (days,)."""
@@ -51,20 +67,32 @@ class Prediction:
     """Days, or NEVER."""
     effects: Floats
     """What each input adds to the log hazard, against its mean. Shape (inputs, days)."""
+    held: Floats
+    """What a wider outcome's risk adds to the log hazard: 0, unless it holds this one down."""
+    wider: tuple["Prediction", ...]
 
     def bound(self, z: float) -> Floats:
-        return np.asarray(-np.expm1(np.log1p(-self.risk) * np.exp(z * self.se)))
+        own = -np.expm1(np.log1p(-self.risk) * np.exp(z * self.se))
+        return np.asarray(np.min([own, *(other.bound(z) for other in self.wider)], axis=0))
 
 
 @dataclass(frozen=True)
 class RiskModel:
     stored: OutcomeModel
+    wider: tuple["RiskModel", ...] = ()
+    """The models of the outcomes that it lies within."""
+
+    @classmethod
+    def among(cls, models: Mapping[str, OutcomeModel], outcome: str) -> "RiskModel":
+        return cls(models[outcome], tuple(cls(models[name]) for name in models[outcome].within))
+
+    def changed(self, **parts: object) -> "RiskModel":
+        return replace(self, stored=self.stored.model_copy(update=parts))
 
     @property
     def longest_horizon(self) -> int:
-        return max(
-            [self.stored.horizon_days, *(band.until_days for band in self.stored.later_bands)]
-        )
+        own = max([self.stored.horizon_days, *(b.until_days for b in self.stored.later_bands)])
+        return min([own, *(other.longest_horizon for other in self.wider)])
 
     def inputs(self, histories: Histories, days: Days) -> Floats:
         """Filtered scores come from the model's own drift models, never from these records'."""
@@ -73,7 +101,10 @@ class RiskModel:
         return input_values(model.inputs, model.traits, histories.with_drift(drift), days)
 
     def predict(self, histories: Histories, days: Days, horizon: int | None = None) -> Prediction:
-        """The risk from the end of each day, within the model's own horizon or another."""
+        """The risk from the end of each day, within the model's own horizon or another.
+
+        Outcomes are reconciled here alone: a risk is at most a wider outcome's, and needs one.
+        """
         model, horizon = self.stored, horizon or self.stored.horizon_days
         if horizon > self.longest_horizon:
             why = f"follow-up supports no horizon over {self.longest_horizon} days"
@@ -86,21 +117,27 @@ class RiskModel:
         effects = inputs * np.array(model.coef[LEADING:])[:, None]
         since = days_since_event(histories.cohort, model.event_types, days)
         again = since < NEVER
-        risk[again] = np.nan
         if model.repeat and horizon <= model.horizon_days:
             own, hazard = self._repeat(model.repeat, x[:, again], since[again], horizon)
-            risk[again] = _incidence(hazard, self._competing(x[:, again]) * horizon)
+            further = _incidence(hazard, self._competing(x[:, again]) * horizon)
+            risk[again] = np.maximum(further, model.repeat.floor * risk[again])
             variance[again] += _spread(own, model.repeat.variance)
             effects[:, again] *= model.repeat.coef[1]
-        return Prediction(risk, np.sqrt(variance + model.delay.variance), since, effects)
+        else:
+            risk[again] = np.nan
+        wider = tuple(other.predict(histories, days, horizon) for other in self.wider)
+        stated = np.min([risk, *(other.risk for other in wider)], axis=0)
+        held = np.log(np.log1p(-stated) / np.log1p(-risk))
+        se = np.sqrt(variance + model.delay.variance)
+        return Prediction(stated, se, since, effects, held, wider)
 
     def _repeat(
         self, repeat: RepeatModel, x: Floats, since: Ints, horizon: int
     ) -> tuple[Floats, Floats]:
-        """The columns and the cumulative hazard of a further event. The time shape starts again."""
+        """The columns and the cumulative hazard of a further event."""
         of_inputs = np.array(self.stored.coef[LEADING:]) @ x[LEADING:]
         own = repeat_columns(of_inputs, since, repeat.longest_days)
-        return own, np.exp(repeat.coef @ own) * shape_within(self.stored.time_shape, since, horizon)
+        return own, np.exp(repeat.coef @ own) * shape_within(repeat.time_shape, since, horizon)
 
     def _unrecorded(self, x: Floats, days: Days, day: Ints, cohort: Cohort) -> Floats | float:
         """A hazard ratio for the chance that someone has had an event that is not yet on record.
@@ -130,16 +167,14 @@ class RiskModel:
         """
         model, competing = self.stored, self._competing(x)
         of_inputs = np.array(model.coef[LEADING:]) @ x[LEADING:]
-        bands = [(model.horizon_days, model.coef @ x)]
-        bands += [
-            (band.until_days, band.intercept + band.slope * of_inputs + band.time_slope * x[1])
-            for band in model.later_bands
-            if horizon > model.horizon_days
-        ]
+        bands = [(model.horizon_days, by * np.exp(model.coef @ x))]
+        for band in model.later_bands if horizon > model.horizon_days else ():
+            predictor = band.intercept + band.slope * of_inputs + band.time_slope * x[1]
+            bands.append((band.until_days, by**band.unrecorded_slope * np.exp(predictor)))
         risk, free, low = np.zeros(len(day)), np.ones(len(day)), 0
         before = cumulative_shape(model.time_shape, day * 1.0)
-        for until, predictor in bands:
-            high, ratio = min(until, horizon), by * np.exp(predictor)
+        for until, ratio in bands:
+            high = min(until, horizon)
             pieces = PIECES if model.competing_coef else 1
             for edge in np.linspace(low, high, pieces + 1)[1:] if high > low else ():
                 reached = cumulative_shape(model.time_shape, day + edge)

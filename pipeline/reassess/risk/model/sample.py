@@ -1,7 +1,8 @@
 """The landmarks that a risk model learns from or is judged on, and what happened after each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +28,8 @@ from reassess.person_time.time_at_risk import (
 from reassess.risk.model.trend import Trend
 from reassess.stats.state_space import Drift
 from reassess_schema.model_file import DelaySource, RecordingDelay, TimeShape
+from reassess_schema.study import Study
+from reassess_schema.study.settings import label_key
 from reassess_schema.study.sources import PeriodKind
 
 PIECES = 6
@@ -85,14 +88,28 @@ class RiskSample:
     ) -> "RiskSample":
         known = with_recorded_days(cohort.as_recorded(), delay)
         histories = Histories(well_recorded(known, delay, USABLE), drift or {})
-        time = until_first_event(histories.cohort, outcome, histories.entry(scales))
+        time = until_first_event(
+            _while_recorded(histories.cohort), outcome, histories.entry(scales)
+        )
         marks = landmarks(cohort, time, *regular_days(time, cohort.study.analysis.landmark_days))
-        marks = not_at_large(cohort, marks)
         return cls(histories, outcome, tuple(scales), delay, cohort.last_day or 0, time, marks)
 
     @property
     def cohort(self) -> Cohort:
         return self.histories.cohort
+
+    @cached_property
+    def wider(self) -> "RiskSample | None":
+        """The same landmarks, followed to the widest outcome that includes this one.
+
+        Those that come after such an event have no follow-up.
+        """
+        study = self.cohort.study
+        if not (names := wider_outcomes(study, self.outcome, study.outcomes)):
+            return None
+        time = until_first_event(self.cohort, names[0], self.time.entry)
+        marks = landmarks(self.cohort, time, self.marks.days, self.marks.number)
+        return replace(self, outcome=names[0], time=time, marks=marks) if time.events else None
 
     def after_an_event(self) -> Landmarks:
         """Landmarks of people who have had an event, each followed to their next."""
@@ -100,7 +117,7 @@ class RiskSample:
         entry = np.maximum(self.time.entry, cohort.first_event(types))
         time = through_every_event(cohort, self.outcome, entry)
         days, number = regular_days(time, cohort.study.analysis.landmark_days // 2)
-        return not_at_large(cohort, to_next_event(cohort, time, days, number))
+        return to_next_event(cohort, time, days, number)
 
     def free(self, marks: Landmarks) -> Ints:
         """The days offence-free at each landmark before a first event."""
@@ -140,6 +157,20 @@ class RiskSample:
         return replace(marks, time=np.clip(left, 0, marks.time), status=status)
 
 
+def wider_outcomes(study: Study, outcome: str, among: Iterable[str]) -> list[str]:
+    """Those that have all of its types of event and more, with the widest first."""
+    types = {name: {*map(label_key, own)} for name, own in study.outcomes.items()}
+    wider = (name for name in among if types[outcome] < types[name])
+    return sorted(wider, key=lambda name: -len(types[name]))
+
+
+def _while_recorded(cohort: Cohort) -> Cohort:
+    """Where the records hold only each person's first offence, nothing is seen after it."""
+    events, first = cohort.events, cohort.first_reoffence()
+    further = events.of_types(cohort.study.outcome_types) & (events.day > first[events.episode])
+    return cohort if further.any() else replace(cohort, length=np.minimum(cohort.length, first))
+
+
 def to_next_event(
     cohort: Cohort, time: TimeAtRisk, days: Days, number: Ints | None = None
 ) -> Landmarks:
@@ -171,6 +202,6 @@ def landmarks(
 
 
 def not_at_large(cohort: Cohort, marks: Landmarks) -> Landmarks:
-    """Few of an absconder's offences are recorded, so no risk is learnt or stated for them."""
+    """Few of an absconder's offences are recorded, so they say little about a model's accuracy."""
     gone = cohort.spells_of(PeriodKind.ABSCONDED).holds(marks.episode, marks.day)
     return marks.where(~gone) if gone.any() else marks

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from reassess.arrays import NEVER
 from reassess.cohort import Cohort
 from reassess.models.terms import variables
 from reassess.risk.model.fitting import Training
@@ -71,14 +72,16 @@ def scales_of(terms: Sequence[Term]) -> list[str]:
     return list(dict.fromkeys(scale for term in terms for scale in scales_in(term)))
 
 
-def choose_terms(sample: RiskSample, terms: Sequence[Term]) -> tuple[Training, list[Term]]:
+def choose_terms(
+    sample: RiskSample, terms: Sequence[Term], longest: int = NEVER
+) -> tuple[Training, list[Term]]:
     """A curve may replace a straight line, unless the study gives its own `risk_terms`."""
-    chosen, best = list(terms), Training.of(sample, terms)
+    chosen, best = list(terms), Training.of(sample, terms, longest)
     if sample.cohort.study.analysis.risk_terms is None:
         for at, term in list(_curves(best, chosen)):
             other = [*chosen[:at], term, *chosen[at + 1 :]]
             rival = best.with_terms(other)
-            if rival.fitted.loglik - best.fitted.loglik > _CLEARLY_CURVED * best.overlap:
+            if rival.fitted.loglik - best.fitted.loglik > _CLEARLY_CURVED * best.seen.overlap:
                 chosen, best = other, rival
     return best.at_todays_rate(), chosen
 
@@ -100,8 +103,8 @@ def _curves(training: Training, terms: Sequence[Term]) -> Iterator[tuple[int, Te
 
 def _bend(training: Training, fit: GlmFit, row: int) -> float:
     """Rao's score statistic for adding this column's square."""
-    mean, square = training.exposure * np.exp(fit.coef @ training.x), training.x[row] ** 2
+    mean, square = training.seen.exposure * np.exp(fit.coef @ training.x), training.x[row] ** 2
     shared, whole = training.x @ (mean * square), mean @ square**2
     explained = np.linalg.solve(fit.information, shared)
     score = (square - explained @ training.x) @ (training.events - mean)
-    return float(score**2 / max(whole - shared @ explained, 1e-9 * whole) / training.overlap)
+    return float(score**2 / max(whole - shared @ explained, 1e-9 * whole) / training.seen.overlap)

@@ -14,6 +14,8 @@ _STEP_SD = np.array([0.5, 0.5, 0.5, 0.5, 0.4, 0.35, 0.3, 0.45, 0.45, 0.45, 0.45]
 _PERSISTENCE = 3
 """Two steps' prior correlation is (earlier time ÷ later time) to the power of 1 over this. So where
 events run out a fall carries on, more and more gently, and does not stop dead."""
+_OWN_SHARE = 0.5
+"""Of those SDs, for how a narrower outcome's shape departs from the wider one's."""
 _BIN_DAYS = 30
 
 
@@ -37,10 +39,13 @@ def fit_time_shape(sample: RiskSample) -> TimeShape:
     knots = _KNOTS[: np.searchsorted(_KNOTS, reach) + 1]
     middle = edges[:-1] + _BIN_DAYS / 2
     ramps = np.clip((middle - knots[:-1, None]) / np.diff(knots)[:, None], 0, 1)
-    penalty = np.pad(np.linalg.inv(_step_covariance(knots)), (1, 0))
-    coef = fit_glm(
-        POISSON, np.vstack([np.ones(len(middle)), ramps]), events * 1.0, exposure, penalty
-    ).coef
+    penalty, steps = np.pad(np.linalg.inv(_step_covariance(knots)), (1, 0)), np.zeros(len(knots))
+    if sample.wider:
+        wider = fit_time_shape(sample.wider)
+        steps[1:] = np.diff(np.interp(knots, wider.days, wider.log_hazard))
+        penalty /= _OWN_SHARE**2
+    x = np.vstack([np.ones(len(middle)), ramps])
+    coef = fit_glm(POISSON, x, events * 1.0, exposure, penalty, prior_mean=steps).coef
     return TimeShape(days=knots.tolist(), log_hazard=np.cumsum(coef).tolist())
 
 

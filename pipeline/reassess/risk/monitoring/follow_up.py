@@ -10,7 +10,7 @@ from reassess.models.recording_delay import estimate_delay
 from reassess.person_time.landmarks import Landmarks
 from reassess.person_time.steps import Days
 from reassess.person_time.time_at_risk import EVENT
-from reassess.risk.model.risk_model import RiskModel, with_time
+from reassess.risk.model.risk_model import RiskModel, cause_specific, with_time
 from reassess.risk.model.sample import RiskSample, landmarks, not_at_large
 from reassess_schema.model_file import DelaySource, OutcomeModel, RecordingDelay
 
@@ -75,6 +75,7 @@ class FollowUp:
         model, marks = self.model, self.marks
         days = np.clip(until - self.calendar, 0, np.minimum(marks.time, model.horizon_days))
         cut, ratio = replace(marks, time=days), np.exp(model.coef @ self.x)
+        ratio *= cause_specific(model, self.x, 0, model.horizon_days)
         expected, eventually = (
             ratio * sample.exposure(cut, 0, model.horizon_days, model.time_shape)
             for sample in (self.sample, replace(self.sample, delay=RecordingDelay()))

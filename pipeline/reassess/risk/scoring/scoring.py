@@ -64,7 +64,7 @@ def _scored(
     histories: Histories, outcome: str, file: ModelFile, earlier: EarlierCaseload | None
 ) -> pd.DataFrame:
     model = file.outcomes[outcome]
-    now = caseload_table(histories, outcome, RiskModel(model))
+    now = caseload_table(histories, outcome, RiskModel.among(file.outcomes, outcome))
     if earlier is None:
         return now
     then = earlier.caseload[earlier.caseload["outcome"] == outcome]
@@ -91,7 +91,9 @@ def _with_faults_noted(caseload: pd.DataFrame, intake: Intake) -> pd.DataFrame:
 
 def _remarks(histories: Histories, file: ModelFile) -> Iterator[str]:
     for outcome, model in file.outcomes.items():
-        yield from horizons_out_of_reach(histories.cohort, outcome, RiskModel(model))
+        yield from horizons_out_of_reach(
+            histories.cohort, outcome, RiskModel.among(file.outcomes, outcome)
+        )
         for shift in shifts(histories, model, file.card.outcomes[outcome].case_mix).itertuples():
             if shift.status == Status.DRIFTED:
                 yield (

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from reassess.risk.model.risk_model import LEADING
 from reassess.risk.model.sample import shape_within
 from reassess_schema.model_card import OutcomeCard
-from reassess_schema.model_file import DriftModel, Factor, Input, ModelFile, OutcomeModel
+from reassess_schema.model_file import DriftModel, Factor, Input, ModelFile, OutcomeModel, TimeShape
 from reassess_schema.rules import RULES
 from reassess_schema.study.scale import Scale
 
@@ -43,6 +43,11 @@ def faults(file: ModelFile) -> Faults:
         for check in (_inputs, _time, _coefficients, _levels):
             yield from _under(f"outcomes.{name}", check(model))
         yield from _under(f"outcomes.{name}", _scales(model, file))
+        wider = (file.outcomes.get(other) for other in model.within)
+        holds = all(other and other.horizon_days >= model.horizon_days for other in wider)
+        yield from _must(
+            holds, f"outcomes.{name}.within", "the file lacks a model to hold it under"
+        )
 
 
 def _must(holds: bool | np.bool_, field: str, otherwise: str) -> Faults:
@@ -100,6 +105,8 @@ def _inputs(model: OutcomeModel) -> Faults:
 
 def _factor(factor: Factor) -> Faults:
     yield from _within("first_days", factor.first_days or 0, 0, _DAYS)
+    yield from _must(factor.waits != {}, "waits", "there are none")
+    yield from _within("waits", [*(factor.waits or {}).values()], 0, _DAYS)
     if factor.coding == "curve":
         knots = factor.knots
         yield from _must(len(knots) > 2 and sorted({*knots}) == knots, "knots", "three must rise")
@@ -115,13 +122,15 @@ def _coefficients(model: OutcomeModel) -> Faults:
         usual = [prod(numbers), *[0] * (len(numbers) < len(column.factors))]
         near = min(abs(coef * (value - column.centre)) for value in usual) <= _LOG_RATIO / 2
         yield from _must(near, f"inputs.{at}.centre", "it does not fit the input's fill and coef")
-    if (competing := model.competing_coef) is not None:
-        yield from _sized("competing_coef", competing, len(limits))
-        yield from _within("competing_coef", competing[0], *_LOG_HAZARD)
-        yield from _within("competing_coef", competing[1:], -limits[1:], limits[1:])
+    for name in ("competing_coef", "observed_competing_coef"):
+        if (competing := getattr(model, name)) is not None:
+            yield from _sized(name, competing, len(limits))
+            yield from _within(name, competing[0], *_LOG_HAZARD)
+            yield from _within(name, competing[1:], -limits[1:], limits[1:])
     if repeat := model.repeat:
         yield from _estimates("repeat.", repeat.coef, repeat.variance, np.full(3, _LOG_RATIO))
         yield from _within("repeat.longest_days", repeat.longest_days, 0, _DAYS)
+        yield from _under("repeat.time_shape", _shape(repeat.time_shape))
 
 
 def _estimates(
@@ -129,7 +138,8 @@ def _estimates(
 ) -> Faults:
     yield from _sized(f"{parent}coef", coef, len(limits))
     yield from _within(f"{parent}coef", coef, -limits, limits)
-    for row in (variance, *variance):
+    yield from _sized(f"{parent}variance", variance, len(limits))
+    for row in variance:
         yield from _sized(f"{parent}variance", row, len(limits))
     yield from _within(f"{parent}variance", np.diag(variance), 0, limits**2)
     scaled = variance / np.outer(limits, limits)
@@ -137,13 +147,17 @@ def _estimates(
     yield from _must(sound, f"{parent}variance", "it is not a covariance matrix")
 
 
+def _shape(shape: TimeShape) -> Faults:
+    yield from _rising("days", shape.days, 0, _DAYS)
+    yield from _sized("log_hazard", shape.log_hazard, len(shape.days))
+    yield from _within("log_hazard", shape.log_hazard, *_LOG_HAZARD)
+
+
 def _time(model: OutcomeModel) -> Faults:
-    shape, delay = model.time_shape, model.delay
+    delay = model.delay
     yield from _within("horizon_days", model.horizon_days, 1, _DAYS)
     yield from _within("last_landmark", model.last_landmark, 0, _DAYS)
-    yield from _rising("time_shape.days", shape.days, 0, _DAYS)
-    yield from _sized("time_shape.log_hazard", shape.log_hazard, len(shape.days))
-    yield from _within("time_shape.log_hazard", shape.log_hazard, *_LOG_HAZARD)
+    yield from _under("time_shape", _shape(model.time_shape))
     yield from _rising("delay.days", delay.days, -1, _DAYS)
     yield from _sized("delay.share", delay.share, len(delay.days))
     yield from _rising("delay.share", delay.share, 0, 1)
@@ -152,7 +166,7 @@ def _time(model: OutcomeModel) -> Faults:
     ends = [model.horizon_days, *(band.until_days for band in model.later_bands)]
     yield from _rising("later_bands.until_days", ends, 1, _DAYS)
     for at, band in enumerate(model.later_bands):
-        for name in ("intercept", "slope", "time_slope"):
+        for name in ("intercept", "slope", "time_slope", "unrecorded_slope"):
             field = f"later_bands.{at}.{name}"
             yield from _within(field, getattr(band, name), -_LOG_RATIO, _LOG_RATIO)
 
@@ -176,7 +190,8 @@ def _levels(model: OutcomeModel) -> Faults:
 def _scales(model: OutcomeModel, file: ModelFile) -> Faults:
     terms = {factor.term for column in model.inputs for factor in column.factors}
     filtering = [name for name, rule in RULES.items() if rule.needs_drift_model]
-    for name in dict.fromkeys([*model.scales, *model.drift]):
+    waited = (name for column in model.inputs for f in column.factors for name in f.waits or {})
+    for name in dict.fromkeys([*model.scales, *model.drift, *waited]):
         yield from _must(name in file.scales, "scales", f"the file does not define {name!r}")
         if name in model.drift:
             yield from _under(f"drift.{name}", _drift(model.drift[name], file.scales[name]))
