@@ -1,6 +1,7 @@
 """Accuracy and groups against synthetic truth. See docs/validation-accuracy.md."""
 
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -72,11 +73,15 @@ def _advised(scale):
     return "mean2"
 
 
+@patch("reassess.risk.evaluation._simpler_models", lambda *_, **__: [])
+@patch("reassess.risk.evaluation._where_scored", lambda *_: [])
 def _judged(cohort):
+    """Without the simpler models, which take most of the time and change nothing here."""
     terms = risk_terms(cohort, _advised)
     sample = RiskSample.of(cohort, "any", scales_of(terms), RecordingDelay())
     training, _ = choose_terms(sample, terms)
-    return cross_validate(training, fit_risk_model(training), _advised)
+    model = fit_risk_model(training)
+    return *cross_validate(training, model, _advised), model.stored.ranks_people
 
 
 def _with_orders(orders, signal):
@@ -105,7 +110,7 @@ def _true_auc(hazard, horizon):
 
 
 def _against_truth(cohort, people):
-    table, judged = _judged(cohort)
+    table, judged, ranks = _judged(cohort)
     found = table.query("model == 'all inputs'").set_index("metric").reindex(["auc", "eo", "slope"])
     days, rates = cumulative_reoffending(Job(cohort, "", "any", Measurement()))
     hazard, rate = people["hazard"].to_numpy(), rates[days]
@@ -117,7 +122,7 @@ def _against_truth(cohort, people):
         **found["value"],
         "auc_above_chance": found.at["auc", "low"] > 0.5,
         "eo_called_off": off["eo"],
-        "slope_called_off": off["slope"],
+        "slope_called_off": ranks and off["slope"],
         "rate_over_true": rate["reoffended"] / true_rate,
         "rate_covered": rate["reoffended_low"] <= true_rate <= rate["reoffended_high"],
     }
@@ -156,9 +161,10 @@ def _with_groups(people, seed):
 
 
 def _compared(cohort):
-    _, judged = _judged(cohort)
+    _, judged, _ = _judged(cohort)
     for name, (column, planted) in COLUMNS.items():
-        lines = by_group(judged, cohort, column)
+        with patch("reassess.risk.groups._in_group", lambda _: {}):  # no group's AUC is needed
+            lines = by_group(judged, cohort, column)
         lines = lines[lines["group"] == planted] if planted else lines
         answers = [group_gap(line) for line in lines.itertuples()]
         yield {

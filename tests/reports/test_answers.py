@@ -55,6 +55,7 @@ def test_no_signal():
     assert score == "The scale does not clearly predict here beyond “static”."
     assert matters == "There is no clear sign that change matters."
     assert "no clearly better than chance" in accuracy
+    assert "the stated risks lie close together" in accuracy
 
 
 def test_a_scale_gets_no_credit_for_what_the_covariate_does():

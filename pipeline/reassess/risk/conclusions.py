@@ -77,6 +77,9 @@ def risk_calibration(evidence: Evidence) -> Iterator[Conclusion]:
             Calibration.NOT_CLEARLY_OFF: Spread.NOT_CLEARLY_OFF,
             Calibration.CANNOT_TELL: Spread.CANNOT_TELL,
         }[by_interval(slope.low, slope.high)]
+        # Risks that lie close together differ mostly by fold, which drags the slope below 0.
+        if evidence.row("risk_summary").ranks_people is False:
+            spread = Spread.CANNOT_TELL
         yield Conclusion(RiskQuestion.RISK_SPREAD, spread, **_metric(slope, 1))
 
 

@@ -59,6 +59,13 @@ def test_a_model_that_was_not_judged_gives_the_cause():
     assert (found["answer"], found["cause"]) == ("cannot tell", Cause.TOO_FEW_EVENTS)
 
 
+@pytest.mark.parametrize(("ranks", "expected"), [(True, "too wide"), (False, "cannot tell")])
+def test_the_spread_of_risks_that_rank_nobody_is_not_judged(ranks, expected):
+    slope = {"model": "all inputs", "metric": "slope", "value": -1, "low": -2, "high": 0}
+    found = drawn(risk_accuracy=[slope], risk_summary=[{"ranks_people": ranks}])
+    assert found.loc["risk_spread", "answer"] == expected
+
+
 @pytest.mark.parametrize(
     ("ratio", "p", "expected"),
     [

@@ -3,6 +3,7 @@
 from reassess_reports import wording
 from reassess_reports.document import Blocks, Finding, Table, table
 from reassess_reports.sections.risk.accuracy import looked_at
+from reassess_reports.sections.risk.page_one import cannot_rank
 from reassess_reports.sections.risk.page_one_forecast import FEWEST, levels_with_a_rate
 from reassess_reports.view import Row, View
 
@@ -20,8 +21,11 @@ def levels(view: View) -> Blocks:
         f"Reoffending within {within} was {wording.listed(ends)}."
         if ends
         else "Too few people reoffended at any one level to give its rate.",
-        "A person's level comes from their stated risk. Where few are at a level, its observed "
-        "rate can be out of order by chance.",
+        wording.joined(
+            cannot_rank(view),
+            "A person's level comes from their stated risk. Where few are at a level, its observed "
+            "rate can be out of order by chance.",
+        ),
     )
     now = {"On the caseload now": lambda r: wording.count(r, "caseload")}
     yield table(

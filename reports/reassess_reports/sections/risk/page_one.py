@@ -50,9 +50,8 @@ def how_accurate(view: View) -> Answer:
     scale, view = view.scale, view.of_outcome
     auc, model = conclusion(view, RiskQuestion.RISK_RANKS), view.row("risk_summary")
     if not (auc and auc.value is not None and model):
-        return Answer(
-            wording.no_answer(view, auc.cause if auc else None), "", _other_outcomes(view)
-        )
+        why = wording.no_answer(view, auc.cause if auc else None)
+        return Answer(why, cannot_rank(view), _other_outcomes(view))
     detail = (
         f"Of two people, one who reoffended within {wording.span(model['horizon_days'])} and one "
         f"who did not, the first had the higher risk {wording.per_100(auc.value)} times in 100 "
@@ -72,7 +71,13 @@ def how_accurate(view: View) -> Answer:
     history = view.rows("risk_terms", role=Role.HISTORY)
     uses = wording.only_if(history, "The risks also use earlier events.")
     detail = wording.joined(detail, uses, _backwards(view))
-    return Answer(f"{headline}.", detail, sureness, _figure(view, scale))
+    headline = wording.joined(f"{headline}.", cannot_rank(view))
+    return Answer(headline, detail, sureness, _figure(view, scale))
+
+
+def cannot_rank(view: View) -> str:
+    said = "These records say little about who is riskier, so the stated risks lie close together."
+    return wording.only_if(view.row("risk_summary").ranks_people is False, said)
 
 
 def miscalibration(view: View) -> str:
@@ -86,7 +91,9 @@ def _other_outcomes(view: View) -> str:
         f"For “{other.outcome}”: {said[0].lower()}{said[1:]}"
         for other in view.by_outcome()
         if other.outcome != view.outcome
-        if (said := wording.joined(miscalibration(other), *_group_faults(other)))
+        if (
+            said := wording.joined(cannot_rank(other), miscalibration(other), *_group_faults(other))
+        )
     )
 
 
