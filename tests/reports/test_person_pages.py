@@ -18,6 +18,7 @@ from reassess_reports.pages.chart import MARGIN, chart
 from reassess_reports.pages.records import CaseFile, Records
 from reassess_reports.pages.risk import doubts, per_100
 from reassess_reports.render.charts.canvas import BLUE, INK, ORANGE, Dot, Label
+from reassess_reports.saved_models.card import CANNOT_RANK
 from support import REFERENCE, tiny
 
 pytestmark = pytest.mark.xdist_group("pages")
@@ -182,9 +183,9 @@ def test_a_risk_above_that_of_an_outcome_that_includes_it_is_flagged(tmp_path):
     table.to_csv(path, index=False)
     pages = Pages.open(folder)
     assert "cannot really be above the rate for “any”" in words(pages.person_html(odd))
-    assert "disagree" not in words(pages.person_html(usual))
+    assert "cannot really" not in words(pages.person_html(usual))
     caseload = next(caseload for caseload in pages.caseloads() if odd in caseload.people)
-    assert "90 in 100 (its model disagrees with that of “any”)" in words(
+    assert "it cannot really be above the rate for “any”" in words(
         pages.caseload_html(caseload, str)
     )
 
@@ -196,12 +197,24 @@ def test_a_risk_is_never_written_as_certainty(risk):
 
 def test_the_runs_doubts_about_a_model_are_passed_on(pages):
     records = replace(pages)._records
+    records.models = {"any": records.models["any"].model_copy(update={"ranks_people": True})}
     records.answers = {("any", "risk_ranks"): "well", ("any", "risk_calibration"): "too low"}
     assert doubts(records, "any") == "Caution: stated risks have been too low."
     records.answers = {("any", "risk_ranks"): "well"}
     assert doubts(records, "any") == ""
     records.answers = {}
     assert "too few events" in doubts(records, "any")
+    records.models = {"any": records.models["any"].model_copy(update={"ranks_people": False})}
+    assert doubts(records, "any") == f"Caution: {CANNOT_RANK}."
+
+
+def test_both_pages_say_when_a_level_rests_on_a_missing_or_stale_score(pages):
+    rated = stored(pages, "caseload").dropna(subset="risk").fillna({"score_gap": ""})
+    assert {*rated["score_gap"]} >= {"", "missing"}
+    for gap, who in rated.groupby("score_gap")["person_id"].first().items():
+        alone = replace(pages.caseloads()[0], people=(who,))
+        for page in (pages.person_html(who), pages.caseload_html(alone, str)):
+            assert re.findall(r"level rests on a (\w+) score", words(page)) == [gap] * bool(gap)
 
 
 def test_an_unknown_id_is_not_echoed(pages):

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from reassess.cohort import NOT_RECORDED
 from reassess_reports.pages.records import AWAY, CaseFile, Line, Records
-from reassess_reports.pages.risk import exceeded, per_100, why_none
+from reassess_reports.pages.risk import caveats, per_100, why_none
 from reassess_reports.pages.scores import Said, deteriorated, points, verdict_name, waiting
 from reassess_reports.wording import score
 from reassess_schema.outputs.change.case_files import Entry, Status
@@ -82,12 +82,14 @@ class Member:
 
 def _risks(file: CaseFile, lines: list[Line]) -> Iterator[Said]:
     """The first outcome's needs no name. Another's is left out if it says nothing of them."""
+    first = caveats(file, lines[0]) if lines and lines[0].risk is not None else []
     for line in lines:
         name = "" if line is lines[0] else f"{line.outcome}: "
         if line.risk is not None:
             rate = f"{per_100(line.risk)}\u00a0in\u00a0100"
-            if wider := exceeded(file, line):
-                rate += f" (its model disagrees with that of “{wider}”)"
+            # A gap in the scores is the same for every outcome, so it is said once.
+            said = [c for c in caveats(file, line) if not name or c not in first]
+            rate += f" ({'; '.join(said)})" * bool(said)
             yield Said(f"{name}Level {line.level},", rate)
         elif not name or line.reason not in (lines[0].reason, NoRisk.NO_MODEL):
             yield Said("", f"{name}{line.reason}")

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from reassess.risk.scoring.reading import read_model
 from reassess_reports.store.reading import StoredRun
-from reassess_schema.model_file import LevelScale
+from reassess_schema.model_file import LevelScale, OutcomeModel
 from reassess_schema.outputs.change.case_files import Entry, Status
 from reassess_schema.outputs.registry import spec_of
 from reassess_schema.outputs.spec import Type
@@ -62,11 +62,13 @@ class Records:
         return written(np.datetime64(day, "D").item())
 
     @cached_property
-    def levels(self) -> dict[str, LevelScale]:
-        """For each outcome that has a risk model."""
+    def models(self) -> dict[str, OutcomeModel]:
         path = self.run.folder / "restricted" / "model.json"
-        models = read_model(path).outcomes if path.exists() else {}
-        return {name: model.levels for name, model in models.items() if model.levels}
+        return read_model(path).outcomes if path.exists() else {}
+
+    @cached_property
+    def levels(self) -> dict[str, LevelScale]:
+        return {name: model.levels for name, model in self.models.items() if model.levels}
 
     @cached_property
     def answers(self) -> dict[tuple[str, str], str]:

@@ -4,7 +4,8 @@ from bisect import bisect_right
 from dataclasses import dataclass
 
 from reassess_reports.pages.records import CaseFile, Line, Records
-from reassess_reports.wording import joined, span
+from reassess_reports.saved_models.card import CANNOT_RANK
+from reassess_reports.wording import capitalised, joined, span
 from reassess_schema.model_file import LevelScale
 from reassess_schema.outputs.change.case_files import Status
 from reassess_schema.outputs.conclusions import Calibration, Question
@@ -80,12 +81,8 @@ def _risk(file: CaseFile, line: Line, *, lead: bool) -> Risk:
         alone = "This is from one scale alone. Run the study again for a level."
         return Risk(line.outcome, f"{rate[0].upper()}{rate[1:]}.", alone)
     said = [f"The rate may be from {per_100(line.risk_low)} to {per_100(line.risk_high)} in 100."]
-    said += [_meaning(scale, line.level), line.note or ""] if lead else []
-    if wider := exceeded(file, line):
-        said.append(
-            f"It cannot really be above the rate for “{wider}”, which includes it. Each has its "
-            "own model, and here they disagree."
-        )
+    warned = [f"{capitalised(caveat)}." for caveat in caveats(file, line)]
+    said += [_meaning(scale, line.level), *warned, line.note or ""] if lead else warned
     return Risk(
         line.outcome,
         f"Level {line.level}: {rate}.",
@@ -96,26 +93,27 @@ def _risk(file: CaseFile, line: Line, *, lead: bool) -> Risk:
     )
 
 
-def exceeded(file: CaseFile, line: Line) -> str | None:
-    """An outcome that includes this line's, and yet is shown with a lower risk."""
+def caveats(file: CaseFile, line: Line) -> list[str]:
+    """What is wrong with one stated risk. Both kinds of page say it."""
     types = {name: {*own} for name, own in file.records.study.outcomes.items()}
-    wider = (
-        other.outcome
+    # Only a model of format 1 can put a risk above that of an outcome that includes it.
+    return [f"this level rests on a {line.score_gap} score"] * bool(line.score_gap) + [
+        f"it cannot really be above the rate for “{other.outcome}”, which includes it"
         for other in file.lines("caseload", horizon_days=line.horizon_days)
         if types[line.outcome] < types[other.outcome] and other.risk is not None
         if other.risk < line.risk and per_100(other.risk) != per_100(line.risk)
-    )
-    return next(wider, None)
+    ][:1]
 
 
 def doubts(records: Records, outcome: str) -> str:
     """What the run concluded against this outcome's risks. Empty if it found nothing."""
-    unchecked = Discrimination.CANNOT_TELL
-    found = (
-        words.get(records.answers.get((outcome, question), unchecked))
+    found = {
+        question: words.get(records.answers.get((outcome, question), Discrimination.CANNOT_TELL))
         for question, words in _DOUBTS.items()
-    )
-    return f"Caution: {'; '.join(said)}." if (said := [*filter(None, found)]) else ""
+    }
+    if records.models[outcome].ranks_people is False:
+        found[RiskQuestion.RISK_RANKS] = CANNOT_RANK
+    return f"Caution: {'; '.join(said)}." if (said := [*filter(None, found.values())]) else ""
 
 
 def _meaning(scale: LevelScale, level: str) -> str:

@@ -18,6 +18,10 @@ DELAYS = {
     "A real fall in offending would look the same.",
     DelaySource.SETTING: "Follow-up after the study's complete_to was left out.",
 }
+CANNOT_RANK = (
+    "the records cannot tell who is at higher risk, so the risks lie close together and a level "
+    "says little about anyone"
+)
 
 
 def card_page(file: ModelFile) -> Document:
@@ -37,6 +41,8 @@ def _about(model: OutcomeModel, card: OutcomeCard) -> Blocks:
         f"{span(model.horizon_days)}, and rests on about {card.events:,} events among "
         f"{card.people:,} people. {DELAYS[model.delay.source]}"
     )
+    if model.ranks_people is False:
+        yield Text(f"Caution: {CANNOT_RANK}.")
     yield Table(
         f"Its terms, beside time offence-free. {reading_ratios(card.hazard_ratios)}",
         ["Term", "Hazard ratio (95% interval)"],

@@ -14,8 +14,9 @@ from reassess_reports.document import (
     Text,
     present,
 )
-from reassess_reports.wording import span
-from reassess_schema.model_file import ModelFile
+from reassess_reports.saved_models.card import CANNOT_RANK
+from reassess_reports.wording import only_if, span
+from reassess_schema.model_file import ModelFile, OutcomeModel
 from reassess_schema.outputs.risk.scoring import Move
 
 
@@ -36,14 +37,19 @@ def scoring_page(scoring: Scoring, compared_with: str | None) -> Document:
         f"model-card.html. {against} Each person is in caseload.csv, and those who moved are in "
         "level_changes.csv. A risk is a rate among similar people."
     )
-    answers = {f"Outcome {name}:": _summary(own) for name, own in parts.items()}
+    answers = {
+        f"Outcome {name}:": _summary(own, file.outcomes[name]) for name, own in parts.items()
+    }
     return Document(f"Caseload: {scoring.study.title}", None, scope, answers, [], sections)
 
 
-def _summary(own: pd.DataFrame) -> Answer:
+def _summary(own: pd.DataFrame, model: OutcomeModel) -> Answer:
     up, down = ((own["moved"] == move).sum() for move in (Move.UP, Move.DOWN))
     moves = f" {up:,} moved up a level, and {down:,} down." if own["moved"].notna().any() else ""
-    return Answer(f"{own['risk'].notna().sum():,} of {len(own):,} people have a risk.{moves}")
+    doubt = only_if(model.ranks_people is False, f"Caution: {CANNOT_RANK}.")
+    return Answer(
+        f"{own['risk'].notna().sum():,} of {len(own):,} people have a risk.{moves}", doubt
+    )
 
 
 def _about(own: pd.DataFrame, file: ModelFile, outcome: str) -> Blocks:
@@ -65,5 +71,7 @@ def _about(own: pd.DataFrame, file: ModelFile, outcome: str) -> Blocks:
             f"A move counts once the risk is about {clear - 1:.0%} past the cut-point, in one step "
             "or several. Less than that may be scoring error, though the level changes at once."
         )
+    for gap, people in own["score_gap"].replace("", None).value_counts().items():
+        yield Text(f"For {people:,}, the level rests on a {gap} score. Their rows say which.")
     for reason, people in own.loc[own["risk"].isna(), "reason"].value_counts().items():
         yield Text(f"No risk for {people:,}: {reason}.")

@@ -32,6 +32,7 @@ class Mover(StrEnum):
     TIME = "time offence-free"
     EVENT = "a new event"
     WITHDRAWN = "an event taken off the records"
+    WIDER = "a wider outcome"
     MODEL = "a different model"
 
 

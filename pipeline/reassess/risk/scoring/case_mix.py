@@ -74,7 +74,7 @@ def scoring_error(histories: Histories, model: OutcomeModel, sems: Mapping[str, 
     days = _snapshot(histories, model, _has_caseload(histories, model))
     inputs = RiskModel(model).inputs
     change = inputs(Histories(replace(cohort, scores=scores)), days) - inputs(histories, days)
-    return rounded(np.std(model.coef[LEADING:] @ change))
+    return rounded(float(np.std(model.coef[LEADING:] @ change)))
 
 
 def unfamiliar(cohort: Cohort, name: str, known: list[str] | None) -> Mask:

@@ -47,7 +47,8 @@ def with_moves(
     step = np.sign(past) * (np.abs(past) >= np.log(clear))
     cases = [now["risk"].isna(), then["level"].isna(), step > 0, step < 0]
     moved = np.select(cases, ["", Move.NEW, Move.UP, Move.DOWN], Move.SAME).astype(object)
-    cause = _causes(now, then, (effects - was).mul(step, axis=0), step, last_event)
+    may_lower = model.repeat is not None and model.repeat.floor < 1
+    cause = _causes(now, then, (effects - was).mul(step, axis=0), step, last_event, may_lower)
     table = now.assign(moved=moved, moved_by=np.where(np.abs(step) == 1, cause, "").astype(object))
     return table.join(then[_KEPT].join(was).add_prefix(_PREVIOUS))
 
@@ -66,7 +67,8 @@ def _effects(caseload: pd.DataFrame, model: OutcomeModel) -> pd.DataFrame:
     """Parts that add up to the log hazard. What the inputs leave is the passing of time."""
     own = caseload.filter(regex=f"^{_EFFECT}").astype(float)
     # After an event every input has another weight. That is the event's doing, and not theirs.
-    own.loc[caseload["reoffended"].eq(True)] /= (model.repeat and model.repeat.coef[1]) or 1
+    again, inputs = caseload["reoffended"].eq(True), own.columns != _EFFECT + Mover.WIDER
+    own.loc[again, inputs] /= (model.repeat and model.repeat.coef[1]) or 1
     return own.assign(**{_TIME: _log_hazard(caseload["risk"]) - own.sum(axis=1), _MODEL: 0.0})
 
 
@@ -94,15 +96,23 @@ def _past_the_level(risk: pd.Series, held: pd.Series, levels: LevelScale) -> Flo
 
 
 def _causes(
-    now: pd.DataFrame, then: pd.DataFrame, pushes: pd.DataFrame, step: Floats, last_event: Ints
+    now: pd.DataFrame,
+    then: pd.DataFrame,
+    pushes: pd.DataFrame,
+    step: Floats,
+    last_event: Ints,
+    may_lower: bool,
 ) -> np.ndarray:
-    """An event, or else what did most to change the log hazard in the direction of the move."""
+    """An event, or else what did most to change the log hazard in the direction of the move.
+
+    An event is the cause of a move down only if the model `may_lower` a risk for one.
+    """
     had, has = then["reoffended"].eq(True), now["reoffended"].eq(True)
     free_from = then["made_on"].map(_day, na_action="ignore") - then["days_offence_free"]
     new = has & (~had | (last_event > free_from.astype(float)))
     largest = pushes.fillna(-np.inf).idxmax(axis=1).str.removeprefix(_EFFECT)
     # What no input explains is the event's part, if there was one.
-    by_event = new & (pushes[_TIME] >= 0) & ((step > 0) | (largest == Mover.TIME))
+    by_event = new & (pushes[_TIME] >= 0) & ((step > 0) | (may_lower & (largest == Mover.TIME)))
     cases = [by_event, had & ~has & (step < 0)]
     return np.select(cases, [Mover.EVENT, Mover.WITHDRAWN], largest)
 

@@ -68,7 +68,8 @@ def _scored(
     if earlier is None:
         return now
     then = earlier.caseload[earlier.caseload["outcome"] == outcome]
-    same = earlier.risk_models is not None and earlier.risk_models.outcomes.get(outcome) == model
+    models = earlier.risk_models.outcomes if earlier.risk_models else {}
+    same = all(models.get(name) == file.outcomes[name] for name in (outcome, *model.within))
     clear, last_event = margin(file.card.outcomes[outcome]), _last_event(histories.cohort, model)
     return with_moves(now, then, model, clear, last_event, same)
 

@@ -9,12 +9,13 @@ from math import prod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reassess.risk.model.risk_model import LEADING
+from reassess.risk.model.risk_model import LEADING, RiskModel
 from reassess.risk.model.sample import shape_within
 from reassess_schema.model_card import OutcomeCard
 from reassess_schema.model_file import DriftModel, Factor, Input, ModelFile, OutcomeModel, TimeShape
 from reassess_schema.rules import RULES
 from reassess_schema.study.scale import Scale
+from reassess_schema.study.settings import label_key
 
 Faults = Iterator[str]
 
@@ -43,11 +44,14 @@ def faults(file: ModelFile) -> Faults:
         for check in (_inputs, _time, _coefficients, _levels):
             yield from _under(f"outcomes.{name}", check(model))
         yield from _under(f"outcomes.{name}", _scales(model, file))
-        wider = (file.outcomes.get(other) for other in model.within)
-        holds = all(other and other.horizon_days >= model.horizon_days for other in wider)
-        yield from _must(
-            holds, f"outcomes.{name}.within", "the file lacks a model to hold it under"
-        )
+        for wider in map(file.outcomes.get, model.within):
+            holds = wider is not None and _includes(wider, model)
+            yield from _must(holds, f"outcomes.{name}.within", "one is not a wider outcome here")
+
+
+def _includes(wider: OutcomeModel, model: OutcomeModel) -> bool:
+    reaches = RiskModel(wider).longest_horizon >= model.horizon_days
+    return reaches and {*map(label_key, model.event_types)} < {*map(label_key, wider.event_types)}
 
 
 def _must(holds: bool | np.bool_, field: str, otherwise: str) -> Faults:
@@ -104,9 +108,12 @@ def _inputs(model: OutcomeModel) -> Faults:
 
 
 def _factor(factor: Factor) -> Faults:
-    yield from _within("first_days", factor.first_days or 0, 0, _DAYS)
-    yield from _must(factor.waits != {}, "waits", "there are none")
+    kinds = [factor.term, factor.event_types, factor.first_days, factor.waits]
+    yield from _must(
+        sum(map(bool, kinds)) == 1, "term", "it needs one of term, types, days or waits"
+    )
     yield from _within("waits", [*(factor.waits or {}).values()], 0, _DAYS)
+    yield from _within("first_days", factor.first_days or 0, 0, _DAYS)
     if factor.coding == "curve":
         knots = factor.knots
         yield from _must(len(knots) > 2 and sorted({*knots}) == knots, "knots", "three must rise")
@@ -122,15 +129,16 @@ def _coefficients(model: OutcomeModel) -> Faults:
         usual = [prod(numbers), *[0] * (len(numbers) < len(column.factors))]
         near = min(abs(coef * (value - column.centre)) for value in usual) <= _LOG_RATIO / 2
         yield from _must(near, f"inputs.{at}.centre", "it does not fit the input's fill and coef")
-    for name in ("competing_coef", "observed_competing_coef"):
-        if (competing := getattr(model, name)) is not None:
-            yield from _sized(name, competing, len(limits))
-            yield from _within(name, competing[0], *_LOG_HAZARD)
-            yield from _within(name, competing[1:], -limits[1:], limits[1:])
+    for field in ("competing_coef", "observed_competing_coef"):
+        if (competing := getattr(model, field)) is not None:
+            yield from _must(bool(model.competing_coef), "competing_coef", "there are none")
+            yield from _sized(field, competing, len(limits))
+            yield from _within(field, competing[0], *_LOG_HAZARD)
+            yield from _within(field, competing[1:], -limits[1:], limits[1:])
     if repeat := model.repeat:
         yield from _estimates("repeat.", repeat.coef, repeat.variance, np.full(3, _LOG_RATIO))
         yield from _within("repeat.longest_days", repeat.longest_days, 0, _DAYS)
-        yield from _under("repeat.time_shape", _shape(repeat.time_shape))
+        yield from _under("repeat", _shape(repeat.time_shape))
 
 
 def _estimates(
@@ -148,16 +156,16 @@ def _estimates(
 
 
 def _shape(shape: TimeShape) -> Faults:
-    yield from _rising("days", shape.days, 0, _DAYS)
-    yield from _sized("log_hazard", shape.log_hazard, len(shape.days))
-    yield from _within("log_hazard", shape.log_hazard, *_LOG_HAZARD)
+    yield from _rising("time_shape.days", shape.days, 0, _DAYS)
+    yield from _sized("time_shape.log_hazard", shape.log_hazard, len(shape.days))
+    yield from _within("time_shape.log_hazard", shape.log_hazard, *_LOG_HAZARD)
 
 
 def _time(model: OutcomeModel) -> Faults:
     delay = model.delay
     yield from _within("horizon_days", model.horizon_days, 1, _DAYS)
     yield from _within("last_landmark", model.last_landmark, 0, _DAYS)
-    yield from _under("time_shape", _shape(model.time_shape))
+    yield from _shape(model.time_shape)
     yield from _rising("delay.days", delay.days, -1, _DAYS)
     yield from _sized("delay.share", delay.share, len(delay.days))
     yield from _rising("delay.share", delay.share, 0, 1)
@@ -188,10 +196,10 @@ def _levels(model: OutcomeModel) -> Faults:
 
 
 def _scales(model: OutcomeModel, file: ModelFile) -> Faults:
-    terms = {factor.term for column in model.inputs for factor in column.factors}
+    factors = [factor for column in model.inputs for factor in column.factors]
+    terms, waits = {f.term for f in factors}, [name for f in factors for name in f.waits or ()]
     filtering = [name for name, rule in RULES.items() if rule.needs_drift_model]
-    waited = (name for column in model.inputs for f in column.factors for name in f.waits or {})
-    for name in dict.fromkeys([*model.scales, *model.drift, *waited]):
+    for name in dict.fromkeys([*model.scales, *model.drift, *waits]):
         yield from _must(name in file.scales, "scales", f"the file does not define {name!r}")
         if name in model.drift:
             yield from _under(f"drift.{name}", _drift(model.drift[name], file.scales[name]))

@@ -11,9 +11,14 @@ import numpy as np
 import pytest
 
 from reassess import InputError
+from reassess.engine.job import Job, JobResult
+from reassess.ingest.load import load
+from reassess.models.measurement.sem import Measurement
 from reassess.models.terms import Histories
 from reassess.risk.caseload import today
+from reassess.risk.fit import model_risk
 from reassess.risk.model.risk_model import RiskModel
+from reassess.risk.scoring.card import model_file
 from reassess.risk.scoring.reading import read_model
 from reassess.risk.scoring.records import load_caseload
 from reassess_schema.model_file import MODEL_FORMAT
@@ -35,11 +40,14 @@ def agency(tmp_path_factory):
 
 @cache
 def stored(agency, version):
-    """The released model, as it was written and as it is upgraded."""
-    path = next(agency.glob("runs/2*/restricted/model.json"))
-    content = json.loads(path.read_text())
-    assert content["format_version"] == 1
-    return content if version == 1 else read_model(path).model_dump(mode="json")
+    """The released model, or one that is fitted today to the same records."""
+    if version == 1:
+        return json.loads(next(agency.glob("runs/2*/restricted/model.json")).read_text())
+    cohort = load(load_study(agency / "study.toml")).cohort
+    found = JobResult.joined(
+        model_risk(Job(cohort, "", o, Measurement())) for o in ("any", "violent")
+    )
+    return model_file(cohort, found.risk_models, found.tables, {}).model_dump(mode="json")
 
 
 def changed(agency, version, place, slip):
@@ -74,6 +82,13 @@ def test_an_impossible_number_is_refused_by_name(agency, version, field, slip):
     path = changed(agency, version, ["outcomes", "any", *field.split(".")], slip)
     with pytest.raises(InputError, match=f"damaged at outcomes.any.{field}"):
         read_model(path)
+
+
+@pytest.mark.parametrize("within", [["violent"], ["no such outcome"]])
+def test_an_outcome_lies_only_within_a_wider_one_of_the_file(agency, within):
+    assert stored(agency, MODEL_FORMAT)["outcomes"]["violent"]["within"] == ["any"]
+    with pytest.raises(InputError, match=r"damaged at outcomes\.any\.within"):
+        read_model(changed(agency, MODEL_FORMAT, ["outcomes", "any", "within"], lambda _: within))
 
 
 def test_a_newer_file_is_told_from_a_damaged_one(agency):

@@ -41,7 +41,9 @@ def scored(first, *rows, slope=1):
     for before, own in pairwise([first, *rows]):
         now = pd.DataFrame([own]).drop(columns="levels")
         last, same = now.pop("last_event").to_numpy(), before["levels"] == own["levels"]
-        model = SimpleNamespace(levels=own["levels"], repeat=SimpleNamespace(coef=[0, slope]))
+        model = SimpleNamespace(
+            levels=own["levels"], repeat=SimpleNamespace(coef=[0, slope], floor=1)
+        )
         earlier = arranged("scored_caseload", with_moves(now, earlier, model, CLEAR, last, same))
         found.append(earlier)
     return pd.concat(table.astype(object) for table in found)
@@ -75,6 +77,7 @@ def test_a_move_across_a_spell_with_no_level_is_counted():
         (row(9, 0.1), row(10, -0.5, time=0.1, event=290), "down stable"),
         (row(9, -0.1, event=20), row(10, 0.5, event=20, at_large=25), "up stable"),
         (row(9, time=0.3, event=20), row(10, time=-0.3), "down an event taken off the records"),
+        (row(9, time=0.1), row(20, time=-0.2, event=290), "down time offence-free"),
         (row(9, time=0.1), row(20, -0.1, time=-0.2), "down time offence-free"),
     ],
 )
@@ -117,3 +120,12 @@ def test_moves_are_those_of_a_plain_reading_of_the_rule(path):
         expected.append("up stable" if up else "down stable" if down else "same")
         held = np.searchsorted(edges, value) - 1 if up or down else held
     assert said(*(row(month, value) for month, value in enumerate(path))) == expected
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("earlier", [[], [row(0) | {"level": None}], [row(0) | {"person_id": "b"}]])
+def test_with_no_earlier_level_a_person_is_new(earlier):
+    now, model = pd.DataFrame([row(1)]), SimpleNamespace(levels=scale(), repeat=None)
+    then = pd.DataFrame(earlier, columns=now.columns).drop(columns=["levels", "last_event"])
+    found = with_moves(now, then, model, CLEAR, np.zeros(1), False).iloc[0]
+    assert (found["moved"], found["moved_by"], pd.isna(found["previous_risk"])) == ("new", "", True)
