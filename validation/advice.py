@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from reassess.change.conclusions import effects as change
-from reassess.change.effects import relate_change
 from reassess.cox.conclusions import advice
 from reassess.cox.rules.stage import compare_rules
 from reassess.engine.evidence import Evidence
@@ -14,10 +12,9 @@ from reassess.ingest.load import load
 from reassess.models.measurement.sem import measure
 from reassess.simulate import ExportWorld, World, simulate, simulate_export
 from reassess.stages import one_blas_thread
-from reassess_schema.outputs.change.questions import ChangeMatters, ChangeQuestion
-from reassess_schema.outputs.conclusions import Link
 from reassess_schema.outputs.cox.questions import CoxQuestion
 from reassess_schema.study import parse_study
+from validation import real_change
 
 RECENT_MEANS = ["filtered", "weighted", "mean2"]
 STILL = ExportWorld.tidy(
@@ -35,21 +32,14 @@ STILL = ExportWorld.tidy(
 )
 """Nobody's true score ever changes."""
 AT_CHARGE = {"blank_offence_share": 1, "charge_lag_days": 60, "rise_after_offence": 4}
-CHANGE_WORLDS = {
-    "scores rise after the offence": replace(STILL, **AT_CHARGE),
-    "the intake score is less valid": replace(STILL, intake_error=4),
-    "both": replace(STILL, intake_error=4, **AT_CHARGE),
-    "real change, SD 1.5 a year": replace(STILL, drift=1.5),
-    "real change, SD 3 a year": replace(STILL, drift=3),
-}
 
 
-def job_for(source, *, from_data):
+def job_for(source):
     """The stable scale and any offence, in a simulated agency or export."""
     settings = source.study
     settings["analysis"] |= {"outcomes": ["any"], "groups": []}
     cohort = load(parse_study(settings, "."), source.frames).cohort
-    return Job(cohort, "stable", "any", measure(cohort, "stable", from_data))
+    return Job(cohort, "stable", "any", measure(cohort, "stable"))
 
 
 def answers(job, stage, judge):
@@ -59,31 +49,10 @@ def answers(job, stage, judge):
     return {conclusion.question: conclusion.answer for conclusion in found}, tables
 
 
-def change_trials(world, seeds, people=2000):
-    lines = []
-    for seed in seeds:
-        job = job_for(simulate_export(people, world, seed), from_data=False)
-        found, tables = answers(job, relate_change, change.change_matters)
-        lagged = tables["change_effects"].set_index("term").loc["shift_lagged"]
-        lines.append(
-            {
-                "events": tables["change_effects"]["events"].max(),
-                "yes_unguarded": found[ChangeQuestion.DIRECTION_ADDS] == Link.YES,
-                "yes_lag_only": lagged["p"] < 0.05 and lagged["hr"] > 1,
-                "yes": found[ChangeQuestion.CHANGE_MATTERS] == ChangeMatters.YES,
-                "just_before": found[ChangeQuestion.CHANGE_MATTERS]
-                == ChangeMatters.JUST_BEFORE_EVENT,
-            }
-        )
-    return pd.DataFrame(lines).mean()
-
-
 def rule_trials(cohort_of, seeds):
     lines = []
     for seed in seeds:
-        found, tables = answers(
-            job_for(cohort_of(seed), from_data=True), compare_rules, advice.score_to_use
-        )
+        found, tables = answers(job_for(cohort_of(seed)), compare_rules, advice.score_to_use)
         rule, best = found[CoxQuestion.SCORE_TO_USE], tables["verdicts"]["best"].iloc[0]
         lines.append(
             {
@@ -106,18 +75,10 @@ RULE_WORLDS = {
 }
 
 
-def _each_world(trials, worlds, first_seed, cohorts):
-    seeds = range(first_seed, first_seed + cohorts)
-    table = pd.DataFrame({name: trials(world, seeds) for name, world in worlds.items()})
+def score_to_use(cohorts):
+    seeds = range(31_000_000, 31_000_000 + cohorts)
+    table = pd.DataFrame({name: rule_trials(world, seeds) for name, world in RULE_WORLDS.items()})
     return table.T.reset_index(names="world")
 
 
-def change_matters(cohorts):
-    return _each_world(change_trials, CHANGE_WORLDS, 30_000_000, cohorts)
-
-
-def score_to_use(cohorts):
-    return _each_world(rule_trials, RULE_WORLDS, 31_000_000, cohorts)
-
-
-STUDIES = {"change_matters": change_matters, "score_to_use": score_to_use}
+STUDIES = {"change_matters": real_change.change_matters, "score_to_use": score_to_use}

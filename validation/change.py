@@ -108,7 +108,7 @@ def cohort_of(agency):
     start, n, nothing = days(people["start"]), len(scored), np.zeros(0, np.int32)
     rater, raters = pd.factorize(scored["rater"], sort=True)
     kind, kinds = pd.factorize(events["type"])
-    value = scored["total"].to_numpy(float)
+    value, blank = scored["total"].to_numpy(float), pd.Categorical([None] * len(kind))
     scores = Scores(
         *placed(scored), value, np.ones(n, np.int32), rater, np.full(n, np.nan), np.empty((n, 0))
     )
@@ -121,7 +121,7 @@ def cohort_of(agency):
         traits=people[["static"]].astype(float),
         scores={"stable": scores},
         raters=tuple(raters),
-        events=Events(*placed(events), kind, tuple(kinds), np.full(len(kind), NEVER)),
+        events=Events(*placed(events), kind, tuple(kinds), np.full(len(kind), NEVER), blank),
         custody=Spells(nothing, nothing, nothing),
         last_day=None,
         supervised_days=None,
@@ -275,21 +275,12 @@ def filtered(cohorts):
     return pd.DataFrame(lines)
 
 
-@cache
 def effect_fits(cohorts):
     return pd.concat(
         effects_lines(Trial.of(world, seed)).assign(world=name, truth=world.improved_ratio)
         for name, world in EFFECT_WORLDS.items()
         for seed in seeds(name, cohorts)
     )
-
-
-def effects(cohorts):
-    """The share of cohorts in which each term has p < .05. One with no fit has found nothing."""
-    fits = effect_fits(cohorts)
-    fits = fits[~fits["term"].str.contains("lagged|shift")]
-    table = fits.assign(found=fits["p"] < 0.05).pivot_table("found", "world", "term", sort=False)
-    return table.reset_index()
 
 
 def ratios(cohorts):
@@ -311,6 +302,5 @@ STUDIES: dict[str, Callable[[int], pd.DataFrame]] = {
     "odds": odds,
     "raters": partial(means, raters_line),
     "filtered": filtered,
-    "effects": effects,
     "ratios": ratios,
 }

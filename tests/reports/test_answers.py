@@ -37,12 +37,9 @@ def test_fast_drift():
     )
     assert matters.startswith("Yes")
     view = staff_of(results).lead
-    base = view.row("analysed")["base_rate"]
-    ratio = view.row("change_effects", term="improved_lagged")["hr"]
-    assert does_change_matter(view).detail.startswith(
-        f"If about {100 * base:.0f} in 100 unchanged people reoffend within a year, the model "
-        f"gives about {100 * (1 - (1 - base) ** ratio):.0f} in 100 after reliable improvement"
-    )
+    ratio, low, high = view.row("change_effects", term="real_change").with_bounds("hr")
+    assert low < 1.2 < high
+    assert f"{ratio:.2f} ({low:.2f} to {high:.2f}) times" in does_change_matter(view).detail
     assert accuracy == "The risks rank people well."
     caseload = results.restricted["caseload"].query("not reoffended")["risk"].dropna()
     assert forecast.startswith(f"About {caseload.sum():.0f} of {len(caseload):,} people")
@@ -53,7 +50,7 @@ def test_no_signal():
         results_of(1500, world=World(hazard_ratio=1, static_ratio=1))
     )
     assert score == "The scale does not clearly predict here beyond “static”."
-    assert matters == "There is no clear sign that change matters."
+    assert matters == "These data cannot tell whether change matters."
     assert "no clearly better than chance" in accuracy
     assert "the stated risks lie close together" in accuracy
 
@@ -71,9 +68,7 @@ def test_nobody_drifts_so_change_is_not_said_to_matter():
     matters = headlines(
         results_of(6000, world=World(drift=0, trend=0, sem=3.5, bounded=False), only="change")
     )[2]
-    assert (
-        matters == "Later scores add to the first, but the direction of change adds nothing clear."
-    )
+    assert matters == "These data cannot tell whether change matters."
 
 
 def test_a_scale_that_runs_the_wrong_way():

@@ -113,9 +113,11 @@ def test_nobody_worse_than_usual_is_said_once():
     assert "reassessed, none were clearly or possibly worse than" in who_changed(view).headline
 
 
-def test_a_link_that_is_unclear_at_a_lag_is_not_said_to_be_absent():
-    answer = does_change_matter(answering(change_matters="only just before the event"))
-    assert answer.headline.startswith("Change clearly went with reoffending only just before")
+def test_too_few_reoffences_are_not_worded_as_no_sign():
+    view = answering(change_matters="cannot tell")
+    answer, row = does_change_matter(view), view.row("change_effects", term="real_change")
+    assert "cannot tell" in answer.headline
+    assert f"about {row['events_needed']:,.0f} reoffences" in answer.sureness
 
 
 def test_a_forecasts_record_is_given_or_pointed_to():

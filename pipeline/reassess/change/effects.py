@@ -6,18 +6,18 @@ improvers, who had to stay offence-free to be reassessed. Every term here varies
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import Floats, run_starts
 from reassess.change.indices import CATEGORIES, status_so_far
-from reassess.cohort import Scores
+from reassess.change.real_change import MEAN, SHIFT, calibrate
 from reassess.cox.guard_lag import guard_lag
+from reassess.engine.evidence import SIGNIFICANCE
 from reassess.engine.job import Job, JobResult
 from reassess.models.model_frame import ModelFrame
 from reassess.models.terms import AnyTerm, Derived
-from reassess.person_time import rules
 from reassess.stats.cox_estimate import CoxEstimate, fit
 from reassess.stats.errors import MIN_EVENTS, NotEstimableError
 from reassess.threads import in_threads
@@ -26,20 +26,18 @@ from reassess_schema.outputs.reasons import Cause
 from reassess_schema.study.terms import Change, Score
 
 COLUMNS = [
-    "term", "hr", "hr_low", "hr_high", "p", "given", "extra_lag_days", "events", "reason", "cause",
+    "term", "hr", "hr_low", "hr_high", "p", "coef", "se", "events_needed", "given",
+    "extra_lag_days", "events", "reason", "cause",
 ]  # fmt: skip
 
 _NO_CHANGE = NotEstimableError(Cause.NO_VARIATION, "no score changed during time at risk")
-_NO_LATER_CHANGE = NotEstimableError(
-    Cause.NO_VARIATION, "no score changed after a second assessment, during time at risk"
-)
 _NO_SEM = NotEstimableError(Cause.UNKNOWN_ERROR, "rater noise is not known")
 _NO_EVENTS = NotEstimableError(Cause.TOO_FEW_EVENTS, "too few events")
 
 
 @dataclass(frozen=True)
 class EffectModel:
-    """One Cox model, with the study's covariates."""
+    """One Cox model of scores as they are recorded, with the study's covariates."""
 
     frame: ModelFrame
     asked: Mapping[str, AnyTerm]
@@ -49,93 +47,73 @@ class EffectModel:
 
 
 def relate_change(job: Job) -> JobResult:
-    frame, lagged = job.frame(), job.frame(guard_lag(job))
-    specs = [*_as_dated(job, frame), *_guarded(job, frame, lagged)]
-    lines = [line for fitted in in_threads(_fit, specs) for line in fitted]
-    return job.result({"change_effects": pd.DataFrame(lines, columns=COLUMNS)})
+    frame = job.frame()
+    recorded = [line for lines in in_threads(_fit, [*_as_recorded(job, frame)]) for line in lines]
+    table = pd.DataFrame([*true_effects(job, frame), *recorded], columns=COLUMNS)
+    return job.result({"change_effects": table})
 
 
-def _as_dated(job: Job, frame: ModelFrame) -> Iterator[EffectModel]:
+def true_effects(job: Job, frame: ModelFrame) -> list[dict[str, Any]]:
+    """The rows for a point of true change, and for a point of true difference between people."""
+    model = job.frame(guard_lag(job))
+    rows: dict[str, dict[str, Any]] = {}
+    try:
+        if still := _if_still(model, Change(job.scale)):
+            raise still
+        calibration = calibrate(job, frame, model)
+        model = calibration.model
+        # Differences between people can be measured even where nobody changes.
+        between = rows[MEAN] = calibration.true_effect(MEAN)
+        within = rows[SHIFT] = calibration.true_effect(SHIFT)
+        if between["p"] < SIGNIFICANCE and between["coef"] * job.definition.direction > 0:
+            within["events_needed"] = _events_needed(within, between, frame.time.events)
+    except NotEstimableError as error:
+        rows = dict.fromkeys((SHIFT, MEAN), error.columns) | rows
+    return [
+        {"term": term, "reason": "", "events": model.time.events, **rows[own]}
+        | {"given": ", ".join([other, *map(str, frame.encoding.terms)])}
+        | {"extra_lag_days": model.histories.extra_lag}
+        for term, own, other in ((Effect.REAL_CHANGE, SHIFT, MEAN), (Effect.BETWEEN, MEAN, SHIFT))
+    ]
+
+
+def _events_needed(within: Mapping[str, float], between: Mapping[str, float], events: int) -> float:
+    """The events at which the interval for change would no longer hold both 1 and the ratio
+    between people, or NaN if it does not now. Its width falls with their square root.
+    """
+    if not all(within["hr_low"] <= ratio <= within["hr_high"] for ratio in (1, between["hr"])):
+        return np.nan
+    width = np.log(within["hr_high"]) - np.log(within["hr_low"])
+    # The figure is shared, so it must not give back an exact count of events.
+    return float(f"{5 * round(events / 5) * (width / between['coef']) ** 2:.2g}")
+
+
+def _as_recorded(job: Job, frame: ModelFrame) -> Iterator[EffectModel]:
+    """The customary tests. They decide nothing, since they can find a link where nobody changes."""
     first, latest, mean = (Score(rule, job.scale) for rule in ("first", "latest", "cumulative"))
     change = Change(job.scale)
-    still = _if_still(frame, change, _NO_CHANGE)
-    yield _after_reliable_change(job, frame, Effect.IMPROVED, Effect.DETERIORATED)
-    yield EffectModel(frame, {Effect.GIVEN_FIRST: change}, [first], still)
-    yield EffectModel(frame, {Effect.GIVEN_LATEST: change}, [latest], still)
-    # Two scores measure even an unchanging person better than one, so change "predicts" given
-    # the first score. Given the mean, it predicts only if the order of the scores matters.
-    yield EffectModel(frame, {Effect.GIVEN_MEAN: change}, [mean], still)
-    yield EffectModel(frame, {Effect.LATEST: latest})
+    still = _if_still(frame, change)
+    why_not = still or (None if job.measurement.sem else _NO_SEM)
+    yield EffectModel(frame, _reliable_change(job), [first], why_not)
+    if job.cohort.study.analysis.details:
+        yield EffectModel(frame, {Effect.GIVEN_FIRST: change}, [first], still)
+        yield EffectModel(frame, {Effect.GIVEN_LATEST: change}, [latest], still)
+        yield EffectModel(frame, {Effect.GIVEN_MEAN: change}, [mean], still)
+        yield EffectModel(frame, {Effect.LATEST: latest})
 
 
-def _guarded(job: Job, frame: ModelFrame, lagged: ModelFrame) -> Iterator[EffectModel]:
-    """Order can also matter where nobody changes: the latest score may reflect an offence that is
-    not yet on record, and the intake score may be the least valid. These models allow for both.
-    """
-    scores, scale = job.cohort.scores[job.scale], job.scale
-    first, mean = Score("first", scale), Score("cumulative", scale)
-    _, shift = _mean_and_shift(scores)
-    whole = Derived("shift", scale, shift)
-    still = _if_still(lagged, whole, _NO_CHANGE)
-    yield EffectModel(lagged, {Effect.SHIFT_LAGGED: whole}, [mean], still)
-
-    later_mean, later_shift = _after_intake(scores)
-    since = Derived("shift after intake", scale, later_shift)
-    given: list[AnyTerm] = [first, Derived("mean of later scores", scale, later_mean)]
-    for name, rows in (
-        (Effect.SHIFT_AFTER_INTAKE, frame),
-        (Effect.SHIFT_AFTER_INTAKE_LAGGED, lagged),
-    ):
-        yield EffectModel(rows, {name: since}, given, _if_still(rows, since, _NO_LATER_CHANGE))
-
-    worse = job.definition.direction * shift > 0
-    sides: dict[str, AnyTerm] = {
-        Effect.SHIFT_BETTER_LAGGED: Derived("shift for the better", scale, shift * ~worse),
-        Effect.SHIFT_WORSE_LAGGED: Derived("shift for the worse", scale, shift * worse),
-    }
-    yield EffectModel(lagged, sides, [mean], still)
-    yield _after_reliable_change(job, lagged, Effect.IMPROVED_LAGGED, Effect.DETERIORATED_LAGGED)
-
-
-def _mean_and_shift(scores: Scores) -> tuple[Floats, Floats]:
-    """At each assessment: the mean so far, and how far the recency-weighted mean is above it.
-
-    This shift is a contrast of late scores against early ones. It uses them all, so it is less
-    noisy than the latest less the first.
-    """
-    history = rules.ScoreHistory(scores)
-    mean = rules.cumulative(history).value
-    # Rounding error must not pass for change.
-    return mean, (rules.weighted(history).value - mean).round(9)
-
-
-def _after_intake(scores: Scores) -> tuple[Floats, Floats]:
-    """`_mean_and_shift` without each episode's first score, which stands only until the second."""
-    later = ~run_starts(scores.episode)
-    mean, shift = scores.value.copy(), np.zeros(len(scores))
-    mean[later], shift[later] = _mean_and_shift(scores.where(later))
-    return mean, shift
-
-
-def _after_reliable_change(
-    job: Job, frame: ModelFrame, better: Effect, worse: Effect
-) -> EffectModel:
-    sem = job.measurement.sem
+def _reliable_change(job: Job) -> dict[str, AnyTerm]:
     category = np.full(len(job.cohort.scores[job.scale]), CATEGORIES.index("unchanged"))
     if error := job.measurement.label_error:
         category = status_so_far(job.cohort, job.scale, error)[1]
-    reliable: dict[str, AnyTerm] = {
-        term: Derived(f"{name} category", job.scale, 1.0 * (category == CATEGORIES.index(name)))
-        for term, name in ((better, "improved"), (worse, "deteriorated"))
+    return {
+        term: Derived(f"{term} category", job.scale, 1.0 * (category == CATEGORIES.index(term)))
+        for term in (Effect.IMPROVED, Effect.DETERIORATED)
     }
-    why_not = _if_still(frame, Change(job.scale), _NO_CHANGE) or (None if sem else _NO_SEM)
-    return EffectModel(frame, reliable, [Score("first", job.scale)], why_not)
 
 
-def _if_still(
-    frame: ModelFrame, term: Change | Derived, error: NotEstimableError
-) -> NotEstimableError | None:
-    return None if frame.histories.scratch()[term].at(frame.rows).any() else error
+def _if_still(frame: ModelFrame, change: Change) -> NotEstimableError | None:
+    return None if frame.histories.scratch()[change].at(frame.rows).any() else _NO_CHANGE
 
 
 def _fit(spec: EffectModel) -> list[dict[str, object]]:
@@ -173,7 +151,7 @@ def _events(frame: ModelFrame, term: AnyTerm) -> int:
 
 def _in_words(term: AnyTerm) -> str:
     if isinstance(term, Score):
-        return "mean score so far" if term.rule == "cumulative" else f"{term.rule} score"
+        return MEAN if term.rule == "cumulative" else f"{term.rule} score"
     return "change" if isinstance(term, Change) else str(term)
 
 
@@ -182,4 +160,6 @@ def _hazard_ratio(estimate: CoxEstimate, name: str, events: int) -> dict[str, fl
     if events < MIN_EVENTS:
         wider = np.maximum(estimate.robust_variance, estimate.variance)
         estimate = replace(estimate, robust_variance=wider)
-    return estimate.hazard_ratio(name)
+    at = estimate.names.index(name)
+    logs = {"coef": estimate.coef[at], "se": estimate.standard_errors[at]}
+    return estimate.hazard_ratio(name) | logs

@@ -61,3 +61,13 @@ def likelihood_ratio_test(loglik: float, nested_loglik: float, freedom: int) -> 
     """
     chisq = max(2 * (loglik - nested_loglik), 0)
     return chisq, special.chdtrc(freedom, chisq) if freedom > 0 else np.nan
+
+
+def fieller_interval(a: float, a_se: float, b: float, b_se: float, z: float = Z95) -> Interval:
+    """The ratio a / b of independent normal estimates, with the limits of Fieller (1954).
+
+    They are the roots in r of (a − rb)² = z² (a_se² + r² b_se²), and need |b| > z × b_se.
+    """
+    lead = b**2 - (z * b_se) ** 2
+    margin = z * np.sqrt(lead * a_se**2 + (a * b_se) ** 2)
+    return Interval(float(a / b), float((a * b - margin) / lead), float((a * b + margin) / lead))

@@ -38,7 +38,6 @@ _PERIODS = {
     PeriodKind.UNOBSERVED: "Days in “{}” were not at risk, an event in them ended follow-up "
     "without counting, and rates at a fixed horizon were censored where they began.",
 }
-_CHANGE_TERMS = (Effect.GIVEN_FIRST, Effect.GIVEN_LATEST, Effect.GIVEN_MEAN)
 _ABOUT_NOISE = "An error that lasts from one form to the next can pass for a true score."
 
 
@@ -222,11 +221,11 @@ def _change(shared: View) -> Iterator[str]:
         )
     if any(row.has("change_a_year") for row in shared.rows("growth")):
         yield "Growth was described by linear mixed models with random intercepts and slopes."
-    if any(row["hr"] for row in shared.rows("change_effects") if row["term"] in _CHANGE_TERMS):
+    if any(row["hr"] for row in shared.rows("change_effects", term=Effect.REAL_CHANGE)):
         yield (
-            "Change was related to reoffending in Cox models in which it varied with time. It was "
-            "taken to matter only if it added to the mean score with scores lagged by "
-            f"{SHORTEST} days or more, both with and without the intake score."
+            "Change was related to reoffending in a Cox model of the mean score so far and a "
+            "contrast of late against early scores, both lagged. Each was corrected for "
+            "measurement error by regression calibration on later scores, with Fieller's interval."
         )
 
 

@@ -42,7 +42,7 @@ def test_nobody_is_labelled(value, scale, reason):
     assert "measurement" not in found.tables
     assert reason in notes(found)
     effects = related(*study)
-    assert effects["hr"][:2].isna().all()
+    assert effects["hr"][["real_change", "improved", "deteriorated"]].isna().all()
     assert [*effects["hr"].isna()] == [*(effects["reason"] != "")]
 
 
@@ -51,7 +51,7 @@ def test_repeats_of_yes_or_no_are_not_called_copies():
 
 
 def test_nobody_reassessed():
-    study = study_of(steady(40, 1), events=EVENTS, scale={"sem": 2, "cutoff": 12})
+    study = study_of(steady(40, 1), events=EVENTS, scale={"sem": 2, "cutoff": 12}, details=True)
     assert {*described(*study).restricted["change"]["category"]} == {"not reassessed"}
     assert [*related(*study)["hr"].dropna().index] == ["latest_given_covariates"]
 

@@ -82,5 +82,5 @@ def test_a_true_effect_is_recovered():
 def test_every_study_gives_a_table():
     tables = {name: study(1) for name, study in change.STUDIES.items()}
     assert [*tables["noise"]["world"]] == [*change.WORLDS]
-    assert [*tables["effects"]["world"]] == [*change.EFFECT_WORLDS]
+    assert [*tables["ratios"]["world"].unique()] == [*change.EFFECT_WORLDS]
     assert all(len(table) >= len(change.EFFECT_WORLDS) for table in tables.values())

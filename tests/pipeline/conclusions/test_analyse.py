@@ -26,7 +26,7 @@ def test_scores_that_drift_fast():
 
 def test_scores_that_say_nothing():
     found = answers(results_of(1500, world=World(hazard_ratio=1, static_ratio=1)))["answer"]
-    assert found["scale_predicts"] == found["change_matters"] == "no clear sign"
+    assert [*found[["scale_predicts", "change_matters"]]] == ["no clear sign", "cannot tell"]
     assert found["risk_ranks"] == "no better than chance"
 
 

@@ -7,71 +7,30 @@ from reassess.cox.conclusions import advice
 from reassess_schema.outputs.change.effects import Effect
 from tests.pipeline.conclusions.helpers import RISK, STRENGTHS, answer, drawn, ratio
 
-BASE = [{"base_rate": 0.36, "base_days": 365}]
 
-
-def effects(hr=1.1, **changed):
-    """Every term is clear unless it is given another p-value, or a ratio and a p-value."""
-    given = {term: changed.get(term.name.lower(), 0.001) for term in Effect}
-    return [
-        ratio(*(each if isinstance(each, tuple) else (hr, each)), term=term, extra_lag_days=0)
-        for term, each in given.items()
+@pytest.mark.parametrize(
+    ("within", "between", "expected"),
+    [
+        ((1.1, 1.001, 1.2, 0.049), (1.1, 0.001), "yes"),
+        ((1.03, 1.01, 1.05, 0.003), (1.1, 0.001), "yes"),
+        ((1.1, 1.001, 1.2, 0.049), (1.0, 0.9), "yes"),
+        ((1.02, 0.95, 1.099, 0.5), (1.1, 0.001), "no clear sign"),
+        ((0.9, 0.85, 0.95, 0.001), (1.1, 0.001), "no clear sign"),
+        ((1.02, 0.95, 1.101, 0.5), (1.1, 0.001), "cannot tell"),
+        ((1.02, 0.95, 1.099, 0.5), (1.1, 0.05), "cannot tell"),
+        ((0.8, 0.75, 0.85, 0.001), (0.9, 0.001), "cannot tell"),
+        ((None, None, None, None), (1.1, 0.001), "cannot tell"),
+    ],
+)
+@pytest.mark.parametrize(("scale", "power"), [(RISK, 1), (STRENGTHS, -1)])
+def test_the_interval_for_real_change_decides(within, between, expected, scale, power):
+    hr, low, high = (each and each**power for each in within[:3])
+    low, high = (low, high)[::power]
+    rows = [
+        ratio(hr, within[3], term=Effect.REAL_CHANGE, hr_low=low, hr_high=high, extra_lag_days=120),
+        ratio(between[0] ** power, between[1], term=Effect.BETWEEN),
     ]
-
-
-@pytest.mark.parametrize(
-    ("changed", "expected"),
-    [
-        ({"shift_lagged": 0.0499, "shift_after_intake_lagged": 0.0999}, "yes"),
-        ({"given_mean": 0.5}, "yes"),
-        ({"shift_after_intake_lagged": 0.1}, "no clear sign"),
-        ({"shift_after_intake_lagged": (0.9, 0.001)}, "no clear sign"),
-        ({"shift_after_intake_lagged": None}, "cannot tell"),
-        ({"shift_lagged": 0.05}, "only just before the event"),
-        ({"shift_lagged": 0.05, "shift_after_intake": 0.1}, "no clear sign"),
-        ({"shift_lagged": 0.05, "given_mean": 0.05}, "no clear sign"),
-        ({"shift_lagged": None}, "cannot tell"),
-        ({"given_first": (None, None)}, "cannot tell"),
-    ],
-)
-def test_change_matters_only_at_a_lag_and_after_intake(changed, expected):
-    tables = {"change_effects": effects(**changed), "analysed": BASE}
-    assert answer(change.change_matters, "change_matters", **tables) == expected
-    for question in ("rate_after_change", "change_carried_by"):
-        assert bool(drawn(change.change_matters, question, **tables)) == (expected == "yes")
-
-
-@pytest.mark.parametrize(
-    ("hr", "scale", "expected"),
-    [
-        (0.9, STRENGTHS, ["yes", "yes"]),
-        (0.9, RISK, ["no clear sign", "the wrong way"]),
-        (1.0, RISK, ["cannot tell", "cannot tell"]),
-    ],
-)
-def test_change_must_go_the_scales_way(hr, scale, expected):
-    found = [
-        answer(change.change_matters, question, scale, change_effects=effects(hr))
-        for question in ("change_matters", "direction_adds")
-    ]
-    assert found == expected
-
-
-@pytest.mark.parametrize(
-    ("better", "worse", "carrier", "rates"),
-    [
-        (0.0999, 0.0999, "both", [1 - 0.8, 1 - 0.4096]),
-        (0.0999, 0.1, "improvement", [1 - 0.8, None]),
-        (0.1, 0.0999, "deterioration", [None, 1 - 0.4096]),
-    ],
-)
-def test_rates_are_quoted_only_for_a_direction_that_was_found(better, worse, carrier, rates):
-    ratios = {"improved_lagged": (0.5, 0.0499), "deteriorated_lagged": (2, 0.0499)}
-    found = effects(shift_better_lagged=better, shift_worse_lagged=worse, **ratios)
-    tables = {"change_effects": found, "analysed": BASE}
-    assert answer(change.change_matters, "change_carried_by", **tables) == carrier
-    quoted = drawn(change.change_matters, "rate_after_change", **tables)
-    assert [each.value for each in quoted] == pytest.approx(rates)
+    assert answer(change.change_matters, "change_matters", scale, change_effects=rows) == expected
 
 
 def loss(low, high, **more):

@@ -1,7 +1,5 @@
 """Which score to use, whether change matters and how often to reassess."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,16 +68,6 @@ def test_scores_that_follow_the_offence_win_nothing():
     world = validation.RULE_WORLDS["2,000 people, scores rise after the offence"]
     found = validation.rule_trials(world, range(2))
     assert (found["departure_best_bic"], found["departure"]) == (1, 0)
-
-
-def test_change_that_only_follows_the_offence_does_not_matter_and_real_change_does():
-    found = validation.change_trials(
-        validation.CHANGE_WORLDS["scores rise after the offence"], range(4), people=1_000
-    )
-    assert found["yes_unguarded"] == 1
-    assert found["just_before"] >= 0.75
-    real = replace(validation.STILL, drift=4, stable_ratio=1.2)
-    assert validation.change_trials(real, range(2))["yes"] == 1
 
 
 @pytest.mark.parametrize(("late", "expected"), [(0, 120), (200, 200), (900, 365)])

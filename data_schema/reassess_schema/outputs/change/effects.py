@@ -10,28 +10,22 @@ from reassess_schema.outputs.columns import (
     P,
     count,
     each,
+    estimate,
     label,
 )
-from reassess_schema.outputs.spec import TableSpec
+from reassess_schema.outputs.spec import Absent, TableSpec
 from reassess_schema.parts import Part
 
 
 class Effect(StrEnum):
-    """A *shift* is the recency-weighted mean of a person's scores less their plain mean."""
-
+    REAL_CHANGE = "real_change"
+    BETWEEN = "between_people"
     IMPROVED = "improved"
     DETERIORATED = "deteriorated"
     GIVEN_FIRST = "change_given_first"
     GIVEN_LATEST = "change_given_latest"
     GIVEN_MEAN = "change_given_mean"
     LATEST = "latest_given_covariates"
-    SHIFT_LAGGED = "shift_lagged"
-    SHIFT_AFTER_INTAKE = "shift_after_intake"
-    SHIFT_AFTER_INTAKE_LAGGED = "shift_after_intake_lagged"
-    SHIFT_BETTER_LAGGED = "shift_for_the_better_lagged"
-    SHIFT_WORSE_LAGGED = "shift_for_the_worse_lagged"
-    IMPROVED_LAGGED = "improved_lagged"
-    DETERIORATED_LAGGED = "deteriorated_lagged"
 
 
 CHANGE_EFFECTS = TableSpec(
@@ -40,9 +34,21 @@ CHANGE_EFFECTS = TableSpec(
     "whether change goes with reoffending",
     [
         PAIR,
-        label("term", "the term; they include `improved` and `deteriorated`", key=True),
+        label(
+            "term",
+            "`real_change` and `between_people`, for a point of true score; `improved` and "
+            "`deteriorated`; and four more with `details = true`",
+            key=True,
+        ),
         HAZARD_RATIO,
         P,
+        estimate("coef", "the log hazard ratio"),
+        estimate("se", "its standard error, allowing for all that was estimated"),
+        estimate(
+            "events_needed",
+            "for a `real_change` that cannot tell: about how many events it would take",
+            blank=Absent.NOT_APPLICABLE,
+        ),
         label("given", "the model's other terms"),
         count("extra_lag_days", "how much later each score is used"),
         each(EVENTS, exact_only=True),

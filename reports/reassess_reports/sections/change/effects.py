@@ -1,14 +1,14 @@
 """The link between change and reoffending."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Mapping
 
 from reassess_reports import wording
 from reassess_reports.document import Blocks, Table, fold, table
-from reassess_reports.sections.change.page_one_effects import does_change_matter, effect_figure
-from reassess_reports.view import Row, View
+from reassess_reports.sections.change.page_one_effects import TRUE_EFFECTS, does_change_matter
+from reassess_reports.view import View
 from reassess_schema.outputs.change.effects import Effect
 
-_AS_DATED = {
+_AS_RECORDED = {
     Effect.IMPROVED: "Reliably improved so far",
     Effect.DETERIORATED: "Reliably deteriorated so far",
     Effect.GIVEN_FIRST: "Does reassessment add to the first score? A point of rise",
@@ -16,46 +16,39 @@ _AS_DATED = {
     Effect.GIVEN_MEAN: "Does the direction add to the mean score? A point of rise",
     Effect.LATEST: "Does the scale add to the covariates? A point of latest score",
 }
-_GUARDED = {
-    Effect.SHIFT_LAGGED: "A point of shift",
-    Effect.SHIFT_AFTER_INTAKE: "A point of shift, without the intake score",
-    Effect.SHIFT_AFTER_INTAKE_LAGGED: "A point of shift, without the intake score",
-    Effect.SHIFT_BETTER_LAGGED: "A point of shift, among those who got better",
-    Effect.SHIFT_WORSE_LAGGED: "A point of shift, among those who got worse",
-    Effect.IMPROVED_LAGGED: "Reliably improved so far",
-    Effect.DETERIORATED_LAGGED: "Reliably deteriorated so far",
-}
+_TRUE = (
+    "For a point of true score. A shift is a mean that favours recent scores, less the mean of "
+    "them all. Later scores show how much of it is true."
+)
+_CUSTOMARY = (
+    "The customary tests, which do not decide the answer. They can find a link where nobody "
+    "changes: two scores measure a person better than one, an intake score may be less accurate, "
+    "and a score may reflect an offence not yet on record."
+)
 
 
 def effects(view: View) -> Blocks:
-    if not (rows := view.rows("change_effects")):
+    if not view.rows("change_effects"):
         return
-    yield does_change_matter(view).finding
-    if any(row["hr"] for row in rows if row["term"] != Effect.LATEST):
-        yield effect_figure(view)
-        yield fold("The tests", *_tests(view, rows))
-
-
-def _tests(view: View, rows: list[Row]) -> Iterator[Table | None]:
-    estimates: dict[str, Callable[[Row], object]] = {
-        "Given": lambda r: r["given"] or "nothing else",
-        "Hazard ratio": lambda r: r["reason"] or wording.interval(r, "hr"),
-        "p": lambda r: wording.p_value(r["p"]),
-    }
-    yield table(
-        f"Each model uses the scores dated before each day. {wording.base_rate(view)} These ratios "
-        "can be above 1 where nobody changes: two scores measure a person better than one, an "
-        "intake score may be less accurate, and a score may reflect an offence not yet on record.",
-        [row for row in rows if row["term"] in _AS_DATED],
-        {"Term": lambda r: _AS_DATED[r["term"]], **estimates},
+    answer = does_change_matter(view)
+    yield answer.finding
+    yield answer.figure
+    yield fold(
+        "The tests",
+        _tests(view, _TRUE, TRUE_EFFECTS),
+        _tests(view, _CUSTOMARY, _AS_RECORDED) if view.study.analysis.details else None,
     )
-    yield table(
-        "The stricter tests. A shift is a mean that favours recent scores, less the mean of them "
-        "all. Change matters only if it holds at the lag, with and without the intake score.",
-        [row for row in rows if row["term"] in _GUARDED],
+
+
+def _tests(view: View, caption: str, names: Mapping[Effect, str]) -> Table | None:
+    rows = [row for row in view.rows("change_effects") if row["term"] in names]
+    return table(
+        f"{caption} {wording.base_rate(view)}",
+        rows if any(row["hr"] for row in rows) else [],
         {
-            "Term": lambda r: _GUARDED[r["term"]],
-            "Lag, days": lambda r: r["extra_lag_days"],
-            **estimates,
+            "Term": lambda r: names[r["term"]],
+            "Given": lambda r: r["given"] or "nothing else",
+            "Hazard ratio": lambda r: r["reason"] or wording.interval(r, "hr"),
+            "p": lambda r: wording.p_value(r["p"]),
         },
     )
