@@ -101,5 +101,5 @@ def test_a_model_that_has_lost_its_drift_model_is_refused(tmp_path):
     content["outcomes"]["any"]["drift"] = {}
     (path := tmp_path / "model.json").write_text(json.dumps(content))
     settings, frames = agency()
-    with pytest.raises(InputError, match="do not fit together"):
+    with pytest.raises(InputError, match=r"outcomes\.any\.drift"):
         reassess.score(settings, path, **frames)
