@@ -64,6 +64,9 @@ def trial(name, number, people=PEOPLE):
     fell, rose, count = really_changed(model.latest, model.fell_or_rose, model.prior, error.sem)
     falls, rises = np.sum(moved < -error.sem.value), np.sum(moved > error.sem.value)
     truth = falls + rises
+    verdicts, chances = model.verdicts(model.latest), model.chances(model.latest)
+    called, rises_judged = verdicts["probability"] >= POSSIBLE_FROM, verdicts["direction"].cat.codes
+    real = np.array([-moved, moved]) > error.sem.value
     line = {
         "world": name,
         "labelled": 1,
@@ -73,8 +76,11 @@ def trial(name, number, people=PEOPLE):
         "flagged": flagged.mean(),
         **{each: flagged[band == each].mean() for each in SCORE_BANDS if each in band},
         "if_even": np.mean(even != 1),
-        "stated_if_flagged": model.chances(model.latest).max(axis=0)[flagged].mean(),
-        "possible_or_clear": np.mean(model.chances(model.latest).max(axis=0) >= POSSIBLE_FROM),
+        "stated_if_flagged": verdicts["probability"][flagged].mean(),
+        "possible_or_clear": called.mean(),
+        "sharp_rise": np.mean(verdicts["sharp_move"] > 0),
+        "found": np.sum(called & np.choose(rises_judged, real)) / max(truth, 1),
+        "found_unchecked": np.sum(real & (chances >= POSSIBLE_FROM)) / max(truth, 1),
         "truly_changed": truth / people,
         "estimate": count.value / people,
         "width": (count.high - count.low) / people,
@@ -87,8 +93,8 @@ def trial(name, number, people=PEOPLE):
 
 def calibration_lines(model, moved):
     """For each band of stated probability: its sum, the changes that were real, and its size."""
-    chances = model.chances(model.latest)
-    stated, way = chances.max(axis=0), 2 * chances.argmax(axis=0) - 1
+    verdicts = model.verdicts(model.latest)
+    stated, way = verdicts["probability"], 2 * verdicts["direction"].cat.codes - 1
     real, band = way * moved > model.prior.real_points, banded(stated, BANDS)
     return [
         {"band": each, "stated": stated[at].sum(), "real": real[at].sum(), "people": at.sum()}
@@ -132,8 +138,16 @@ def counts(cohorts):
     return survey(cohorts)[0][[*columns, "of_falls", "of_rises"]].reset_index()
 
 
+def beside_scores(cohorts):
+    names = ["tidy", "drift; tidy", "a fifth leap", "acute swings"]
+    lines = pd.DataFrame(trial(name, n)[0] for name in names for n in range(cohorts))
+    columns = ["possible_or_clear", "sharp_rise", "found", "found_unchecked"]
+    return lines.groupby("world", sort=False)[columns].mean().reset_index()
+
+
 STUDIES: dict[str, Callable[[int], pd.DataFrame]] = {
     "false_flags": false_flags,
     "probabilities": lambda cohorts: calibration_table(survey(cohorts)[1]),
     "counts": counts,
+    "beside_scores": beside_scores,
 }

@@ -47,7 +47,9 @@ def test_a_caseload_says_who_needs_attention(pages):
     ames = pages.caseload(Group.OFFICER, " AMES")
     assert (ames.people, ames.overdue) == (("held", "once", "worse"), 1)
     text = words(pages.caseload_html(ames, str))
-    assert "last 90 days 1: held New deterioration, clear or possible 1: worse Overdue" in text
+    assert (
+        "last 90 days 1: held New deterioration: clear, possible or sharp 1: worse Overdue" in text
+    )
     assert "1: worse Overdue 1: once" in text
     assert "stable: clear deterioration, new (first 3; 24 on 1 Dec 2024)" in text
     assert "stable: assessed once (9 on 8 Jun 2023)" in text

@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 
 from case_files import AWKWARD, FORMS, run_of, stored, words, written_pages
 from reassess import InputError
-from reassess.simulate import simulate
+from reassess.simulate import ExportWorld, simulate, simulate_export
 from reassess_reports.pages import Pages
 from reassess_reports.pages.chart import MARGIN, chart
 from reassess_reports.pages.records import CaseFile, Records
 from reassess_reports.pages.risk import doubts, per_100
+from reassess_reports.pages.scores import points, summary
 from reassess_reports.render.charts.canvas import BLUE, INK, ORANGE, Dot, Label
 from reassess_reports.saved_models.card import CANNOT_RANK
 from support import REFERENCE, tiny
@@ -53,7 +54,7 @@ def pages(tmp_path_factory):
                 "Custody From 4 Nov 2024, with no release on record",
                 "No risk is stated: in custody.",
                 "Within noise.",
-                "is no more likely.",
+                "the scores show no settled change.",
                 "None moved.",
                 "No score to use today. Scores last 150 days. The latest is 16, from 1 Jul 2024.",
             ],
@@ -88,10 +89,13 @@ def pages(tmp_path_factory):
                 "Score to use today: 13.",
                 "That is the mean of the last two scores. It is on the risky side of the cut-off "
                 "(12). The latest is 24, from 1 Dec 2024.",
-                "Clear deterioration. The score was 3 on 10 Jan 2022, and 24 on 1 Dec 2024. From "
-                "all 3 assessments, the chance of a real rise",
-                "Clear deterioration. The score was 23 on 10 Jan 2022, and 2 on 1 Dec 2024. From "
-                "all 3 assessments, the chance of a real fall",
+                "Clear deterioration. The score was 3 on 10 Jan 2022, and 24 on 1 Dec 2024. The "
+                "latest is a sharp rise from 2,",
+                "Clear deterioration. The score was 23 on 10 Jan 2022, and 2 on 1 Dec 2024. The "
+                "latest is a sharp fall from 24,",
+                "The verdict compares estimates from their 3 assessments",
+                "The chance of a real rise",
+                "The chance of a real fall",
                 "This includes scores given after they reoffended.",
                 "Worse: item3 (0 → 2),",
                 "item12 (0 → 2) and 1 more.",
@@ -164,12 +168,37 @@ def test_every_risk_level_and_verdict_is_the_one_in_the_tables(pages):
         low, high = re.search(r"means (?:([\d.]+)|up) to ([\d.]+) in 100", text).groups()
         assert float(low or 0) <= float(risk) <= float(high)
         if who in verdicts.index and "Reoffended" not in text and "Earlier episodes" not in text:
-            found = re.search(r"(Within|Possible|Clear) (noise|impro|deter)", text)
+            found = re.search(r"(Within|Possible|Clear|Sharp) (noise|impro|deter|rise|fall)", text)
             own = verdicts.loc[who]
-            assert own["verdict"].startswith(found[1].lower())
-            assert found[2] == "noise" or own["direction"].startswith(found[2])
+            assert own["verdict"].startswith(found[1].lower().replace("sharp", "within"))
+            assert own["verdict"] == "within noise" or own["direction"].startswith(found[2])
             checked.add(found[1])
-    assert checked == {"Within", "Possible", "Clear"}
+    assert checked >= {"Within", "Possible", "Clear"}
+
+
+def test_every_verdict_makes_sense_beside_its_scores(tmp_path):
+    export = simulate_export(500, ExportWorld(acute_days=40, programme_change=-3))
+    pages = run_of(tmp_path / "run", export.study, export.frames, only="change")
+    records, seen = Records(pages.run, pages.run.about("episodes")["person_id"].unique()), set()
+    for who in pages.run.about("current_change")["person_id"].unique():
+        file = CaseFile.of(records, who)
+        for verdict in file.lines("current_change"):
+            *_, before, latest = (s.score for s in file.lines("assessments", scale=verdict.scale))
+            said = summary(file, verdict.scale).statements
+            (said,) = (each for each in said if each.detail.startswith("The score was"))
+            text, moved = f"{said.headline} {said.detail}", latest - verdict.baseline
+            estimates = verdict.estimate_then, verdict.estimate_now
+            assert all(points(each) in text for each in estimates)
+            for sign, way, name in ((1, "rise", "deterioration"), (-1, "fall", "improvement")):
+                assert f"real {way}" not in text or sign * moved > 0
+                if name in said.headline:
+                    assert sign * moved > 0 and sign * (estimates[1] - estimates[0]) > 0
+                    assert sign * (latest - before) > -4 * verdict.real_points
+                if sign * (latest - before) > 5.5 * verdict.real_points:
+                    assert f"sharp {way} from {points(before)}" in text
+                    assert said.alarming or sign < 0
+            seen.add(said.headline)
+    assert seen >= {"Sharp rise.", "Sharp fall.", "Possible improvement.", "Clear deterioration."}
 
 
 def test_a_risk_above_that_of_an_outcome_that_includes_it_is_flagged(tmp_path):

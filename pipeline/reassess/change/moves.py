@@ -37,6 +37,14 @@ class Moves:
     """The years over which the true score could have drifted, discounted for reversion."""
     baseline: Floats
     rater_shift: Floats
+    score: Floats
+    """As it was recorded."""
+    now: Floats
+    """The estimate of the true score. Less `size`, it is that of the baseline."""
+    step: Floats
+    """The recorded move from the assessment before."""
+    step_index: Floats
+    """The reliable change index of that move."""
 
     def at(self, rows: Ints | Mask | slice) -> "Moves":
         return Moves(**{name: values[rows] for name, values in vars(self).items()})
@@ -55,17 +63,20 @@ def moves_of(cohort: Cohort, scores: Scores, error: ErrorModel, baseline: Baseli
         since = np.maximum(heads, rows - USUAL_FORMS)
         until = np.maximum(rows, since + 1)
         size, variance = _above_usual(readings, since, until)
-        time: Floats = np.ones(len(scores))
+        now, time = readings.value, np.ones(len(scores))
     else:
         since, until = heads, heads + 1
-        size, variance = _since_first(readings, error)
+        now, size, variance = _since_first(readings, error)
         time = _drift_time((scores.day - scores.day[heads]) / YEAR, error.drift)
     start = _mean_of(scores.value, since, until)
     # A person's error is read at their own level, which their mean shows better than two scores.
     level = _mean_of(scores.value, np.maximum(heads, rows - USUAL_FORMS), rows + 1)
     unit = error.sem.value * np.sqrt(error.curve.at(level))
     variance = variance * unit**2 + error.rater_variance(cohort, scores, since)
-    return Moves(size, variance, unit, time, start, added - _mean_of(added, since, until))
+    shift, before = added - _mean_of(added, since, until), np.maximum(heads, rows - 1)
+    step, (move, sem) = scores.value - scores.value[before], error.moves(cohort, scores, before)
+    index = move / (np.sqrt(2) * sem)
+    return Moves(size, variance, unit, time, start, shift, scores.value, now, step, index)
 
 
 def _readings(scores: Scores, error: ErrorModel, added: Floats) -> Observations:
@@ -77,8 +88,8 @@ def _readings(scores: Scores, error: ErrorModel, added: Floats) -> Observations:
     return replace(readings, value=readings.value - added)
 
 
-def _since_first(readings: Observations, error: ErrorModel) -> tuple[Floats, Floats]:
-    """True change since the first assessment, and its error variance in units of the noise's.
+def _since_first(readings: Observations, error: ErrorModel) -> tuple[Floats, Floats, Floats]:
+    """The true score, its change since the first, and that change's variance in the noise's units.
 
     The true score is a random walk with a start and a trend of the person's own, both unknown.
     Generalised least squares, through the Kalman (1960) filter, gives the trend, and the change is
@@ -87,20 +98,24 @@ def _since_first(readings: Observations, error: ErrorModel) -> tuple[Floats, Flo
     """
     position = run_positions(readings.episode)
     if not position.any():
-        return np.zeros(len(position)), np.zeros(len(position))
+        return readings.value, np.zeros(len(position)), np.zeros(len(position))
     first_gaps = np.diff(readings.day)[position[1:] == 1] / YEAR
     drift = _LEAST_DRIFT / float(np.median(first_gaps))
     if error.drift:
         drift = max(drift, error.drift.drift / error.sem.value**2)
     gains = Gains.of(readings, Drift(0, 0, 1e7, drift, 1))
     years, time = gains.years, gains.innovations(gains.years)
-    score = gains.innovations(readings.value - readings.value[run_heads(readings.episode)])
+    first = readings.value[run_heads(readings.episode)]
+    score = gains.innovations(readings.value - first)
     information, together = (
         gains.recursion(operator.add, term, term)
         for term in (time * time / gains.variance, time * score / gains.variance)
     )
     information[position == 0] = 1
-    return years * together / information, years**2 / information - drift * years
+    size = years * together / information
+    now = first + size + gains.offsets(readings.value - first)
+    now -= gains.offsets(years) * together / information
+    return now, size, years**2 / information - drift * years
 
 
 def _above_usual(readings: Observations, since: Ints, until: Ints) -> tuple[Floats, Floats]:

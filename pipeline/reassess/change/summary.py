@@ -78,7 +78,7 @@ def person_table(
     if change.scale.cutoff is not None:
         table["clinical"] = _clinical(table, change.scale, change.scale.cutoff)
     if model:
-        verdicts = model.verdicts(model.latest).join(model.odds(last[again]))
+        verdicts = model.verdicts(model.latest).join(model.odds())
         table = table.join(verdicts.set_axis(np.flatnonzero(again)))
     table["assessments"] = change.last - change.first + 1
     table["first_date"] = cohort.calendar(episode, scores.day[change.first])
@@ -135,7 +135,7 @@ def _verdict_counts(people: pd.DataFrame, change: FirstToLast, model: VerdictMod
     fell, rose, either = really_changed(
         model.latest, model.fell_or_rose, model.prior, model.error.sem
     )
-    real = [count.named("really_changed") for count in (fell, rose)[:: model.direction]]
+    real = [count.named("really_changed") for count in (fell, rose)[:: model.scale.direction]]
     return clear.join([possible, pd.DataFrame(real, list(DIRECTIONS))]).assign(
         **either.named("either_way"),
         flagged_by_noise=_flagged_by_noise(change, model.error.sem.value) * len(model.episode),

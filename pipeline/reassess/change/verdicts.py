@@ -11,6 +11,7 @@ from reassess.change.moves import Moves, baseline_of, moves_of
 from reassess.change.true_change import Prior
 from reassess.cohort import Cohort, Scores
 from reassess.models.measurement.error import ErrorModel
+from reassess.stats.inference import Z95
 from reassess_schema.outputs.change.categories import (
     CLEAR_FROM,
     POSSIBLE_FROM,
@@ -18,10 +19,13 @@ from reassess_schema.outputs.change.categories import (
     Direction,
     Verdict,
 )
+from reassess_schema.study.scale import Scale
 
 VERDICTS = (Verdict.WITHIN_NOISE.value, Verdict.POSSIBLE.value, Verdict.CLEAR.value)
 """From weakest to strongest."""
 DIRECTIONS = (Direction.IMPROVED.value, Direction.DETERIORATED.value)
+SHARP_FROM = 2.576
+"""Noise alone takes the index between two scores above this one time in 200."""
 
 
 def strength(probability: Floats) -> Ints:
@@ -34,7 +38,7 @@ class VerdictModel:
     """Gives verdicts on one scale, by what its scores before any reoffence show of true change."""
 
     cohort: Cohort
-    direction: int
+    scale: Scale
     error: ErrorModel
     baseline: Baseline
     prior: Prior
@@ -48,8 +52,8 @@ class VerdictModel:
         scores, baseline = cohort.before_reoffence(name), baseline_of(cohort, name)
         last = run_ends(scores.episode) & ~run_starts(scores.episode)
         latest = moves_of(cohort, scores, error, baseline).at(last)
-        prior, direction = Prior.of(latest, error.sem), cohort.study.scales[name].direction
-        return cls(cohort, direction, error, baseline, prior, scores.episode[last], latest)
+        prior, scale = Prior.of(latest, error.sem), cohort.study.scales[name]
+        return cls(cohort, scale, error, baseline, prior, scores.episode[last], latest)
 
     def moves(self, scores: Scores) -> Moves:
         return moves_of(self.cohort, scores, self.error, self.baseline)
@@ -62,28 +66,43 @@ class VerdictModel:
     def chances(self, moves: Moves) -> Floats:
         """The chances of real improvement and of real deterioration, shape (2, moves)."""
         real = self.fell_or_rose if moves is self.latest else self.prior.after(moves)
-        return real[:: self.direction]
+        return real[:: self.scale.direction]
 
     def verdicts(self, moves: Moves) -> pd.DataFrame:
-        """A row for each move, with the verdict and what it rests on."""
-        chances = self.chances(moves)
-        probability = chances.max(axis=0)
+        """A row for each move, with the verdict and what it rests on.
+
+        Change is judged the way that the recorded score moved. The cohort's trend or the scores in
+        between must not call a change that the person's own latest score belies. So if the score
+        has not moved, or the estimates or a reliable latest step go against it, the row is about
+        the less likely direction, and no change is called.
+        """
+        chances, moved = self.chances(moves), np.sign(moves.score - moves.baseline)
+        turned = moved * moves.step_index < -Z95
+        agreed = (moved * moves.size > 0) & ~turned
+        way = np.where(agreed, moved * self.scale.direction > 0, chances.argmin(axis=0))
+        probability = np.choose(way, chances)
+        overruled = turned & (chances.max(axis=0) >= POSSIBLE_FROM)
+        sharp = overruled | (np.abs(moves.step_index) > SHARP_FROM)
+        then, now = np.clip([moves.now - moves.size, moves.now], self.scale.min, self.scale.max)
         return pd.DataFrame({
             "verdict": pd.Categorical.from_codes(strength(probability), VERDICTS),
-            "direction": pd.Categorical.from_codes(chances.argmax(axis=0), DIRECTIONS),
+            "direction": pd.Categorical.from_codes(way, DIRECTIONS),
             "probability": probability,
             "real_points": self.prior.real_points,
             "compared_with": self.baseline.value,
             "baseline": moves.baseline,
             "rater_shift": moves.rater_shift,
+            "estimate_then": then,
+            "estimate_now": now,
+            "sharp_move": np.where(sharp, moves.step, np.nan),
         })  # fmt: skip
 
-    def odds(self, last: Floats) -> pd.DataFrame:
-        """Prior odds × likelihood ratio, for real change the way that these last scores moved.
+    def odds(self) -> pd.DataFrame:
+        """Prior odds × likelihood ratio, for real change the way that the latest scores moved.
 
         A row for each of `episode`, blank where the score is the same as the baseline.
         """
-        move = last - self.latest.baseline
+        move = self.latest.score - self.latest.baseline
         before, after = (
             np.select([move < 0, move > 0], [*chances.clip(1e-12, 1 - 1e-12)], np.nan)
             for chances in (self.prior.before(self.latest), self.fell_or_rose)

@@ -7,7 +7,7 @@ from reassess.arrays import NEVER, Floats, Ints, run_ends, run_starts
 from reassess.change.verdicts import VerdictModel, strength
 from reassess.cohort import Cohort
 from reassess.person_time.rhythm import overdue_days
-from reassess_schema.outputs.change.categories import Baseline
+from reassess_schema.outputs.change.categories import Baseline, Direction
 
 
 def days_waiting(cohort: Cohort, name: str) -> Ints:
@@ -36,7 +36,7 @@ def overdue(cohort: Cohort, name: str) -> pd.DataFrame:
 def newly_deteriorated(
     cohort: Cohort, name: str, model: VerdictModel, index: Floats
 ) -> pd.DataFrame:
-    """People whose latest assessment made deterioration possible, or made it clear.
+    """People whose latest assessment made deterioration possible or clear, or was sharply worse.
 
     On an acute scale, it is everyone whose latest score is possibly or clearly above their usual
     level. Assessments after a reoffence count here, because the person is still being supervised.
@@ -47,11 +47,12 @@ def newly_deteriorated(
     rows = np.flatnonzero(
         run_ends(scores.episode) & ~first & cohort.under_supervision()[scores.episode]
     )
-    before = np.zeros(len(rows), dtype=int)
+    latest, before = model.verdicts(moves.at(rows)), np.zeros(len(rows), dtype=int)
     if model.baseline is Baseline.FIRST:
         judged = ~first[rows - 1]
-        before[judged] = strength(model.chances(moves.at(rows[judged] - 1))[1])
-    rows = rows[strength(model.chances(moves.at(rows))[1]) > before]
+        before[judged] = _deterioration(model.verdicts(moves.at(rows[judged] - 1)))
+    new = (_deterioration(latest) > before) | (latest["sharp_move"] * model.scale.direction > 0)
+    rows = rows[new]
     episode = scores.episode[rows]
     table = pd.DataFrame({
         "date": cohort.calendar(episode, scores.day[rows]),
@@ -59,5 +60,10 @@ def newly_deteriorated(
         "previous": scores.value[rows - 1],
         "latest": scores.value[rows],
         "index": index[rows],
-    }).join(model.verdicts(moves.at(rows)))  # fmt: skip
+    }).join(latest[new].reset_index(drop=True))  # fmt: skip
     return cohort.assigned(episode, table).sort_values("date", ascending=False, kind="stable")
+
+
+def _deterioration(verdicts: pd.DataFrame) -> Ints:
+    worse = verdicts["direction"] == Direction.DETERIORATED
+    return strength(np.where(worse, verdicts["probability"], 0))

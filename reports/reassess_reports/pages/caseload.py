@@ -111,7 +111,7 @@ def _changes(file: CaseFile, new: set[str]) -> Iterator[Said]:
         yield Said(
             f"{name}: {verdict_name(verdict)}{', new' * (name in new)}",
             f"({was} {points(verdict.baseline)}; {latest})",
-            deteriorated(verdict),
+            deteriorated(verdict, file.records.study.scales[name]),
         )
 
 
@@ -138,5 +138,5 @@ def to_look_at(members: list[Member], records: Records) -> dict[str, list[Member
         lists[f"Offence on record in the last {RECENT_DAYS} days"] = lately
     if records.has_verdicts:
         worse = [member for member in members if member.newly_deteriorated]
-        lists["New deterioration, clear or possible"] = worse
+        lists["New deterioration: clear, possible or sharp"] = worse
     return lists | {"Overdue": [member for member in members if member.overdue]}

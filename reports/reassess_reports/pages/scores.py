@@ -110,18 +110,23 @@ def _side_of_cutoff(scale: Scale, value: float) -> str:
 
 def verdict_name(verdict: Line) -> str:
     if verdict.verdict == Verdict.WITHIN_NOISE:
-        return "within noise"
+        return f"sharp {_way(verdict.sharp_move)}" if verdict.sharp_move else "within noise"
     sure = "clear" if verdict.verdict == Verdict.CLEAR else "possible"
     return f"{sure} {_WAYS[verdict.direction]}"
 
 
-def deteriorated(verdict: Line) -> bool:
-    worse = verdict.direction == Direction.DETERIORATED
-    return bool(worse and verdict.verdict != Verdict.WITHIN_NOISE)
+def _way(move: float) -> str:
+    return "rise" if move > 0 else "fall"
+
+
+def deteriorated(verdict: Line, scale: Scale) -> bool:
+    called = verdict.direction == Direction.DETERIORATED and verdict.verdict != Verdict.WITHIN_NOISE
+    return bool(called or (verdict.sharp_move or 0) * scale.direction > 0)
 
 
 def _change(file: CaseFile, verdict: Line, history: list[Line]) -> Said:
-    said = [_move(file, verdict, history[0]), _likelihood(file, verdict, len(history))]
+    scale = file.records.study.scales[verdict.scale]
+    said = [_move(file, verdict, history[0]), *_grounds(scale, verdict, len(history))]
     if abs(shift := verdict.rater_shift or 0) >= verdict.real_points / 4:
         said.append(
             f"That allows for a change of rater, which {'added' if shift > 0 else 'took off'} "
@@ -130,10 +135,16 @@ def _change(file: CaseFile, verdict: Line, history: list[Line]) -> Said:
     if verdict.verdict != Verdict.WITHIN_NOISE and verdict.scale in file.records.floors:
         said.append("The chance may be lower, as scoring error is known from totals alone.")
     in_use = verdict.scale not in file.records.retired
-    if verdict.verdict == Verdict.POSSIBLE and file.on_caseload and in_use:
+    unsure = verdict.verdict == Verdict.POSSIBLE or _only_sharp(verdict)
+    if unsure and file.on_caseload and in_use:
         said.append("Confirm the change at the next assessment.")
     said += _beside_offences(file, history)
-    return Said(f"{verdict_name(verdict).capitalize()}.", " ".join(said), deteriorated(verdict))
+    headline = f"{verdict_name(verdict).capitalize()}."
+    return Said(headline, " ".join(said), deteriorated(verdict, scale))
+
+
+def _only_sharp(verdict: Line) -> bool:
+    return bool(verdict.sharp_move and verdict.verdict == Verdict.WITHIN_NOISE)
 
 
 def _move(file: CaseFile, verdict: Line, first: Line) -> str:
@@ -143,15 +154,29 @@ def _move(file: CaseFile, verdict: Line, first: Line) -> str:
     return f"The score was {score(first.score)} on {file.records.day(first.date)}, and {latest}."
 
 
-def _likelihood(file: CaseFile, verdict: Line, assessments: int) -> str:
-    scale = file.records.study.scales[verdict.scale]
-    rose = (verdict.direction == Direction.DETERIORATED) == scale.higher_is_riskier
-    way, other = ("rise", "fall") if rose else ("fall", "rise")
-    whole = assessments > 2 and verdict.compared_with == Baseline.FIRST
-    return (
-        f"{f'From all {assessments} assessments, the' if whole else 'The'} chance of a real {way} "
-        f"of over {_in_points(verdict.real_points)} is {_chance(verdict.probability)} in 100"
-    ) + (f". A real {other} is no more likely." if verdict.verdict == Verdict.WITHIN_NOISE else ".")
+def _grounds(scale: Scale, verdict: Line, assessments: int) -> Iterator[str]:
+    """A chance is given only for the way that the score moved."""
+    moved = verdict.latest - verdict.baseline
+    if step := verdict.sharp_move:
+        yield (
+            f"The latest is a sharp {_way(step)} from {points(verdict.latest - step)}, "
+            "more than rater noise usually gives."
+        )
+    if verdict.estimate_now is not None:
+        then, now = points(verdict.estimate_then), points(verdict.estimate_now)
+        if (then, now) != (points(verdict.baseline), points(verdict.latest)):
+            yield (
+                f"The verdict compares estimates from their {assessments} assessments: "
+                f"{then} then, and {now} now."
+            )
+    judged = scale.direction * (1 if verdict.direction == Direction.DETERIORATED else -1)
+    if moved * judged > 0 and not _only_sharp(verdict):
+        yield (
+            f"The chance of a real {_way(moved)} of over {_in_points(verdict.real_points)} is "
+            f"{_chance(verdict.probability)} in 100."
+        )
+    elif verdict.verdict == Verdict.WITHIN_NOISE:
+        yield "Taken together, the scores show no settled change."
 
 
 def _chance(probability: float) -> str:

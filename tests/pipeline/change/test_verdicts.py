@@ -134,6 +134,7 @@ def test_a_move_is_generalised_least_squares_on_the_history_so_far():
         variance = np.linalg.inv(design.T @ weighted)
         expected = (variance @ weighted.T @ value[:n])[1], variance[1, 1]
         assert (moves.size[n - 1], moves.variance[n - 1]) == pytest.approx(expected, rel=1e-4)
+        assert moves.now[n - 1] == pytest.approx((variance @ weighted.T @ value[:n]).sum(), 1e-4)
 
 
 def test_two_components_that_never_overlap_are_a_binomial():
@@ -157,6 +158,18 @@ def test_a_verdict_follows_its_probability_and_survives_turning_the_scale_round(
     assert [*turned["probability"]] == pytest.approx([*table["probability"]], abs=1e-3)
     called = table["verdict"] != "within noise"
     assert [*turned["direction"][called]] == [*table["direction"][called]]
+
+
+@pytest.mark.parametrize("up", [1, -1])
+@pytest.mark.parametrize("riskier", [True, False])
+def test_no_change_is_called_against_the_latest_score_however_the_cohort_moves(up, riskier):
+    value = np.clip(steady(300, 4, mean=16) - 2 * np.arange(4), 0, 26)
+    value[:4] = [16, 12, 7, 17], [24, 14, 6, 13], [12, 9, 9, 12], [20, 15, 10, 12]
+    scale = {"higher_is_riskier": riskier, "sem": 2}
+    table = described(*study_of(13 + up * (value - 13), scale=scale)).restricted["change"]
+    table = table.set_index("person_id").loc[[*"0123"]]
+    assert [*table["verdict"]] == [*["within noise"] * 3, "clear change"]
+    assert [*up * table["sharp_move"].fillna(0)] == [10, 7, 0, 0]
 
 
 def test_one_great_change_is_clear_in_a_cohort_that_is_still():

@@ -65,11 +65,12 @@ def test_newly_deteriorated():
         "once": [20],
         "recovered": [5, 15, 5],
         "reoffended": [5, 15],
+        "turned": [16, 12, 7, 17],
     }
     for riskier in (True, False):
         table = worklist(histories, riskier)
-        assert [*table.index] == ["confirmed", "new", "reoffended"]
-        assert {*table["verdict"]} == {"clear change"}
+        assert [*table.index] == ["turned", "confirmed", "new", "reoffended"]
+        assert [*table["verdict"]] == ["within noise", *["clear change"] * 3]
         assert {*table["direction"]} == {"deteriorated"}
         shown = table.loc["new", ["first", "previous", "latest"]].to_numpy()
         assert [*(shown if riskier else 26 - shown)] == histories["new"]

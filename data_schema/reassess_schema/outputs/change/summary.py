@@ -26,12 +26,15 @@ FIRST = estimate("first", "the first score")
 INDEX = estimate("index", "the reliable change index, against the first score")
 VERDICT = each(
     label("verdict", "`clear change`, `possible change` or `within noise`, from the whole history"),
-    label("direction", "`improved` or `deteriorated`: the likelier way, whatever the verdict"),
+    label("direction", "`improved` or `deteriorated`: the way judged, whatever the verdict"),
     estimate("probability", "the chance that the true score moved that way by over `real_points`"),
     estimate("real_points", "the move in the true score that counts as real: one SEM"),
     label("compared_with", "`first score`, or `usual level` for an acute scale"),
     estimate("baseline", "that score or level"),
     estimate("rater_shift", "the points of the move from it that are put down to other raters"),
+    estimate("estimate_then", "the true score at the baseline, as the person's own scores show it"),
+    estimate("estimate_now", "the same at the latest assessment"),
+    estimate("sharp_move", "the move since the assessment before, if it is flagged as sharp"),
     optional=True,
 )
 

@@ -33,7 +33,7 @@ NEWLY_DETERIORATED = TableSpec(
     "newly_deteriorated",
     Part.CHANGE,
     "people still supervised whose latest assessment made deterioration possible or clear, "
-    "whether or not they have reoffended",
+    "or was sharply worse than the one before, whether or not they have reoffended",
     [
         PERSON_ID,
         SCALE,
