@@ -69,13 +69,23 @@ def run_stages(
     """
     cohort = intake.cohort
     drift = {name: measurement.drift for name, measurement in measurements.items()}
+    errors = {name: measurement.verdict_error for name, measurement in measurements.items()}
     with one_blas_thread():
         delays = {outcome: estimate_delay(cohort, outcome) for outcome in cohort.study.modelled}
 
     def job(scale: str, outcome: str) -> Job:
         measurement = measurements.get(scale, Measurement())
         delay = delays.get(outcome, RecordingDelay())
-        return Job(cohort, scale, outcome, measurement, intake.norms, drift=drift, delay=delay)
+        return Job(
+            cohort,
+            scale,
+            outcome,
+            measurement,
+            intake.norms,
+            drift=drift,
+            errors=errors,
+            delay=delay,
+        )
 
     tasks = [
         Task(stage, job(scale, outcome))

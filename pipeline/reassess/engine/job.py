@@ -8,6 +8,7 @@ import pandas as pd
 
 from reassess.cohort import Cohort
 from reassess.engine.tables import ExactTables, Tables, empty, stacked
+from reassess.models.measurement.error import ErrorModel
 from reassess.models.measurement.sem import Measurement
 from reassess.models.model_frame import ModelFrame, ModelSpec
 from reassess.models.recording_delay import well_recorded
@@ -79,6 +80,8 @@ class Job:
     """The results of the stages that this one builds on, for every scale and outcome."""
     drift: Mapping[str, Drift | None] = field(default_factory=dict)
     """Every scale's drift model, for terms that filter another scale."""
+    errors: Mapping[str, ErrorModel | None] = field(default_factory=dict)
+    """Every scale's error, for stages that have no one scale."""
     delay: RecordingDelay = field(default_factory=RecordingDelay)
     """How late this outcome's events reach the records."""
 

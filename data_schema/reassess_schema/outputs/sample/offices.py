@@ -55,6 +55,12 @@ OFFICES = TableSpec(
         estimate("adjusted", "the difference from the average; for `reoffending`, the ratio to it"),
         interval(estimate("shrunken", "the same, shrunken by empirical Bayes")),
         STANDING,
+        estimate(
+            "given_scores",
+            "for `reoffending`, `shrunken` given the first dynamic scores too",
+            blank=Absent.NOT_APPLICABLE,
+            optional=True,
+        ),
     ],
     listed_if=("people",),
 )

@@ -1,5 +1,7 @@
 """Sets each office beside the agency's average, adjusts for caseload, shrinks and judges."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from scipy import sparse, special
@@ -8,9 +10,10 @@ from reassess.arrays import Floats, Ints
 from reassess.cohort import NOT_RECORDED, Cohort
 from reassess.engine.job import Job, JobResult
 from reassess.engine.output import Output
+from reassess.models.measurement.error import ErrorModel
 from reassess.sample.case_mix import case_mix, fixed_traits
 from reassess.sample.offices.measures import Measured, measures
-from reassess.sample.offices.reoffending import observed_and_expected
+from reassess.sample.offices.reoffending import at_true_scores, observed_and_expected
 from reassess.stats.inference import Z95
 from reassess.stats.least_squares import indicators, least_squares, standardised
 from reassess.stats.shrinkage import shrink
@@ -39,9 +42,8 @@ def compare_offices(job: Job) -> JobResult:
     ]
     for outcome in cohort.study.modelled:
         with output.attempt(Topic.OFFICES, f"Offices are not compared on the outcome {outcome}"):
-            tables.append(
-                _on_reoffending(cohort, outcome, traits).assign(scale="", outcome=outcome)
-            )
+            table = compare_reoffending(cohort, job.errors, outcome, traits)
+            tables.append(table.assign(scale="", outcome=outcome))
     offices = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
     return job.result({"offices": offices}, notes=output.notes)
 
@@ -72,9 +74,24 @@ def _on_measure(cohort: Cohort, measured: Measured, mix: Floats) -> pd.DataFrame
     return _judged(table, difference, variance * (np.ptp(values) > 0), measured.measure)
 
 
-def _on_reoffending(cohort: Cohort, outcome: str, traits: list[str]) -> pd.DataFrame:
-    """Indirect standardisation: the log of observed over expected events."""
-    episodes = observed_and_expected(cohort, outcome, traits)
+def compare_reoffending(
+    cohort: Cohort, errors: Mapping[str, ErrorModel | None], outcome: str, traits: list[str]
+) -> pd.DataFrame:
+    """An office differs only if it does so both without and with its first dynamic scores.
+
+    Without them a needy caseload is blamed, and with them lenient scoring may be. Nor do they
+    clear an office, since high scores may be harshness that no transfer has shown.
+    """
+    table = _standardised(cohort, observed_and_expected(cohort, outcome, traits))
+    first, scales = at_true_scores(cohort, errors), cohort.study.dynamic_scales
+    given = _standardised(cohort, observed_and_expected(first, outcome, traits, scales))
+    apart = table["standing"].isin([Standing.HIGHER, Standing.LOWER])
+    table.loc[apart & (table["standing"] != given["standing"]), "standing"] = Standing.CANNOT_TELL
+    return table.assign(given_scores=given["shrunken"])
+
+
+def _standardised(cohort: Cohort, episodes: pd.DataFrame) -> pd.DataFrame:
+    """Indirect standardisation: observed over expected events."""
     office = cohort.first_office.iloc[episodes.index]
     table = _shares(office, cohort.person[episodes.index], episodes["event"].to_numpy())
     observed, expected = episodes.groupby(office, observed=True).sum().to_numpy().T

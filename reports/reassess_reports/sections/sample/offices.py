@@ -43,9 +43,19 @@ def offices(shared: View) -> Blocks:
     if not rows:
         return
     apart = [row for row in rows if row["standing"] in _APART and row.has("shrunken")]
+    unsettled = [r for r in rows if r["standing"] == Standing.CANNOT_TELL and r.has("given_scores")]
     yield Finding(
         _answer(rows, apart),
-        "That allows for each office's caseload. A difference is a reason to look, not a verdict.",
+        wording.joined(
+            "That allows for each office's caseload. A difference is a reason to look, not a "
+            "verdict.",
+            wording.only_if(
+                unsettled,
+                f"For {wording.listed(dict.fromkeys(r['office'] for r in unsettled))}, a "
+                "difference in reoffending is no longer clear given people's first dynamic scores. "
+                "Those may show another caseload or only other scoring, so it is left open.",
+            ),
+        ),
     )
     if apart:
         yield Bullets([_finding(shared, row) for row in apart[:_MOST_DRAWN]])
@@ -56,6 +66,7 @@ def offices(shared: View) -> Blocks:
         Text(
             "Each office is set beside the agency's average, which includes it. Caseload means "
             "static scores, age and the study's covariates; offices may differ in other ways too. "
+            "A difference in reoffending must also hold given the first dynamic scores. "
             "Shrunken figures draw each office "
             "towards the average, small ones most. An episode belongs to the office at its start; "
             "only the overdue count against their latest."
@@ -88,7 +99,7 @@ def _answer(rows: Sequence[Row], apart: Sequence[Row]) -> str:
         return "Offices are too small to tell."
     if all(row["standing"] == Standing.NO_CLEAR_DIFFERENCE for row in rows):
         return "The offices shown do not clearly differ on any measure."
-    return "Offices do not clearly differ where they could be compared. Some are too small to tell."
+    return "Offices do not clearly differ where they could be judged. Some could not be."
 
 
 def _finding(shared: View, row: Row) -> str:
@@ -102,6 +113,8 @@ def _finding(shared: View, row: Row) -> str:
         f"{name} is {'above' if higher else 'below'} the agency's average in "
         f"{_worded(_SUBJECTS, row)}: {_estimate(row, 'shrunken')} {unit}."
     )
+    if row.has("given_scores"):
+        said += f" Given first dynamic scores too, it is {_estimate(row, 'given_scores')}."
     movers = shared.row("office_harshness", scale=row["scale"], office=name)
     if row["measure"] == OfficeMeasure.FIRST_SCORE and movers.has("harshness"):
         said += (
@@ -143,6 +156,7 @@ def _figure(rows: Sequence[Row]) -> Figure | None:
 
 def _table(rows: Sequence[Row]) -> Table | None:
     is_share = rows[0]["measure"] in (OfficeMeasure.OVERDUE, OfficeMeasure.REOFFENDING)
+    given = {"Given first scores too": lambda r: _estimate(r, "given_scores")}
     return table(
         f"{_worded(_TITLES, rows[0])}.",
         rows,
@@ -154,6 +168,7 @@ def _table(rows: Sequence[Row]) -> Table | None:
             ),
             "Against the average": lambda r: _estimate(r, "adjusted"),
             "Shrunken (95% interval)": lambda r: _estimate(r, "shrunken"),
+            **(given if rows[0]["measure"] == OfficeMeasure.REOFFENDING else {}),
             "Judgement": lambda r: r["standing"] or wording.NONE,
         },
     )
