@@ -7,6 +7,7 @@ from validation import (
     advice,
     change,
     combined,
+    comparisons,
     extracts,
     first_events,
     monitoring,
@@ -17,7 +18,7 @@ from validation import (
 
 STUDIES = change.STUDIES | accuracy.STUDIES | combined.STUDIES | monitoring.STUDIES
 STUDIES |= risk.STUDIES | first_events.STUDIES | verdicts.STUDIES | advice.STUDIES
-STUDIES |= extracts.STUDIES | small_agencies.STUDIES
+STUDIES |= extracts.STUDIES | small_agencies.STUDIES | comparisons.STUDIES
 
 parser = argparse.ArgumentParser(prog="python -m validation")
 parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))

@@ -7,6 +7,7 @@ from datetime import date
 
 from reassess.stats.errors import MIN_EVENTS
 from reassess_reports.view import Row, View
+from reassess_schema.outputs.conclusions import Rate
 from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
 from reassess_schema.outputs.reasons import Cause
 from reassess_schema.outputs.spec import Absent, known
@@ -31,6 +32,11 @@ _RATIOS = (
 )
 _CURVED = " Terms that end in ' bend the line of the term above them, so none of those reads alone."
 RULE_WORDS = {name: rule.phrase for name, rule in RULES.items()}
+RATES: dict[str, str] = {
+    Rate.HIGHER: "went with more reoffending",
+    Rate.LOWER: "went with less reoffending",
+    Rate.NO_CLEAR_DIFFERENCE: "went with no clear difference in reoffending",
+}
 METHOD_NAMES = {
     "jt": "Jacobson–Truax",
     "gln": "Gulliksen–Lord–Novick",

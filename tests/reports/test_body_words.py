@@ -84,7 +84,7 @@ def test_a_period_with_no_estimate_is_not_said_to_go_with_anything():
     agency = simulate(25)
     spells = agency.frames["people"][["person_id", "start", "end"]].head(5)
     study = one_outcome(agency, **QUICK)
-    study["data"]["periods"] = {"job": {}}
+    study["data"]["periods"] = {"job": {"kind": "other"}}
     results = reassess.analyse(study, only="combined", periods={"job": spells}, **agency.frames)
     detail = next(combined.what_each_adds(staff_of(results).lead.of_outcome)).detail
     assert detail == "There is no estimate for time in “job” or time after “job”."

@@ -5,7 +5,8 @@ from reassess.sample.cohort import describe_sample
 from reassess.sample.delay import describe_delay
 from reassess.sample.offices.comparison import compare_offices
 from reassess.sample.people import describe_people
-from reassess.sample.programmes import compare_participants
+from reassess.sample.programmes.change import compare_participants
+from reassess.sample.programmes.reoffending import compare_starters
 from reassess.sample.reoffending import follow_to_horizons
 from reassess_schema.parts import Part
 
@@ -16,4 +17,5 @@ STAGES = (
     Stage("horizons", "follow to fixed horizons", Part.COMBINED, follow_to_horizons, each_outcome),
     Stage("offices", "compare offices", Part.COMBINED, compare_offices, once, also_for=Part.CHANGE),
     Stage("programmes", "compare participants", Part.COMBINED, compare_participants, each_scale),
+    Stage("starters", "follow programmes' starters", Part.COMBINED, compare_starters, each_outcome),
 )

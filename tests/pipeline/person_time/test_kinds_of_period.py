@@ -17,7 +17,7 @@ from reassess.person_time.steps import Days
 from reassess.person_time.time_at_risk import CENSORED, EVENT, until_first_event
 from reassess.risk.caseload import caseload_table, today, why_no_risk
 from reassess.risk.model.sample import RiskSample
-from reassess.sample.programmes import compare_participants
+from reassess.sample.programmes.change import compare_participants
 from reassess.sample.reoffending import TimeToEvent
 from reassess_schema.model_file import RecordingDelay
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode

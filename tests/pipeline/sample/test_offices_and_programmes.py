@@ -5,14 +5,19 @@ import pandas as pd
 import pytest
 
 import reassess
+from reassess.ingest.load import load
 from reassess.sample.offices.comparison import compare_offices
-from reassess.sample.programmes import compare_participants
+from reassess.sample.programmes.change import compare_participants
+from reassess.sample.programmes.plan import plans
+from reassess.sample.programmes.reoffending import compare_starters
 from reassess.simulate import ExportWorld, simulate_export
 from reassess.spells import Spells
 from reassess.stats.shrinkage import shrink
 from reassess_reports.report import build_report
+from reassess_schema.study import load_study
 from reporting import shared_of, staff_of
 from support import case, intake_of, job_of, tables_of, tiny
+from validation import comparisons
 
 APART = "standing in ('higher', 'lower')"
 
@@ -44,12 +49,24 @@ def test_the_agencys_report_shows_its_harsh_office_and_its_programme():
     assert "reoffending" not in {*apart["measure"]}
     change = results.tables["programme_change"].set_index("scale").loc["stable"]
     # High scorers are chosen for it, so adjusting for their noisy scores understates the fall of 2.
-    assert change["plain_low"] < -2 < change["plain_high"] < 0 and change["difference"] < 0
+    # Those who left early count too.
+    for_each_starter = -2 * (1 - change["share_left_early"])
+    assert (
+        change["plain_low"] < for_each_starter < change["plain_high"] < 0
+        and change["difference"] < 0
+    )
     sections = {s.key: s.blocks for s in build_report(staff_of(results)).sections}
     assert sections["offices"][0].headline == (
         "Offices differ in first “stable” scores, but not clearly in reoffending."
     )
     assert "Interior is above" in sections["offices"][1].items[0]
+    (rate,) = (
+        results.tables["conclusions"]
+        .query("question == 'rate_with_period' and outcome == 'any'")
+        .itertuples()
+    )
+    assert rate.value == results.tables["programme_reoffending"]["hr"].iloc[0]
+    assert f"a hazard ratio of {rate.value:.2f}" in sections["programmes"][0].headline
     assert "in 100 within a year" in sections["horizons"][0].headline
 
 
@@ -130,6 +147,57 @@ def test_a_sham_for_those_with_high_true_scores_shows_nothing():
     assert found["standing"] == "no clear difference"
 
 
+def test_a_programme_is_judged_the_same_whoever_leaves_it():
+    cohort, _ = comparisons.draw(comparisons.Agency(), 1)
+    spells = cohort.periods["programme"]
+    stayed = replace(cohort, periods={"programme": replace(spells, end=spells.start + 270)})
+    rates = [compare_starters(job_of(c, outcome="any")).tables for c in (cohort, stayed)]
+    pd.testing.assert_frame_equal(*(each["programme_reoffending"] for each in rates))
+    assert programme(cohort)["difference"] == programme(stayed)["difference"]
+    assert programme(cohort)["share_left_early"] > 0.15 > programme(stayed)["share_left_early"]
+
+
+@pytest.mark.parametrize(("ratio", "by_score"), [(1, 0), (1, 0.3), (0.5, 0)])
+def test_starters_hazard_ratio_is_near_the_truth(ratio, by_score):
+    world = comparisons.Agency(for_all=ratio, by_score=by_score)
+    found = comparisons.programme_trial(world, 1, 20_000)
+    assert found["hr"] == pytest.approx(ratio, rel=0.15)
+    assert found["share_left_early"] == pytest.approx(found["truly_left"], abs=0.02)
+
+
+@pytest.mark.parametrize("exits", [True, False])
+@pytest.mark.parametrize(("leave", "spread"), [(0, 0), (0.6, 0), (0, 30), (0.2, 30)])
+def test_the_planned_length_is_that_of_whole_spells(cohort, exits, leave, spread):
+    rng = np.random.default_rng(1)
+    left, start = rng.random(1000) < leave, np.zeros(1000, int)
+    days = np.where(left, rng.uniform(0, 250, 1000), rng.normal(300, spread, 1000)).astype(int)
+    spells = Spells(np.arange(1000), start, days, pd.Categorical(left) if exits else None)
+    plan = plans(replace(cohort, periods={"programme": spells}))["programme"]
+    assert plan.days == pytest.approx(300, abs=5)
+    assert plan.left_early.sum() == pytest.approx(left.sum(), abs=0 if exits and leave else 70)
+
+
+def test_the_states_programme_does_nothing_though_riskier_people_leave_it():
+    state = load(load_study(case("state") / "study.toml"), {}).cohort
+    rate = compare_starters(job_of(state, outcome="any")).tables["programme_reoffending"].iloc[0]
+    assert rate["hr_low"] < 1 < rate["hr_high"]
+    assert [*programme(state)[["period_days", "standing"]]] == [375, "no clear difference"]
+
+
+@pytest.mark.parametrize(
+    ("world", "answer"),
+    [
+        ("needier", "cannot tell"),
+        ("worse", "higher"),
+        ("worse and harsh, with transfers", "higher"),
+        ("needier and lenient, with transfers", "cannot tell"),
+    ],
+)
+def test_an_office_is_higher_only_given_its_first_scores_less_harshness(world, answer):
+    found = comparisons.office_trial(comparisons.OFFICES[world], 1, 8_000)
+    assert found["shrunken"] > 1.2 and found[answer]
+
+
 @pytest.mark.parametrize("people", [10, 40])
 def test_a_tiny_agency_is_reported_with_nothing_judged(people):
     export = simulate_export(people)
@@ -144,4 +212,7 @@ def test_change_alone_has_the_offices_that_the_conclusion_about_raters_reads():
     export = simulate_export(400, ExportWorld(acute_days=120))
     results = reassess.analyse(export.study, only="change", **export.frames)
     expected = offices(intake_of(export.study, export.frames).cohort)
-    pd.testing.assert_frame_equal(results.tables["offices"], expected)
+    found, expected = (
+        t.drop(columns="given_scores") for t in (results.tables["offices"], expected)
+    )
+    pd.testing.assert_frame_equal(found, expected)

@@ -15,6 +15,8 @@ from reassess_schema.outputs.conclusions import Conclusion, Sign
 from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
 from reassess_schema.outputs.cox.questions import Addition, CoxQuestion
 from reassess_schema.study.scale import Scale
+from reassess_schema.study.sources import PeriodKind
+from reassess_schema.study.terms import After
 
 SMALL_GAIN = 0.02
 """A gain in C below this reorders fewer than 2 pairs of people in 100."""
@@ -54,18 +56,18 @@ def risk_curves(evidence: Evidence) -> Iterator[Conclusion]:
 
 
 def rates_with_periods(evidence: Evidence) -> Iterator[Conclusion]:
-    """From the whole default model, so that `during` and `after` are each against neither."""
-    steps = evidence.rows("model_steps", model=DEFAULT_MODEL)
-    for term in (step.term for step in steps if step.of_period):
-        where = {"model": DEFAULT_MODEL, "term": term}
-        for effect in evidence.rows("model_terms", **where) or [
-            evidence.row("model_terms", **where)
-        ]:
-            figures = tested_ratio(effect) if effect.has("p") else {}
-            yield Conclusion(
-                CoxQuestion.RATE_WITH_PERIOD,
-                rate_direction(effect),
-                subject=term,
-                group=effect["category"] or None,
-                **figures,
-            )
+    """A programme is judged by who started it, and any other period by the whole default model.
+
+    A programme's own `during` and `after` terms sort people by who stayed, so they judge nothing.
+    """
+    for starters in evidence.rows("programme_reoffending"):
+        yield _rate(starters, str(After(starters.period)))
+    periods = evidence.study.data.periods
+    for step in evidence.rows("model_steps", model=DEFAULT_MODEL):
+        if step.of_period and periods[step.of_period].kind is not PeriodKind.PROGRAMME:
+            yield _rate(evidence.row("model_terms", model=DEFAULT_MODEL, term=step.term), step.term)
+
+
+def _rate(effect: Row, term: str) -> Conclusion:
+    figures = tested_ratio(effect) if effect.has("p") else {}
+    return Conclusion(CoxQuestion.RATE_WITH_PERIOD, rate_direction(effect), subject=term, **figures)

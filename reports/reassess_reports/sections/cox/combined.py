@@ -23,11 +23,6 @@ _ADDS: dict[str, str] = {
     Addition.CANNOT_TELL: "these data cannot tell what {scales} add{s}",
 }
 _WHEN = {"during": "time in “{}”", "after": "time after “{}”"}
-_RATES = {
-    Rate.HIGHER: "went with more reoffending",
-    Rate.LOWER: "went with less reoffending",
-    Rate.NO_CLEAR_DIFFERENCE: "went with no clear difference in reoffending",
-}
 _TESTED = (
     "That is a likelihood-ratio test of each scale's score, beyond the terms above it in the "
     "table. The gain in C says how much it adds."
@@ -70,25 +65,29 @@ def what_each_adds(view: View) -> Blocks:
 
 def _periods(view: View) -> str:
     terms: dict[Rate, list[str]] = {}
-    for effect in conclusions(view, CoxQuestion.RATE_WITH_PERIOD):
-        period = view.row("model_steps", model=DEFAULT_MODEL, term=effect.subject)["of_period"]
-        when = _WHEN.get(str(effect.subject).partition("(")[0])
-        name = when.format(period) if when and period else str(effect.subject)
-        name += wording.only_if(effect.group, f" (exit “{effect.group}”)")
-        terms.setdefault(Rate(effect.answer), []).append(name)
+    kinds = {name: period.kind for name, period in view.study.data.periods.items()}
+    for step in view.rows("model_steps", model=DEFAULT_MODEL):
+        if kinds.get(step["of_period"], PeriodKind.PROGRAMME) is PeriodKind.PROGRAMME:
+            continue
+        for effect in conclusions(view, CoxQuestion.RATE_WITH_PERIOD, subject=step["term"]):
+            when = _WHEN[step["term"].partition("(")[0]]
+            terms.setdefault(Rate(effect.answer), []).append(when.format(step["of_period"]))
     untold = wording.listed(terms.pop(Rate.CANNOT_TELL, []), "or")
-    said = "; ".join(f"{wording.listed(names)} {_RATES[rate]}" for rate, names in terms.items())
+    said = "; ".join(
+        f"{wording.listed(names)} {wording.RATES[rate]}" for rate, names in terms.items()
+    )
     return wording.joined(
+        wording.only_if(said, f"Among people with the same scores, {said}."),
         wording.only_if(
-            said,
-            f"Among people with the same scores, {said}. People are selected into programmes, and "
-            "any effect that works through the scores is not counted here.",
-        ),
-        wording.only_if(
-            said and any(p.kind is PeriodKind.ABSCONDED for p in view.study.data.periods.values()),
+            said and PeriodKind.ABSCONDED in kinds.values(),
             "Fewer of an absconder's offences reach the records, so that rate is understated.",
         ),
         wording.only_if(untold, f"There is no estimate for {untold}."),
+        wording.only_if(
+            PeriodKind.PROGRAMME in kinds.values(),
+            "A programme's lines sort people by who stayed, so they are no test of it. The section "
+            "on programmes has that.",
+        ),
     )
 
 

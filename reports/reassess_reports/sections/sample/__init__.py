@@ -8,7 +8,7 @@ BODY = (
     Spec("cohort", "Who was analysed?", cohort.who_was_analysed, once),
     Spec("horizons", "How many reoffend, and how soon?", reoffending.over_time, once),
     Spec("delay", "Are recent offences missing from the records?", delay.delay, View.by_outcome),
-    Spec("programmes", "Do scores change more in programmes?", programmes.in_programmes, once),
+    Spec("programmes", "How do programmes' starters fare?", programmes.in_programmes, once),
     Spec("offices", "Do offices differ?", offices.offices, once),
 )
 APPENDIX = (Spec("sample", "Who is in the sample?", people.the_sample, once),)

@@ -6,7 +6,7 @@ are then followed to later assessments by one rule, so neither has immortal time
 
 Some of the others begin later. To drop them would select on their later scores, and to ignore it
 would dilute the difference. So being a participant is used as an instrument for how much of the
-period a person has had by then.
+planned length has passed by then. Whether a person stayed is never used.
 
 Adjusting for earlier scores is right where people are chosen for a score as recorded, and leaving
 them out is nearer right where people are chosen for the need that it measures with error (Lord's
@@ -20,21 +20,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from reassess.arrays import NEVER, Floats, Ints, Mask, day_key, earliest, run_heads
+from reassess.arrays import Floats, Ints, Mask, day_key, run_heads
 from reassess.cohort import Cohort, Scores
 from reassess.engine.job import Job, JobResult
 from reassess.sample.case_mix import case_mix, fixed_traits, scores_from_entry
-from reassess.spells import Spells
+from reassess.sample.programmes.plan import BAND_DAYS, LEAST_PEOPLE, LONGEST_DAYS, Plan, plans
 from reassess.stats.inference import Interval
 from reassess.stats.least_squares import indicators, least_squares, standardised
 from reassess_schema.outputs.sample.standing import Standing
-from reassess_schema.study.sources import PeriodKind
-
-LEAST_PEOPLE = 20
-_BAND_DAYS = 91
-"""People are compared within bands of this many days since the episode's start."""
-_LONGEST_DAYS = 365
-"""The most that counts as a whole period, and the span of the later assessments."""
 
 
 @dataclass(frozen=True)
@@ -57,35 +50,29 @@ class Comparisons:
 
 def compare_participants(job: Job) -> JobResult:
     cohort = job.cohort
-    periods = cohort.study.data.periods
-    if not (programmes := [n for n in periods if periods[n].kind is PeriodKind.PROGRAMME]):
+    if not (programmes := plans(cohort)):
         return job.result()
     scores, mix = scores_from_entry(cohort, job.scale), case_mix(cohort, fixed_traits(cohort))
     lines = [
-        {"period": name} | _compared(cohort, scores, cohort.periods[name], mix)
-        for name in programmes
+        {"period": name} | _compared(cohort, scores, plan, mix) for name, plan in programmes.items()
     ]
     return job.result({"programme_change": pd.DataFrame(lines)})
 
 
-def _compared(cohort: Cohort, scores: Scores, spells: Spells, mix: Floats) -> dict[str, Any]:
-    began, days = earliest(spells.episode, spells.start, len(cohort)), _usual_days(spells)
-    pairs = _comparisons(scores, began, days)
+def _compared(cohort: Cohort, scores: Scores, plan: Plan, mix: Floats) -> dict[str, Any]:
+    pairs = _comparisons(scores, plan.began, plan.judged_days)
     episode = scores.episode[pairs.before]
     people, others = (cohort.count_people(episode[who]) for who in _sides(pairs))
-    started = np.union1d(
-        np.flatnonzero((began >= 0) & (began <= cohort.length)), episode[pairs.participant]
-    )
     line: dict[str, Any] = {
-        "starters": cohort.count_people(started),
+        **_starters(cohort, plan, episode[pairs.participant]),
         "people": people,
         "others": others,
-        "period_days": days,
+        "period_days": plan.days,
         "standing": Standing.CANNOT_TELL,
     }
     if min(people, others) < LEAST_PEOPLE:
         return line
-    received = pairs.later(np.minimum(spells.days_by(scores.episode, scores.day) / days, 1))
+    received = pairs.later(plan.elapsed(scores.episode, scores.day))
     person, earlier = cohort.person[episode], _scores_so_far(scores, pairs.before)
     plain = _difference(scores, pairs, received, mix[episode], person)
     adjusted = _difference(scores, pairs, received, np.hstack([earlier, mix[episode]]), person)
@@ -97,10 +84,19 @@ def _sides(pairs: Comparisons) -> tuple[Mask, Mask]:
     return pairs.participant, ~pairs.participant
 
 
-def _usual_days(spells: Spells) -> int:
-    """The median length of the spells that have ended."""
-    lengths = (spells.end - spells.start)[spells.end < NEVER]
-    return int(np.clip(np.median(lengths), 1, _LONGEST_DAYS)) if len(lengths) else _LONGEST_DAYS
+def _starters(cohort: Cohort, plan: Plan, compared: Ints) -> dict[str, float]:
+    """Leaving is counted once the planned end has passed, as until then only leavers are known."""
+    started = (plan.began >= 0) & (plan.began <= cohort.length)
+    started[compared] = True
+    last = cohort.length if cohort.last_day is None else cohort.last_day - cohort.start
+    past = started & (plan.began <= last - plan.days)
+    due, left = cohort.count_people(past), cohort.count_people(past & plan.left_early)
+    return {
+        "starters": cohort.count_people(started),
+        "left_early": left,
+        "stayed": due - left,
+        "share_left_early": left / due if due else np.nan,
+    }
 
 
 def _comparisons(scores: Scores, began: Ints, days: int) -> Comparisons:
@@ -111,10 +107,10 @@ def _comparisons(scores: Scores, began: Ints, days: int) -> Comparisons:
     due = day + lead_in + days
     after, end = (
         np.searchsorted(day_key(episode, day), day_key(episode, limit))
-        for limit in (due, due + _LONGEST_DAYS)
+        for limit in (due, due + LONGEST_DAYS)
     )
     usable = (day <= start) & (after < end)
-    band = np.maximum(day, 0) // _BAND_DAYS
+    band = np.maximum(day, 0) // BAND_DAYS
     shared_bands = np.intersect1d(band[usable & participant], band[usable & ~participant])
     before = np.flatnonzero(usable & np.isin(band, shared_bands))
     return Comparisons(before, after[before], end[before], participant[before], band[before])
@@ -147,7 +143,7 @@ def _difference(
 ) -> Interval:
     """The further change that goes with the whole period, by two-stage least squares.
 
-    `received` is the share of it that each had. `known`, (comparisons, columns), is adjusted for,
+    `received` is the share of it that had passed. `known`, (comparisons, columns), is adjusted for,
     as are the months since the start and the days to the next and the later assessments.
     """
     before, day = pairs.before, scores.day

@@ -1,0 +1,1 @@
+"""How those who started a programme fared, whether or not they stayed."""
