@@ -1,8 +1,8 @@
 """The hazard ratio for a point of true change, by regression calibration.
 
 A Cox model is fitted to the mean of a person's scores so far and to their *shift*, a contrast of
-late scores against early ones. Much of a shift is rater noise. How much is true shows in its slope
-on the person's later scores, whose errors are new. The coefficient over that slope is the log
+late scores against early ones. Much of a shift is rater noise. How much is true is the slope on it
+of the person's later scores, whose errors are new. The coefficient over that slope is the log
 hazard ratio for a point of true score (Rosner, Willett and Spiegelman 1989). Nothing is assumed
 about the paths that true scores take.
 """
@@ -20,13 +20,14 @@ from reassess.models.measurement.carry_over import without_carry_over
 from reassess.models.measurement.copying import find_copying
 from reassess.models.measurement.drift_model import MIN_PEOPLE
 from reassess.models.model_frame import ModelFrame
-from reassess.models.terms import Derived
+from reassess.models.terms import AnyTerm, Derived
 from reassess.person_time import rules
 from reassess.person_time.steps import Breaks
 from reassess.stats.cox_estimate import CoxEstimate, fit
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Z95, fieller_interval
 from reassess.stats.least_squares import least_squares
+from reassess.stats.state_space import Observations
 from reassess_schema.outputs.reasons import Cause
 
 SHIFT, MEAN = "shift", "mean score so far"
@@ -66,11 +67,11 @@ class Calibration:
 def calibrate(job: Job, as_dated: ModelFrame, lagged: ModelFrame) -> Calibration:
     """Fits both stages at the guard lag, or at a longer one if scores seem to follow offences."""
     fresh, doubt = _fresh_scores(job)
-    named = zip((SHIFT, MEAN), _shift_and_mean(fresh), strict=True)
-    terms = {Derived(name, job.scale, values): name for name, values in named}
+    named = zip((SHIFT, MEAN), _shift_and_mean(job.cohort.scores[job.scale], fresh), strict=True)
+    terms: dict[AnyTerm, str] = {Derived(name, job.scale, values): name for name, values in named}
 
     def fitted(frame: ModelFrame) -> tuple[ModelFrame, CoxEstimate]:
-        model = frame.with_leading({**terms})
+        model = frame.with_leading(terms)
         return model, fit(model.design())[0]
 
     model, cox = fitted(lagged)
@@ -85,7 +86,7 @@ def calibrate(job: Job, as_dated: ModelFrame, lagged: ModelFrame) -> Calibration
     return Calibration(model, cox, slope, se)
 
 
-def _fresh_scores(job: Job) -> tuple[Scores, Floats]:
+def _fresh_scores(job: Job) -> tuple[Observations, Floats]:
     """Each form as an average rater would have scored it afresh, so that errors are independent.
 
     Also how far each moves if the share carried over is one standard error larger.
@@ -100,21 +101,20 @@ def _fresh_scores(job: Job) -> tuple[Scores, Floats]:
         raise NotEstimableError(Cause.NO_VARIATION, _NO_CHANGE)
     fresh = without_carry_over(scores, carried)
     doubt = without_carry_over(scores, larger).value - fresh.value
-    return replace(scores, value=fresh.value - harshness, count=fresh.count), doubt
+    return replace(fresh, value=fresh.value - harshness), doubt
 
 
-def _shift_and_mean(scores: Scores) -> tuple[Floats, Floats]:
+def _shift_and_mean(scores: Scores, fresh: Observations) -> tuple[Floats, Floats]:
     """At each assessment: the recency-weighted mean less the mean so far, and that mean.
 
     Each score counts by its precision. Otherwise the order of the scores would say something more
     about the level of a person who never changes.
     """
     position = run_positions(scores.episode)
-    weight = scores.count * np.where(position == 0, _intake_weight(scores, position), 1)
-    total, size = (
-        rules.ScoreHistory(replace(scores, value=value))
-        for value in (weight * scores.value, weight)
-    )
+    weight = fresh.count.astype(float)
+    weight[position == 0] *= _intake_weight(fresh, position)
+    total = rules.ScoreHistory(replace(scores, value=weight * fresh.value))
+    size = rules.ScoreHistory(replace(scores, value=weight))
     mean, recent = (
         rule(total).value / rule(size).value for rule in (rules.cumulative, rules.weighted)
     )
@@ -123,7 +123,7 @@ def _shift_and_mean(scores: Scores) -> tuple[Floats, Floats]:
     return (recent - mean - usual[position]).round(9), mean  # rounding error is not change
 
 
-def _intake_weight(scores: Scores, position: Ints) -> float:
+def _intake_weight(scores: Observations, position: Ints) -> float:
     """The precision of an intake score, as a share of that of one fresh scoring.
 
     The second and third scores share the variance of the move between them. What the second
@@ -138,7 +138,7 @@ def _intake_weight(scores: Scores, position: Ints) -> float:
     return float(fresh / intake) if 0 < fresh < intake else 1.0
 
 
-def _slopes(model: ModelFrame, scores: Scores, value: Floats) -> tuple[Floats, Floats]:
+def _slopes(model: ModelFrame, scores: Observations, value: Floats) -> tuple[Floats, Floats]:
     """Each term's slope and its SE, when `value` is regressed on the model's terms of that day.
 
     As in a risk set, people are compared within a stratum, at much the same time.
@@ -159,7 +159,7 @@ def _slopes(model: ModelFrame, scores: Scores, value: Floats) -> tuple[Floats, F
     return slope / design.sd, np.sqrt(variance) / design.sd
 
 
-def _scored_at_risk(model: ModelFrame, scores: Scores) -> tuple[Ints, Ints]:
+def _scored_at_risk(model: ModelFrame, scores: Observations) -> tuple[Ints, Ints]:
     """The assessments made on a day at risk, and the model's row for that day.
 
     Those within the lag of an event are left out, since they may follow the offence.

@@ -23,10 +23,11 @@ _HEADLINES = {
 
 def does_change_matter(view: View) -> Answer:
     matters = conclusion(view, ChangeQuestion.CHANGE_MATTERS)
-    if matters is None or matters.cause == Cause.TOO_FEW_EVENTS:
+    within, between = (view.row("change_effects", term=term) for term in TRUE_EFFECTS)
+    shown = within.has("hr") or within.has("reason")
+    if not (matters and shown) or matters.cause == Cause.TOO_FEW_EVENTS:
         return Answer(wording.no_answer(view, matters.cause if matters else None))
     answer = Sign(matters.answer)
-    within, between = (view.row("change_effects", term=term) for term in TRUE_EFFECTS)
     old = f"Only scores over {wording.count(within, 'extra_lag_days')} days old were used"
     if not within.has("hr"):
         why = wording.sentence(within["reason"])
