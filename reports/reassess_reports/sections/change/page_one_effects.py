@@ -34,14 +34,17 @@ def does_change_matter(view: View) -> Answer:
         if between.has("hr"):
             why += f" {old}, since a newer one may reflect the offence."
         return Answer(_HEADLINES[answer], why, "This does not show that change is unimportant.")
-    return Answer(
-        _HEADLINES[answer],
+    sizes = wording.joined(
         "For each point that a person's true score rose, the rate of reoffending was "
-        f"{wording.interval(within, 'hr')} times as high. For a point of difference between "
-        f"people it was {wording.interval(between, 'hr')}. {wording.base_rate(view)}".strip(),
-        f"{_reading(answer, within)} {old}.",
-        effect_figure(view),
+        f"{wording.interval(within, 'hr')} times as high.",
+        wording.only_if(
+            between.has("hr"),
+            f"For a point of difference between people it was {wording.interval(between, 'hr')}.",
+        ),
+        wording.base_rate(view),
     )
+    sureness = f"{_reading(answer, within)} {old}."
+    return Answer(_HEADLINES[answer], sizes, sureness, effect_figure(view))
 
 
 def _reading(answer: Sign, within: Row) -> str:
@@ -50,7 +53,7 @@ def _reading(answer: Sign, within: Row) -> str:
     if answer is Sign.NO_CLEAR_SIGN:
         return "Change counts for less than differences between people, if it counts at all."
     if not within.has("events_needed"):
-        return "Riskier scores did not clearly mark riskier people, so there is no yardstick."
+        return "Differences between people show no clear link the right way to compare it with."
     return (
         "Change may count for nothing, or for as much as differences between people. It would "
         f"take about {wording.count(within, 'events_needed')} reoffences to tell."
