@@ -65,7 +65,7 @@ def _under(parent: str, found: Faults) -> Faults:
 
 def _within(field: str, values: ArrayLike, low: ArrayLike, high: ArrayLike) -> Faults:
     for value, least, most in np.broadcast(np.array(values, dtype=object), low, high):
-        yield from _must(least <= value <= most, field, f"{value} is not {least:g} to {most:g}")
+        yield from _must(least <= value <= most, field, f"{value} is outside {least:g} to {most:g}")
 
 
 def _sized(field: str, values: Sequence[object], size: int) -> Faults:
@@ -185,9 +185,10 @@ def _levels(model: OutcomeModel) -> Faults:
         return
     yield from _must(levels.names in _LEVELS, "levels.names", "they are not I to V")
     yield from _sized("levels.cut_points", levels.cut_points, len(levels.names) - 1)
-    yield from _rising("levels.cut_points", levels.cut_points, 1e-12, 1)
+    yield from _rising("levels.cut_points", levels.cut_points, 0, 1)
     yield from _sized("levels.percentiles", levels.percentiles, 99)
-    yield from _rising("levels.percentiles", levels.percentiles, 1e-300, 1)
+    yield from _rising("levels.percentiles", levels.percentiles, 0, 1)
+    yield from _must(min(*levels.cut_points, *levels.percentiles) > 0, "levels", "a risk is 0")
     days = np.array([0, model.last_landmark])
     average = np.exp(model.coef[0]) * shape_within(model.time_shape, days, model.horizon_days)
     low, high = -np.expm1(-np.sort(average) * np.exp([-_LOG_RATIO / 2, _LOG_RATIO / 2]))
