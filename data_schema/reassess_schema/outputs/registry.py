@@ -14,7 +14,8 @@ def declared_tables() -> dict[str, TableSpec]:
     """Each TableSpec at the top level of a module of this package, in the order of the parts."""
     found: dict[str, TableSpec] = {}
     for module in pkgutil.walk_packages(outputs.__path__, f"{outputs.__name__}."):
-        for spec in vars(import_module(module.name)).values():
+        # A copy, since another thread's import may add a module to this package.
+        for spec in vars(import_module(module.name)).copy().values():
             if isinstance(spec, TableSpec) and found.setdefault(spec.name, spec) is not spec:
                 raise ValueError(f"Two tables are called {spec.name}.")
     order = [None, *Part]

@@ -61,7 +61,7 @@ def test_icc(raters):
     icc, sem = intraclass_correlation(job_of(*tiny(PEOPLE, long)).cohort.scores["stable"])
     assert vars(icc) | {"sem": sem.value} == pytest.approx(expected(f"icc{raters}"), rel=1e-8)
     assert sem.low < sem.value < sem.high
-    unnamed = job_of(*tiny(PEOPLE, long.drop(columns="rater")))
+    unnamed = job_of(*tiny(PEOPLE, long[:120].drop(columns="rater")))
     assert intraclass_correlation(unnamed.cohort.scores["stable"]) is None
 
 

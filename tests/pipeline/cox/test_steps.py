@@ -142,7 +142,7 @@ def test_a_scale_gets_no_credit_for_whom_it_is_missing():
         ("spline(stable, 9)", "2 to 6"),
         ("spline(spline(stable))", "not known here"),
         ("stable.nothing", "no item or domain"),
-        ("filtered(static)", "not static"),
+        ("filtered(static)", "dynamic scale"),
         ("__import__('os').getcwd()", "cannot be used"),
     ],
 )

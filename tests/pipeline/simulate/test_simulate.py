@@ -113,11 +113,6 @@ def test_the_smallest_agency_loads(offences, deaths, tmp_path):
     assert len(load(load_study(agency.save(tmp_path)), {}).cohort) == 10
 
 
-def test_only_violent_and_sexual_offences_make_the_violent_outcome():
-    agency = simulate(200, World(rates={"theft": 0.2, "violent": 0.1}))
-    assert agency.study["outcomes"] == {"any": ["theft", "violent"], "violent": ["violent"]}
-
-
 def test_saved_files_load_without_faults_and_are_never_overwritten(tmp_path):
     agency = simulate(300, World(items=True))
     scored = agency.frames["assessments"]

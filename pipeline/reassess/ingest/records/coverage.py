@@ -74,7 +74,10 @@ def _orders_cut(cohort: Cohort) -> int:
         return -NEVER
     ends = cohort.start + cohort.supervised_days
     last = ends.max() if cohort.last_day is None else cohort.last_day
-    cut = _cut(cohort, cohort.supervised_days, ends < last)
+    # A day on which very many orders end is the day of an export, written in for the open ones.
+    _, day, sharing = np.unique(ends, return_inverse=True, return_counts=True)
+    ended = (ends < last) & (sharing[day] < max(A_COHORT, len(ends) / 20))
+    cut = _cut(cohort, cohort.supervised_days, ended)
     goes_on = (cohort.start >= cut).sum() >= A_COHORT and cut + _HALF_YEAR // 2 < last
     return cut if goes_on else -NEVER
 

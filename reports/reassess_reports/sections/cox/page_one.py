@@ -83,7 +83,7 @@ def _why(view: View) -> str:
         "no other to use.",
         Basis.ONLY_ONE_RULE: "There was nothing to compare it with.",
         Basis.NOT_COMPARED: "This is the usual choice, untested here.",
-        Basis.OTHER_OUTCOME: f"{advised} was chosen on “{view.row('advice')['decided_on']}”, so "
+        Basis.OTHER_OUTCOME: f"{advised} was chosen on an earlier outcome in the study's list, so "
         "that each person has one score for every kind of reoffending.",
         Basis.NAMED: f"{advised} is the one that the study's risk_terms name.",
     }

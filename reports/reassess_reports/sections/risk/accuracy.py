@@ -166,7 +166,7 @@ def _shares_at_each_level(view: View) -> Table | None:
     shares = {(_group_name(row), row["level"]): wording.per_100(row["share"]) for row in rows}
 
     def share_at(level: str) -> Callable[[Row], str]:
-        return lambda r: shares[_group_name(r), level]
+        return lambda r: shares.get((_group_name(r), level), wording.NONE)
 
     return table(
         "Each group's share at each level, in 100. Shares can differ where risks are right.",

@@ -214,7 +214,7 @@ def test_each_rule_has_its_line_in_the_ledger():
         "used": 3,
         "used until it expired, before any later assessment": 2,
     }
-    assumed = "has no release, and is taken to have ended when later supervision began"
+    assumed = "has no end, and is taken to have ended when later supervision began"
     assert lines(intake, "custody") == {"used": 2, assumed: 1}
 
 
