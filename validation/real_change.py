@@ -51,6 +51,9 @@ class ChangeWorld:
     dropping_out: float = 0
     """The yearly rate at which people stop being assessed, at a risk that no score shows."""
     protective: bool = False
+    measured: bool = False
+    """Whether to fit the measurement model, as a run always does. It takes most of the time, and
+    changes no score unless it finds harshness, carry-over or a calendar step."""
 
 
 def true_scores(world, rng):
@@ -128,7 +131,7 @@ def job_in(world, seed):
     events = Events(who, dated[who], 0 * who, ("general",), np.full(len(who), NEVER), blank)
     traits = pd.DataFrame({"static": static})
     cohort = replace(cohort, length=length, traits=traits, scores={"stable": scores}, events=events)
-    return Job(cohort, "stable", "any", measure(cohort, "stable"))
+    return Job(cohort, "stable", "any", measure(cohort, "stable", world.measured))
 
 
 MATTERS, IDLE, STILL = ChangeWorld(), ChangeWorld(within=1), ChangeWorld(change_sd=0, trend=0)
@@ -136,21 +139,25 @@ WANDERING = {"from_intake": True, "change_years": 20, "change_sd": 6}
 WORLDS = {
     "change matters": MATTERS,
     "change matters, 15,000 people": replace(MATTERS, people=15_000),
-    "carry-over of 0.5": replace(MATTERS, carry_over=0.5),
-    "harsh raters, and copying": replace(MATTERS, rater_sd=1.5, copying=0.2),
-    "crisis visits": replace(MATTERS, crisis_visits=0.4),
+    "carry-over of 0.5": replace(MATTERS, carry_over=0.5, measured=True),
+    "harsh raters, copying, crisis visits": replace(
+        MATTERS, rater_sd=1.5, copying=0.2, crisis_visits=0.4, measured=True
+    ),
     "mean reversion, protective scale": replace(
         MATTERS, change_years=1, converging=0.15, protective=True
     ),
-    "acute scale": replace(MATTERS, people=1000, change_years=0.17, visit_days=45),
+    "acute scale": replace(MATTERS, people=1000, change_years=0.17, visit_days=45, measured=True),
     "change does not matter": IDLE,
     "does not matter, 15,000 people": replace(IDLE, people=15_000),
+    "does not matter, 15,000, carry-over": replace(
+        IDLE, people=15_000, carry_over=0.5, measured=True
+    ),
     "does not matter, poor intake score": replace(IDLE, intake_error=4),
     "does not matter, risky people stop coming": replace(IDLE, dropping_out=0.3, trend=-1),
     "does not matter, scores follow the offence": replace(IDLE, rise_after_offence=4),
     "does not matter, scores wander from intake": replace(IDLE, **WANDERING),
     "nobody changes, poor intake, scores follow": replace(
-        STILL, intake_error=4, rise_after_offence=4
+        STILL, intake_error=4, rise_after_offence=4, measured=True
     ),
 }
 
@@ -175,13 +182,12 @@ def trial(world, seed):
     }
 
 
-def summary(world, seeds):
+def summary(trials):
     """Ratios are geometric means, turned over for a protective scale."""
-    trials = pd.DataFrame([trial(world, seed) for seed in seeds])
     means = trials.mean()
     means[["real_change", "between"]] = np.exp(means[["real_change", "between"]])
     needed = trials["events_needed"].dropna().median()
-    return {"cohorts": len(seeds), **means, "events_needed": needed}
+    return {"cohorts": len(trials), **means, "events_needed": needed}
 
 
 def change_matters(cohorts):
@@ -189,5 +195,6 @@ def change_matters(cohorts):
     lines = []
     for at, (name, world) in enumerate(WORLDS.items()):
         first, count = 30_000_000 + 10_000 * at, cohorts // (5 if world.people > 10_000 else 1)
-        lines.append({"world": name} | summary(world, range(first, first + max(count, 1))))
+        trials = [trial(world, seed) for seed in range(first, first + max(count, 1))]
+        lines.append({"world": name} | summary(pd.DataFrame(trials)))
     return pd.DataFrame(lines)

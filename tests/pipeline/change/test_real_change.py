@@ -33,7 +33,7 @@ def reference_effects(rescale=lambda total: total, **scale):
 
 
 def in_world(world, **changes):
-    within, between = effects(job_in(replace(world, **changes), seed=1)).itertuples()
+    within, between = effects(job_in(replace(world, measured=True, **changes), seed=1)).itertuples()
     return within, between
 
 
