@@ -58,7 +58,7 @@ def _compared(histories: Histories, time: CountingProcess, plan: Plan) -> dict[s
         return line
     # Some of the others begin later. Each side is given its mean share of the programme, which
     # undoes that dilution without asking who they were.
-    side, days = row_groups(trial, piece, started), rows.stop - rows.start
+    side, days = row_groups(trial, 2 * piece + started), rows.stop - rows.start
     elapsed = plan.elapsed(rows.episode, rows.start + days / 2)
     share = (sum_by(side, elapsed * days) / sum_by(side, days))[side]
     known = _known(histories, entries)
