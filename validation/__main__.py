@@ -13,12 +13,13 @@ from validation import (
     monitoring,
     risk,
     small_agencies,
+    steps,
     verdicts,
 )
 
 STUDIES = change.STUDIES | accuracy.STUDIES | combined.STUDIES | monitoring.STUDIES
 STUDIES |= risk.STUDIES | first_events.STUDIES | verdicts.STUDIES | advice.STUDIES
-STUDIES |= extracts.STUDIES | small_agencies.STUDIES | comparisons.STUDIES
+STUDIES |= extracts.STUDIES | small_agencies.STUDIES | comparisons.STUDIES | steps.STUDIES
 
 parser = argparse.ArgumentParser(prog="python -m validation")
 parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))

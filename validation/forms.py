@@ -2,7 +2,7 @@
 
 Each item is Binomial(2, p), where the logit of p is the person's level plus their leaning to that
 item, plus the harshness of the rater and the office. The true score is the total that an average
-rater would give on average.
+rater would give on average, today.
 """
 
 from dataclasses import dataclass
@@ -40,6 +40,10 @@ class Forms:
     """Each form has a 35% chance of a new rater."""
     office_bias: float = 0.0
     """What the first office adds. Each form has a 10% chance of a move between offices."""
+    crisis: float = 0.0
+    """How much sooner a visit comes after a rise in level: a log rate, a logit."""
+    step: float = 0.0
+    """What retraining adds to every item from one day on. People are admitted one a day."""
     doubles: int = 0
     """The number of people whose first form a second rater scores too."""
     items: bool = True
@@ -57,7 +61,10 @@ def draw(world, people, seed):
     harshness = rng.normal(0, world.rater_sd, OFFICES * DESKS)
     harshness[:DESKS] += world.office_bias
     harshness -= harshness.mean()
-    items = _scored(logit + harshness[rater][..., None], rng)
+    rise = np.diff(logit.mean(axis=2), prepend=np.inf).clip(0)
+    day = np.ceil(gap * np.exp(-world.crisis * rise)).astype(int).cumsum(axis=1)
+    retrained = day + np.arange(people)[:, None] >= people
+    items = _scored(logit + (harshness[rater] + world.step * retrained)[..., None], rng)
     for form in range(1, world.most_forms):
         left = rng.random((people, ITEMS)) < world.carry_over
         items[:, form] = np.where(left, items[:, form - 1], items[:, form])
@@ -71,10 +78,10 @@ def draw(world, people, seed):
 
     episode, form = np.indices(shape)
     seen = form < rng.integers(2, world.most_forms + 1, (people, 1))
-    columns = (episode, gap.cumsum(axis=1), total, count, rater, spread)
+    columns = (episode, day, total, count, rater, spread)
     scores = Scores(*(c[seen] for c in columns), items[seen][:, : ITEMS * world.items])
     placements = Placements(scores.episode, scores.day, office[seen], tuple("ABCD"))
-    return _cohort(scores, placements, people), 2 * expit(logit[seen]).sum(axis=1)
+    return _cohort(scores, placements, people), 2 * expit(logit[seen] + world.step).sum(axis=1)
 
 
 def _true_logits(world, gap, rng):
@@ -116,12 +123,12 @@ def _cohort(scores, placements, people):
         study=_study(scores.items.shape[1]),
         person_id=pd.Series(index.astype(str)),
         person=np.arange(people),
-        start=np.zeros(people, int),
-        length=np.full(people, 5_000),
+        start=np.arange(people),
+        length=5_000 - np.arange(people),
         traits=pd.DataFrame(index=index),
         scores={"stable": scores},
         raters=tuple(map(str, range(OFFICES * DESKS))),
-        events=Events(nothing, nothing, nothing, (), nothing),
+        events=Events(nothing, nothing, nothing, (), nothing, pd.Categorical([])),
         custody=Spells(nothing, nothing, nothing),
         last_day=5_000,
         supervised_days=np.full(people, 5_000),

@@ -18,10 +18,10 @@ from validation.forms import Forms, draw
 
 PEOPLE = 1_000
 STILL = {
-    "tidy": Forms(),
-    "floor": Forms(mean=-2.2, sd=1.4),
-    "raters": Forms(rater_sd=0.3),
-    "one harsh office": Forms(office_bias=0.5),
+    "tidy": Forms(items=False),
+    "floor": Forms(mean=-2.2, sd=1.4, items=False),
+    "raters": Forms(rater_sd=0.3, items=False),
+    "one harsh office": Forms(office_bias=0.5, items=False),
     "carry-over, items": Forms(carry_over=0.5),
     "carry-over, 200 double scorings": Forms(carry_over=0.5, doubles=200, items=False),
     "carry-over, totals only": Forms(carry_over=0.5, items=False),
@@ -29,11 +29,17 @@ STILL = {
 """Worlds in which nobody changes."""
 MOVING = {
     **{f"drift; {name}": replace(world, drift=0.35) for name, world in STILL.items()},
-    "a fifth leap": Forms(leap_share=0.2),
+    "a fifth leap": Forms(leap_share=0.2, items=False),
     "acute swings": Forms(swing=0.45, gap_days=30, most_forms=14),
     "acute swings, totals only": Forms(swing=0.45, gap_days=30, most_forms=14, items=False),
 }
-WORLDS = STILL | MOVING
+RETRAINED = {
+    "retraining, up": Forms(step=0.45, items=False),
+    "retraining, down": Forms(step=-0.45, items=False),
+}
+"""Nobody changes in these either."""
+WORLDS = STILL | MOVING | RETRAINED
+WORLDS["drift; crisis visits"] = Forms(drift=0.35, crisis=1.5, items=False)
 SCORE_BANDS = {"0-3": 0, "4-7": 4, "8-11": 8, "12-15": 12, "16+": 16}
 BANDS = {"0-20%": 0, "20-50%": 0.2, "50-70%": 0.5, "70-90%": 0.7, "90-100%": 0.9}
 
@@ -130,7 +136,7 @@ def false_flags(cohorts):
         "stated_if_flagged",
         "possible_or_clear",
     ]
-    return survey(cohorts)[0].loc[list(STILL), columns].reset_index()
+    return survey(cohorts)[0].loc[[*STILL, *RETRAINED], columns].reset_index()
 
 
 def counts(cohorts):

@@ -85,6 +85,21 @@ class DriftModel(Settings):
     reversion: float = Field(ge=0)
 
 
+class ScoringStep(Settings):
+    """A day from which a scale was scored higher or lower for everyone."""
+
+    day: int
+    """The first of the new scoring, from 1970 where times are dates."""
+    size: float
+    """The points by which scores rose."""
+    office: str | None = None
+    """None if it was in every office."""
+    carried: float = Field(default=0.0, ge=0, lt=1)
+    """The share of each total that is carried over from the form before, and so lags behind."""
+    earlier_is_standard: bool = False
+    """Whether it is taken off later scores. Otherwise it is added to earlier ones."""
+
+
 class TimeShape(Settings):
     """The log hazard for a day, by time offence-free: straight between these days, flat after."""
 
@@ -168,6 +183,8 @@ class ModelFile(Settings):
     last_day: int | None
     """The last day of the records that it was fitted to, from 1970 where times are dates."""
     scales: dict[str, Scale]
+    steps: dict[str, list[ScoringStep]] | None = None
+    """By scale, what puts scores on the model's standard. If None, it takes them as recorded."""
     competing: list[str]
     lag_days: int
     lookback_days: int

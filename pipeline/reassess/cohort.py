@@ -42,6 +42,8 @@ class Scores:
     """A column for each item, as it adds to the total."""
     paired_items: Floats | None = None
     """Two raters' own items, on each day that has a `disagreement`. Shape (days, 2, items)."""
+    recorded: Floats | None = None
+    """The totals on record, where `value` has had a step in scoring taken off."""
 
     def __len__(self) -> int:
         return len(self.episode)
@@ -50,9 +52,12 @@ class Scores:
         own = dict(vars(self))
         pairs = own.pop("paired_items")
         return Scores(
-            **{name: values[keep] for name, values in own.items()},
+            **{name: values[keep] for name, values in own.items() if values is not None},
             paired_items=None if pairs is None else pairs[keep[~np.isnan(self.disagreement)]],
         )
+
+    def as_recorded(self) -> "Scores":
+        return self if self.recorded is None else replace(self, value=self.recorded, recorded=None)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from reassess.engine.stage import Stage
 from reassess.engine.tables import Tables
 from reassess.ingest.load import Intake
 from reassess.models.measurement.sem import Measurement, measure
+from reassess.models.measurement.steps import restated
 from reassess.models.recording_delay import estimate_delay
 from reassess.risk import stages as risk
 from reassess.sample import stages as sample
@@ -73,11 +74,13 @@ def run_stages(
     with one_blas_thread():
         delays = {outcome: estimate_delay(cohort, outcome) for outcome in cohort.study.modelled}
 
-    def job(scale: str, outcome: str) -> Job:
+    on_one_standard = restated(cohort, {name: m.steps for name, m in measurements.items()})
+
+    def job(stage: Stage, scale: str, outcome: str) -> Job:
         measurement = measurements.get(scale, Measurement())
         delay = delays.get(outcome, RecordingDelay())
         return Job(
-            cohort,
+            on_one_standard if stage.restated else cohort,
             scale,
             outcome,
             measurement,
@@ -88,7 +91,7 @@ def run_stages(
         )
 
     tasks = [
-        Task(stage, job(scale, outcome))
+        Task(stage, job(stage, scale, outcome))
         for stage in stages_of(parts)
         for scale, outcome in stage.scope(cohort.study)
     ]

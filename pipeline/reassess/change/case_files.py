@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import NEVER, Ints, Mask, run_ends, run_starts
+from reassess.arrays import NEVER, Ints, Mask, run_ends, run_starts, sum_by
 from reassess.change.indices import CATEGORIES, status_so_far
 from reassess.change.verdicts import VerdictModel
 from reassess.cohort import Cohort
@@ -108,9 +108,10 @@ def score_today(job: Job) -> JobResult:
     histories = Histories(cohort, job.drift, -cohort.study.analysis.lag_days)
     table = pd.DataFrame({
         "date": cohort.calendar(episode, scores.day[last]),
-        "latest": scores.value[last],
+        "latest": scores.as_recorded().value[last],
         "assessments": np.bincount(scores.episode)[episode],
         "rule": rule,
+        "restated": sum_by(scores.episode, scores.value != scores.as_recorded().value)[episode] > 0,
         "score": histories[Score(rule, job.scale)].at(Days(episode, cohort.length[episode])),
     })  # fmt: skip
     return job.result(restricted={"current_scores": cohort.identify(episode, table)})

@@ -12,7 +12,6 @@ from reassess.engine.job import Job, JobResult, Note
 from reassess.engine.output import Output
 from reassess.models.measurement.copying import find_copying
 from reassess.models.measurement.error import Diagnostics
-from reassess.person_time.rhythm import is_acute
 from reassess_schema.outputs.reasons import Topic
 
 
@@ -41,9 +40,10 @@ def _error(job: Job) -> JobResult:
         tables["drift"] = measurement.drift_table(measured)
     people = cohort.count_people(scores.episode)
     tables = {name: table.assign(people=people) for name, table in tables.items()}
+    tables["scoring_steps"] = measurement.step_table(cohort, measured)
     tables["rater_summary"] = raters
     tables["office_harshness"] = office_table(cohort, scores, diagnostics.harshness)
-    notes = measurement.error_notes(measured, copying, is_acute(cohort, job.scale))
+    notes = measurement.error_notes(measured, copying)
     return job.result(tables, {"raters": named_raters}, [Note(Topic.ERROR, n) for n in notes])
 
 
@@ -69,7 +69,8 @@ def _who_changed(job: Job, model: VerdictModel | None) -> JobResult:
 
 
 def _growth(job: Job) -> JobResult:
-    scores, output = job.cohort.before_reoffence(job.scale), Output()
+    scores = job.measurement.steps.restated(job.cohort, job.cohort.before_reoffence(job.scale))
+    output = Output()
     output.tables["trajectories"] = trajectories(scores, job.cohort.person)
     with output.attempt(Topic.GROWTH, "No growth model was fitted"):
         output.tables["growth"] = growth_table(scores)

@@ -29,7 +29,7 @@ def measurement_table(measurement: Measurement, scores: Scores, scale: Scale) ->
     error, best = measurement.label_error, measurement.error
     used = table["source"] == (error and error.source)
     sem = table["sem"].astype(float)
-    floor = (table["source"] == ErrorSource.DATA) & measurement.only_totals
+    floor = (table["source"] == ErrorSource.DATA) & measurement.is_floor
     # Unchanged people who pass the threshold in use, if this line's SEM is the true one.
     flagged = 2 * special.ndtr(-Z95 * sem[used].max() / sem)
     return table.assign(
@@ -51,6 +51,15 @@ def error_by_score(measurement: Measurement, scale: Scale) -> pd.DataFrame:
     sem = error.sem.value * np.sqrt(error.curve.at(score))
     return pd.DataFrame(
         {"score": score, "sem": sem, "smallest_reliable_change": Z95 * np.sqrt(2) * sem}
+    )
+
+
+def step_table(cohort: Cohort, measurement: Measurement) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"date": cohort.written(step.day), "office": step.office or "", "people": people}
+        | size.named("step")
+        | {"earlier_is_standard": step.earlier_is_standard}
+        for step, size, people in measurement.found_steps
     )
 
 
@@ -103,7 +112,7 @@ def drift_table(measurement: Measurement) -> pd.DataFrame:
     return pd.DataFrame([line])
 
 
-def error_notes(measurement: Measurement, copying: Copying, acute: bool) -> Iterator[str]:
+def error_notes(measurement: Measurement, copying: Copying) -> Iterator[str]:
     """Notes for the report on why the SEM is missing, or how it may mislead."""
     if measurement.why_not:
         then = "The figure marked as used stands in." if measurement.sem else "Nobody is labelled."
@@ -132,19 +141,9 @@ def error_notes(measurement: Measurement, copying: Copying, acute: bool) -> Iter
             "More scores repeat the one before than chance explains. A seeded sample of the "
             "repeats was left out when estimating rater noise."
         )
-    if local and measurement.only_totals:
+    if local and measurement.is_floor:
         yield (
-            "The estimate from these data is a floor. Totals alone cannot show an error that lasts "
+            "The estimate from these data is a floor. They do not settle whether an error lasts "
             "from one form to the next, as when forms come pre-filled, and it would pass for real "
             "change. To check, list the scale's items, or have a second rater score some people."
-        )
-    if (
-        local
-        and acute
-        and not (measurement.diagnostics and measurement.diagnostics.carry_over_judged)
-    ):
-        yield (
-            "Without its items, this scale's true swings from one form to the next are partly "
-            "taken for noise. If forms are filled in afresh, the chances of real change, and the "
-            "number who really changed, are then too low."
         )

@@ -1,14 +1,12 @@
 """What a person's own history says of their true change, before the cohort is consulted."""
 
 import operator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from reassess.arrays import YEAR, Floats, Ints, Mask, run_heads, run_positions
 from reassess.cohort import Cohort, Scores
-from reassess.models.measurement.carry_over import without_carry_over
-from reassess.models.measurement.copying import find_copying
 from reassess.models.measurement.error import ErrorModel
 from reassess.person_time.rhythm import is_acute
 from reassess.stats.state_space import Drift, Gains, Observations
@@ -28,7 +26,7 @@ class Moves:
     """
 
     size: Floats
-    """In points, with harshness taken off. It is not shrunk."""
+    """In points, with harshness and steps in scoring taken off. It is not shrunk."""
     variance: Floats
     """The variance of its error."""
     unit: Floats
@@ -37,6 +35,8 @@ class Moves:
     """The years over which the true score could have drifted, discounted for reversion."""
     baseline: Floats
     rater_shift: Floats
+    scoring_shift: Floats
+    """What steps in scoring added to the recorded move."""
     score: Floats
     """As it was recorded."""
     now: Floats
@@ -45,6 +45,11 @@ class Moves:
     """The recorded move from the assessment before."""
     step_index: Floats
     """The reliable change index of that move."""
+
+    @property
+    def seen(self) -> Floats:
+        """The latest score less the baseline, had both been scored on one standard."""
+        return np.asarray((self.score - self.baseline - self.scoring_shift).round(6))
 
     def at(self, rows: Ints | Mask | slice) -> "Moves":
         return Moves(**{name: values[rows] for name, values in vars(self).items()})
@@ -57,35 +62,29 @@ def baseline_of(cohort: Cohort, name: str) -> Baseline:
 def moves_of(cohort: Cohort, scores: Scores, error: ErrorModel, baseline: Baseline) -> Moves:
     """Each move uses that assessment and the earlier ones of its episode, never a later one."""
     rows, heads = np.arange(len(scores)), run_heads(scores.episode)
-    added = scores.value - error.adjusted(cohort, scores)
-    readings = _readings(scores, error, added)
+    recorded, scores = scores.value, error.steps.restated(cohort, scores)
+    readings = error.readings(cohort, scores)
     if baseline is Baseline.USUAL:
         since = np.maximum(heads, rows - USUAL_FORMS)
         until = np.maximum(rows, since + 1)
         size, variance = _above_usual(readings, since, until)
-        now, time = readings.value, np.ones(len(scores))
+        now = readings.value
+        time: Floats = np.ones(len(scores))
     else:
         since, until = heads, heads + 1
         now, size, variance = _since_first(readings, error)
         time = _drift_time((scores.day - scores.day[heads]) / YEAR, error.drift)
-    start = _mean_of(scores.value, since, until)
+    start = _mean_of(recorded, since, until)
     # A person's error is read at their own level, which their mean shows better than two scores.
     level = _mean_of(scores.value, np.maximum(heads, rows - USUAL_FORMS), rows + 1)
     unit = error.sem.value * np.sqrt(error.curve.at(level))
     variance = variance * unit**2 + error.rater_variance(cohort, scores, since)
-    shift, before = added - _mean_of(added, since, until), np.maximum(heads, rows - 1)
-    step, (move, sem) = scores.value - scores.value[before], error.moves(cohort, scores, before)
+    added = (scores.value - error.adjusted(cohort, scores), recorded - scores.value)
+    rater, scoring = (points - _mean_of(points, since, until) for points in added)
+    before = np.maximum(heads, rows - 1)
+    step, (move, sem) = recorded - recorded[before], error.moves(cohort, scores, before)
     index = move / (np.sqrt(2) * sem)
-    return Moves(size, variance, unit, time, start, shift, scores.value, now, step, index)
-
-
-def _readings(scores: Scores, error: ErrorModel, added: Floats) -> Observations:
-    """Independent readings of the true score. A repeat counts as far as it is likely fresh."""
-    readings = without_carry_over(scores, error.carried)
-    if not error.carried and (copying := find_copying(scores)).corrected:
-        worth = np.where(copying.repeats, max(copying.chance_share, 0.01), 1)
-        readings = replace(readings, count=readings.count * worth)
-    return replace(readings, value=readings.value - added)
+    return Moves(size, variance, unit, time, start, rater, scoring, recorded, now, step, index)
 
 
 def _since_first(readings: Observations, error: ErrorModel) -> tuple[Floats, Floats, Floats]:

@@ -14,7 +14,7 @@ from reassess.engine.stage import (
 from reassess_schema.parts import Part
 
 STAGES = (
-    Stage("effects", "relate change to reoffending", Part.CHANGE, relate_change),
+    Stage("effects", "relate change to reoffending", Part.CHANGE, relate_change, restated=True),
     Stage("change", "tell change from noise", Part.CHANGE, describe_change, each_scale),
     Stage("episodes", "say where each person stands", Part.CHANGE, describe_episodes, once),
     Stage(
@@ -24,6 +24,7 @@ STAGES = (
         score_today,
         every_scale_with_first_outcome,
         builds_on="models",
+        restated=True,
     ),
 )
 JUDGES = (

@@ -76,7 +76,7 @@ class VerdictModel:
         has not moved, or the estimates or a reliable latest step go against it, the row is about
         the less likely direction, and no change is called.
         """
-        chances, moved = self.chances(moves), np.sign(moves.score - moves.baseline)
+        chances, moved = self.chances(moves), np.sign(moves.seen)
         turned = moved * moves.step_index < -Z95
         agreed = (moved * moves.size > 0) & ~turned
         way = np.where(agreed, moved * self.scale.direction > 0, chances.argmin(axis=0))
@@ -92,6 +92,7 @@ class VerdictModel:
             "compared_with": self.baseline.value,
             "baseline": moves.baseline,
             "rater_shift": moves.rater_shift,
+            "scoring_shift": moves.scoring_shift,
             "estimate_then": then,
             "estimate_now": now,
             "sharp_move": np.where(sharp, moves.step, np.nan),
@@ -102,7 +103,7 @@ class VerdictModel:
 
         A row for each of `episode`, blank where the score is the same as the baseline.
         """
-        move = self.latest.score - self.latest.baseline
+        move = self.latest.seen
         before, after = (
             np.select([move < 0, move > 0], [*chances.clip(1e-12, 1 - 1e-12)], np.nan)
             for chances in (self.prior.before(self.latest), self.fell_or_rose)

@@ -57,6 +57,8 @@ class Stage:
     """The earlier stage, or stages, whose results its jobs are given."""
     also_for: Part | None = None
     """Another part that runs it, because that part's conclusions read its tables."""
+    restated: bool = False
+    """Whether its scores have had any step in scoring taken off. Otherwise they are as recorded."""
 
     @property
     def needs(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from reassess.arrays import NEVER, Floats
 from reassess.cohort import Cohort
 from reassess.models.measurement.drift_model import fit_drift
 from reassess.models.measurement.sem import fresh_scores
+from reassess.models.measurement.step_search import restated_afresh
 from reassess.models.recording_delay import estimate_delay, recorded_share
 from reassess.models.terms import Histories
 from reassess.person_time.landmarks import Landmarks, observe
@@ -73,7 +74,7 @@ def back_tests(
     """Each is fitted afresh to what the records held on an earlier day, and judged on what came."""
     last_usable = sample.cohort.last_day or 0
     for back in range(_BACK_TESTS, 0, -1):
-        then = cohort.until(last_usable - back * max(horizon, 365)).as_recorded()
+        then = restated_afresh(cohort.until(last_usable - back * max(horizon, 365)).as_recorded())
         with suppress(NotEstimableError):
             if model := _fitted_then(then, sample, terms, horizon):
                 made = Forecast.of(Histories(then), model, horizon)

@@ -14,6 +14,7 @@ STAGES = (
         model_risk,
         each_outcome,
         builds_on="models",
+        restated=True,
     ),
     Stage("norms", "make norms and cut-offs", Part.ACCURACY, describe_scores),
 )

@@ -10,7 +10,7 @@ is a random walk, and the added variance is drift * gap. Time is in years.
 times over short histories, so it has a quicker form, on rows gathered once into waves.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -106,40 +106,33 @@ def in_waves(scores: ScoreSeries) -> list[Wave]:
     return panel
 
 
-def kalman_gains(panel: list[Wave], model: Drift) -> Iterator[tuple[Wave, Floats, Floats, Floats]]:
-    """The half of the Kalman (1960) filter that depends on the dates but not on the scores.
-
-    Yields each wave with the offset's decay since the previous wave, the Kalman gain and the
-    innovation variance, each of shape (episodes in the wave,).
-    """
-    state_variance = np.full(len(panel[0].rows) if panel else 0, model.between)
-    for wave in panel:
-        decay, added = model.transition(wave.gap)
-        state_variance = state_variance[: len(decay)] * decay**2 + added
-        variance = state_variance + model.noise * wave.noise_share
-        gain = state_variance / variance
-        yield wave, decay, gain, variance
-        state_variance *= 1 - gain
-
-
-def kalman_filter(panel: list[Wave], model: Drift) -> Iterator[tuple[Floats, Floats]]:
+def kalman_filter(
+    panel: list[Wave], model: Drift, series: Iterable[Floats] | None = None
+) -> Iterator[tuple[Floats, Floats]]:
     """The Kalman (1960) filter, one wave at a time.
 
     Yields the innovation (the score less its prediction) and its variance, each of shape
-    (episodes in the wave,).
+    (episodes in the wave,). `series` are filtered in place of the scores less their mean, and have
+    the shape (series, episodes in the wave). Filtering regressors alongside the scores gives
+    generalised least squares.
     """
-    offset = np.zeros(len(panel[0].rows) if panel else 0)
-    for wave, decay, gain, variance in kalman_gains(panel, model):
-        expected = model.mean + model.trend * wave.years
-        offset = offset[: len(gain)] * decay
-        innovation = wave.value - expected - offset
-        offset = offset + gain * innovation
+    if series is None:
+        series = (wave.value - model.mean - model.trend * wave.years for wave in panel)
+    offset: Floats = np.zeros(len(panel[0].rows) if panel else 0)
+    state_variance = offset + model.between
+    for wave, values in zip(panel, series, strict=True):
+        decay, added = model.transition(wave.gap)
+        offset = offset[..., : len(decay)] * decay
+        state_variance = state_variance[: len(decay)] * decay**2 + added
+        innovation, variance = values - offset, state_variance + model.noise * wave.noise_share
+        gain = state_variance / variance
+        offset, state_variance = offset + gain * innovation, state_variance * (1 - gain)
         yield innovation, variance
 
 
 @dataclass(frozen=True)
 class Gains:
-    """What `kalman_gains` yields, with an entry for each assessment."""
+    """The half of the filter that depends on the dates alone, with an entry for each assessment."""
 
     recursion: Recursion
     years: Floats

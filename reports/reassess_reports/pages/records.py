@@ -83,7 +83,7 @@ class Records:
 
     @cached_property
     def floors(self) -> set[str]:
-        """The scales whose scoring error was estimated from totals alone, and may be larger."""
+        """The scales whose scoring error may be larger, since carry-over was not ruled out."""
         table = self.run.exact_table("measurement")
         return {*table.loc[table["used"].eq(True) & table["floor"].eq(True), "scale"]}
 

@@ -92,10 +92,13 @@ def _score_to_use(file: CaseFile, name: str, history: list[Line]) -> Said:
     if now.score is None:
         return Said("No score to use today.", f"Scores last {scale.expires_days} days. {latest}")
     rule = RULES[now.rule]
-    if now.rule == "latest" or (now.assessments == 1 and not rule.needs_drift_model):
+    alone = now.rule == "latest" or (now.assessments == 1 and not rule.needs_drift_model)
+    if alone and not now.restated:
         value, phrase, latest = now.latest, f"the latest score, from {day(now.date)}", ""
     else:
         phrase = RULES["filtered"].definition if rule.needs_drift_model else rule.phrase
+        phrase = "the latest score" if alone else phrase
+        phrase += ", allowing for a change in how everyone is scored" * bool(now.restated)
         value = _rounded(now.score)
     detail = f"That is {phrase}.{_side_of_cutoff(scale, value)} {latest}"
     return Said(f"Score to use today: {score(value)}.", detail.strip())
@@ -132,8 +135,13 @@ def _change(file: CaseFile, verdict: Line, history: list[Line]) -> Said:
             f"That allows for a change of rater, which {'added' if shift > 0 else 'took off'} "
             f"about {_in_points(abs(shift))}."
         )
+    if shift := verdict.scoring_shift:
+        said.append(
+            f"A change in how everyone is scored {'added' if shift > 0 else 'took off'} about "
+            f"{_in_points(abs(shift))} in between. The verdict and the score to use allow for it."
+        )
     if verdict.verdict != Verdict.WITHIN_NOISE and verdict.scale in file.records.floors:
-        said.append("The chance may be lower, as scoring error is known from totals alone.")
+        said.append("The chance may be lower if forms come pre-filled.")
     in_use = verdict.scale not in file.records.retired
     unsure = verdict.verdict == Verdict.POSSIBLE or _only_sharp(verdict)
     if unsure and file.on_caseload and in_use:
@@ -156,7 +164,7 @@ def _move(file: CaseFile, verdict: Line, first: Line) -> str:
 
 def _grounds(scale: Scale, verdict: Line, assessments: int) -> Iterator[str]:
     """A chance is given only for the way that the score moved."""
-    moved = verdict.latest - verdict.baseline
+    moved = verdict.latest - verdict.baseline - (verdict.scoring_shift or 0)
     if step := verdict.sharp_move:
         yield (
             f"The latest is a sharp {_way(step)} from {points(verdict.latest - step)}, "

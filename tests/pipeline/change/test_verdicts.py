@@ -14,7 +14,7 @@ from reassess.change.describe import describe_change
 from reassess.change.moves import moves_of
 from reassess.engine.job import Job
 from reassess.ingest.load import load
-from reassess.models.measurement.carry_over import find_carry_over
+from reassess.models.measurement.carry_over import carry_over_in_items, carry_over_in_totals
 from reassess.models.measurement.drift_model import fit_drift
 from reassess.models.measurement.error import ErrorModel
 from reassess.models.measurement.error_curve import fit_error_curve
@@ -53,7 +53,7 @@ def trials(name):
     return pd.DataFrame(lines).mean(numeric_only=True), pd.DataFrame([b for e in bands for b in e])
 
 
-@pytest.mark.parametrize("name", [name for name in verdicts.STILL if "totals only" not in name])
+@pytest.mark.parametrize("name", [*verdicts.STILL, *verdicts.RETRAINED])
 def test_few_unchanged_people_are_flagged_at_any_score(name):
     line, _ = trials(name)
     assert 0.02 < line["flagged"] < 0.07
@@ -77,10 +77,10 @@ def test_the_interval_for_the_number_who_changed_covers():
 
 
 @pytest.mark.parametrize("items", [True, False])
-def test_an_acute_scales_swings_are_told_from_error_only_where_items_rule_out_carry_over(items):
+def test_an_acute_scales_swings_are_told_from_error(items):
     cohort, true = draw(Forms(swing=0.45, gap_days=30, most_forms=14, items=items), 3_000, 1)
     error = np.std(cohort.scores["stable"].value - true)
-    assert (measure(cohort, "stable").sem / error < 1.08) == items
+    assert measure(cohort, "stable").sem == pytest.approx(error, rel=0.08)
 
 
 def test_an_acute_scale_is_judged_against_the_persons_usual_level():
@@ -93,19 +93,26 @@ def test_an_acute_scale_is_judged_against_the_persons_usual_level():
     assert risen["verdict"] == "clear change"
 
 
-@pytest.mark.parametrize("share", [0, 0.3, 0.6])
-def test_carry_over_is_told_from_true_change(share):
-    cohort, _ = draw(Forms(carry_over=share, drift=0.35), 2_000, 1)
-    found = find_carry_over(cohort.scores["stable"])
+@pytest.mark.parametrize("find", [carry_over_in_items, carry_over_in_totals])
+@pytest.mark.parametrize("crisis", [0, 1.5])
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_carry_over_is_told_from_true_change(find, crisis, share):
+    cohort, _ = draw(Forms(carry_over=share, drift=0.35, crisis=crisis), 1_500, 1)
+    found = find(cohort.scores["stable"])
     assert found.share == pytest.approx(share, abs=SIGMAS * found.se)
     assert (found.clear, found.judged) == (share > 0, True)
 
 
 @pytest.mark.parametrize(
     ("world", "source"),
-    [(Forms(), "items"), (Forms(items=False, doubles=200), "icc"), (Forms(items=False), "data")],
+    [
+        (Forms(), "items"),
+        (Forms(items=False), "items"),
+        (Forms(items=False, most_forms=2, doubles=200), "icc"),
+        (Forms(items=False, most_forms=3), "data"),
+    ],
 )
-def test_the_source_that_shows_most_error_labels_and_totals_alone_are_a_floor(world, source):
+def test_the_source_that_shows_most_error_labels_and_short_histories_give_a_floor(world, source):
     found = stage(draw(replace(world, carry_over=0.5), 500, 1)[0])
     (used,) = found.tables["measurement"].query("used").itertuples()
     assert (used.source, used.floor) == (source, source == "data")

@@ -124,6 +124,7 @@ CURRENT_SCORES = TableSpec(
         estimate("latest", "its score"),
         people("assessments", "the assessments in the episode"),
         label("rule", "the rule advised for the first outcome; `latest` where there is no advice"),
+        flag("restated", "whether a step in scoring was taken off any of them", optional=True),
         estimate("score", "that rule's value; blank once expired", blank=Absent.NOT_APPLICABLE),
     ],
     restricted=True,

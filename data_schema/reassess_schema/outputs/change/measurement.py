@@ -32,7 +32,9 @@ MEASUREMENT = TableSpec(
         ),
         flag("best", "whether it is the one that the data support, study aside", optional=True),
         flag(
-            "floor", "whether it rests on totals alone, so the truth may be larger", optional=True
+            "floor",
+            "whether carry-over was left unsettled, so the truth may be larger",
+            optional=True,
         ),
         _ASSESSED,
     ],

@@ -1,8 +1,10 @@
-"""How raters and offices differ in their scoring."""
+"""How raters, offices and periods differ in their scoring."""
 
 from reassess_schema.outputs.columns import (
     SCALE,
+    day,
     estimate,
+    flag,
     interval,
     mean,
     people,
@@ -44,6 +46,20 @@ OFFICE_HARSHNESS = TableSpec(
         record_label("office", "the office", key=True),
         people("people", "people scored both there and elsewhere"),
         interval(estimate("harshness", "the points that it adds, against the average office")),
+    ],
+    listed_if=("people",),
+)
+SCORING_STEPS = TableSpec(
+    "scoring_steps",
+    Part.CHANGE,
+    "the days across which people's own scores jumped together",
+    [
+        SCALE,
+        day("date", "the first day of the new scoring", key=True),
+        record_label("office", "the office; blank for all of them", key=True),
+        people("people", "people scored on both sides of it"),
+        interval(estimate("step", "the points by which scores rose")),
+        flag("earlier_is_standard", "whether it comes off later scores, not onto earlier ones"),
     ],
     listed_if=("people",),
 )

@@ -32,6 +32,7 @@ VERDICT = each(
     label("compared_with", "`first score`, or `usual level` for an acute scale"),
     estimate("baseline", "that score or level"),
     estimate("rater_shift", "the points of the move from it that are put down to other raters"),
+    estimate("scoring_shift", "those put down to a step in how everyone was scored"),
     estimate("estimate_then", "the true score at the baseline, as the person's own scores show it"),
     estimate("estimate_now", "the same at the latest assessment"),
     estimate("sharp_move", "the move since the assessment before, if it is flagged as sharp"),

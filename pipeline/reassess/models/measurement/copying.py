@@ -48,7 +48,7 @@ class Copying:
 
 def find_copying(scores: Scores) -> Copying:
     """Estimates copying as the excess of repeated scores over the number expected by chance."""
-    again = ~run_starts(scores.episode)
+    scores, again = scores.as_recorded(), ~run_starts(scores.episode)
     repeats = again & (scores.value == np.roll(scores.value, 1))
     if not repeats.any():
         return Copying(repeats, int(again.sum()), 1.0)

@@ -15,7 +15,6 @@ from reassess.stats.state_space import (
     Wave,
     in_waves,
     kalman_filter,
-    kalman_gains,
 )
 from reassess_schema.outputs.reasons import Cause
 
@@ -122,21 +121,12 @@ def _profile_deviance(
 
 def _sums(panel: list[Wave], centre: float, shares: Drift) -> tuple[Floats, float, int]:
     """The innovations' weighted products, the sum of their log variances, and their number."""
-    state = np.zeros((3, len(panel[0].rows)))
+    series = (np.array([np.ones(len(w.rows)), w.years, w.value - centre]) for w in panel)
     products, log_variance, n = np.zeros((3, 3)), 0.0, 0
-    # Filtering the constant and time alongside the scores gives generalised least squares.
-    for wave, decay, gain, variance in kalman_gains(panel, shares):
-        state = state[:, : len(gain)]
-        state *= decay
-        innovation = -state
-        innovation[0] += 1
-        innovation[1] += wave.years
-        innovation[2] += wave.value - centre
+    for innovation, variance in kalman_filter(panel, shares, series):
         products += weighted_products(innovation, 1 / variance)
         log_variance += np.log(variance).sum()
-        n += len(gain)
-        innovation *= gain
-        state += innovation
+        n += len(variance)
     return products, log_variance, n
 
 

@@ -8,13 +8,20 @@ import numpy as np
 from reassess.arrays import Floats, Ints
 from reassess.cohort import Cohort, Scores
 from reassess.models.measurement.agreement import intraclass_correlation
-from reassess.models.measurement.carry_over import CarryOver, find_carry_over, without_carry_over
+from reassess.models.measurement.carry_over import (
+    CarryOver,
+    carry_over_in_items,
+    carry_over_in_totals,
+    sem_between_swings,
+    without_carry_over,
+)
+from reassess.models.measurement.copying import find_copying
 from reassess.models.measurement.drift_model import fit_drift, sem_interval
-from reassess.models.measurement.error_curve import ErrorCurve, fit_error_curve
+from reassess.models.measurement.error_curve import ErrorCurve
 from reassess.models.measurement.harshness import Harshness, find_harshness
-from reassess.models.measurement.swings import sem_between_swings
+from reassess.models.measurement.steps import Steps
 from reassess.stats.errors import NotEstimableError
-from reassess.stats.inference import Z95, Interval
+from reassess.stats.inference import Interval
 from reassess.stats.state_space import Drift, Observations
 from reassess_schema.outputs.change.categories import ErrorSource
 
@@ -36,14 +43,26 @@ class ErrorModel:
     """The share of each total that is carried over from the one before."""
     drift: Drift | None = None
     """How true scores move, fitted together with this error where the data allow."""
+    steps: Steps = field(default_factory=Steps)
 
     def adjusted(self, cohort: Cohort, scores: Scores) -> Floats:
-        """The scores as an average rater would have given them, shape (assessments,)."""
-        if self.harshness is None:
-            return scores.value
+        """The scores as an average rater would give them today, shape (assessments,)."""
+        scores = self.steps.restated(cohort, scores)
+        return scores.value - self._harshness(cohort, scores)
+
+    def readings(self, cohort: Cohort, scores: Scores) -> Observations:
+        """Independent readings of the true score. A repeat counts as far as it is likely fresh."""
+        scores = self.steps.restated(cohort, scores)
+        readings = without_carry_over(scores, self.carried)
+        if not self.carried and (copying := find_copying(scores)).corrected:
+            worth = np.where(copying.repeats, max(copying.chance_share, 0.01), 1)
+            readings = replace(readings, count=readings.count * worth)
+        return replace(readings, value=readings.value - self._harshness(cohort, scores))
+
+    def _harshness(self, cohort: Cohort, scores: Scores) -> Floats | float:
         # Where there is less room for error, there is less for harshness too.
         room = np.sqrt(self.curve.at(scores.value))
-        return scores.value - room * self.harshness.added(cohort, scores)
+        return room * self.harshness.added(cohort, scores) if self.harshness else 0.0
 
     def rater_variance(self, cohort: Cohort, scores: Scores, since: Ints) -> Floats:
         """What doubt about harshness adds to the variance of each move since the row `since`."""
@@ -57,6 +76,7 @@ class ErrorModel:
         The SEM is that at the midpoint of the two scores, widened if their raters differ.
         Harshness may explain a move away, but never adds to one. Shapes are (assessments,).
         """
+        scores = self.steps.restated(cohort, scores)
         adjusted, raw = self.adjusted(cohort, scores), scores.value - scores.value[since]
         move = adjusted - adjusted[since]
         variance = self.sem.value**2 * self.curve.at(scores.value - raw / 2)
@@ -70,14 +90,24 @@ class Diagnostics:
 
     harshness: Harshness
     carry_over: CarryOver | None
+    """From the items if they can tell, and else from the totals."""
     double_sem: Interval | None
     """Between two raters who scored on one day."""
 
     @classmethod
     def of(cls, cohort: Cohort, scores: Scores) -> "Diagnostics":
-        carry, double = find_carry_over(scores), intraclass_correlation(scores)
-        fresh = without_carry_over(scores, carry.share if carry and carry.clear else 0)
-        return cls(find_harshness(cohort, scores, fresh.value), carry, double and double[1])
+        carry, double = carry_over_in_items(scores), intraclass_correlation(scores)
+        harshness = find_harshness(cohort, scores, scores.value)
+        if not (carry and carry.judged):
+            # A rater's harshness also lasts for some forms, so it comes off first.
+            fair = replace(scores, value=scores.value - harshness.added(cohort, scores))
+            copied = float(np.nan_to_num(find_copying(scores).copied_share))
+            carry = carry_over_in_totals(fair, copied)
+        if carry and carry.clear:
+            harshness = find_harshness(
+                cohort, scores, without_carry_over(scores, carry.share).value
+            )
+        return cls(harshness, carry, double and double[1])
 
     @property
     def carry_over_judged(self) -> bool:
@@ -98,19 +128,16 @@ def from_totals(
 def without_swings(
     cohort: Cohort, fresh: Scores, diagnostics: Diagnostics, totals: ErrorModel
 ) -> ErrorModel:
-    """An acute scale's error, less true swings. In totals these look just like carry-over, so
-    they are taken out only where the items rule that out.
-    """
-    if not ((carry := diagnostics.carry_over) and carry.judged and not carry.clear):
+    """An acute scale's error, less the true swings that the drift model takes for noise."""
+    if not (diagnostics.carry_over and diagnostics.carry_over.ruled_out):
         return totals
-    sem = sem_between_swings(
-        replace(fresh, value=fresh.value - diagnostics.harshness.added(cohort, fresh))
-    )
-    return replace(totals, sem=sem) if sem and sem.value < totals.sem.value else totals
+    fair = replace(fresh, value=fresh.value - diagnostics.harshness.added(cohort, fresh))
+    sem = sem_between_swings(fair)
+    return replace(totals, sem=sem) if sem and _clearly_larger(totals.sem, sem) else totals
 
 
 def from_items(cohort: Cohort, scores: Scores, diagnostics: Diagnostics) -> ErrorModel | None:
-    """The error of a form that is scored afresh, where the items clearly show carry-over."""
+    """The error of a form that is scored afresh, where items are clearly carried over."""
     if not ((carry := diagnostics.carry_over) and carry.clear):
         return None
     fresh = without_carry_over(scores, carry.share)
@@ -120,9 +147,9 @@ def from_items(cohort: Cohort, scores: Scores, diagnostics: Diagnostics) -> Erro
     except NotEstimableError:
         return None
     # The error variance is in inverse proportion to the share scored afresh, itself an estimate.
-    margin = Z95 * np.hypot(error.sem.log_se, carry.se / (1 - carry.share) / 2)
-    sem = error.sem.value
-    return replace(error, sem=Interval(sem, sem * np.exp(-margin), sem * np.exp(margin)))
+    log_se = np.hypot(error.sem.log_se, carry.se / (1 - carry.share) / 2)
+    sem = Interval.normal(np.log(error.sem.value), log_se).through(np.exp)
+    return replace(error, sem=sem)
 
 
 def from_double_scoring(diagnostics: Diagnostics) -> ErrorModel | None:
@@ -134,19 +161,16 @@ def from_double_scoring(diagnostics: Diagnostics) -> ErrorModel | None:
 
 
 def largest(
-    cohort: Cohort, name: str, diagnostics: Diagnostics, *errors: ErrorModel | None
+    cohort: Cohort, scores: Scores, diagnostics: Diagnostics, *errors: ErrorModel | None
 ) -> ErrorModel | None:
     """The first of `errors`, unless a later one is clearly larger. Any may be None."""
-    best, scores = None, cohort.before_reoffence(name)
+    best = None
     for error in filter(None, errors):
         if best is None:
             best = error
         elif _clearly_larger(error.sem, best.sem):
             best = error if error.drift else _explained(cohort, scores, diagnostics, best, error)
-    if best is None:
-        return None
-    curve = fit_error_curve(scores, cohort.study.scales[name])
-    return replace(best, harshness=diagnostics.harshness, curve=curve)
+    return best
 
 
 def _explained(

@@ -1,11 +1,11 @@
 """How error depends on the score. Near an end of a scale there is less room for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
-from reassess.arrays import Floats, run_positions
+from reassess.arrays import Floats, mostly_whole, run_positions
 from reassess.cohort import Scores
 from reassess.models.measurement.drift_model import MOST_WAVES
 from reassess_schema.study.scale import Scale
@@ -33,11 +33,12 @@ def fit_error_curve(scores: Scores, scale: Scale) -> ErrorCurve:
     unlike either score, does not depend on which way the error fell. Beyond the middle 99% of
     midpoints the curve is flat.
     """
+    scores, bottom, top = _with_ends(scores, scale)
     position = run_positions(scores.episode)
     rows = np.flatnonzero((position > 0) & (position < MOST_WAVES))
     middle = (scores.value[rows] + scores.value[rows - 1]) / 2
     # Two scores on the same end cannot differ, and say nothing of the curve.
-    inside, moves = (scale.min < middle) & (middle < scale.max), len(rows)
+    inside, moves = (bottom < middle) & (middle < top), len(rows)
     rows, middle = rows[inside], middle[inside]
     squared = (scores.value[rows] - scores.value[rows - 1]) ** 2
     if not squared.any():
@@ -48,7 +49,7 @@ def fit_error_curve(scores: Scores, scale: Scale) -> ErrorCurve:
     pairs, sums = np.bincount(level), np.bincount(level, squared)
 
     def logs(score: Floats) -> Floats:
-        place = (score - scale.min) / (scale.max - scale.min)
+        place = (score - bottom) / (top - bottom)
         return np.asarray(np.log(np.column_stack([place, 1 - place])))
 
     terms = logs(levels)
@@ -61,3 +62,13 @@ def fit_error_curve(scores: Scores, scale: Scale) -> ErrorCurve:
     powers = scipy.optimize.minimize(deviance, np.full(2, _PRIOR_POWER), bounds=[(0, 3)] * 2).x
     average = pairs @ np.exp(terms @ powers) / moves
     return ErrorCurve(tuple(grid), tuple(np.exp(logs(grid) @ powers) / average))
+
+
+def _with_ends(scores: Scores, scale: Scale) -> tuple[Scores, float, float]:
+    """A step in scoring may move the ends at which scores pile up, and leave some just inside."""
+    if scores.recorded is None:
+        return scores, scale.min, scale.max
+    value = scores.value.round() if mostly_whole(scores.recorded) else scores.value
+    added, (low, high) = value - scores.recorded, np.quantile(value, [0.005, 0.995])
+    bottom, top = min(low, scale.min + added.max()), max(high, scale.max + added.min())
+    return replace(scores, value=value), bottom, top

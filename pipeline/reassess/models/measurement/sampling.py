@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reassess.arrays import Floats, sum_by
+from reassess.arrays import Floats, run_heads, run_starts, sum_by
 from reassess.cohort import Scores
 
 
@@ -17,3 +17,10 @@ def uniform_draws(scores: Scores, seed: int) -> Floats:
     order = np.argsort(fingerprint[scores.episode], kind="stable")
     dealt[order] = np.random.default_rng(seed).random(len(scores))
     return dealt
+
+
+def at_most(scores: Scores, episodes: int) -> Scores:
+    """The assessments of a seeded sample of about this many episodes, if there are more."""
+    if (share := episodes / max(run_starts(scores.episode).sum(), 1)) >= 1:
+        return scores
+    return scores.where(uniform_draws(scores, seed=0)[run_heads(scores.episode)] < share)

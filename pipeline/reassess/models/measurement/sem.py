@@ -1,6 +1,6 @@
 """A scale's standard error of measurement (SEM), from the study file or from the data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from reassess.models.measurement.error import (
     largest,
     without_swings,
 )
+from reassess.models.measurement.error_curve import fit_error_curve
+from reassess.models.measurement.step_search import FoundStep, find_steps, steps_of
+from reassess.models.measurement.steps import Steps
 from reassess.person_time.rhythm import is_acute
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.inference import Interval
@@ -41,6 +44,9 @@ class Measurement:
     items_sem: Interval | None = None
     error: ErrorModel | None = None
     """The error that the data show, from whichever source clearly shows most."""
+    steps: Steps = field(default_factory=Steps)
+    """They are taken off before any error is estimated."""
+    found_steps: tuple[FoundStep, ...] = ()
 
     @property
     def sem(self) -> float | None:
@@ -50,11 +56,9 @@ class Measurement:
     @property
     def label_error(self) -> ErrorModel | None:
         """The error behind categories. A study's own SEM is taken as even, as the classics do."""
-        return (
-            ErrorModel(Interval(self.study_sem), ErrorSource.STUDY)
-            if self.study_sem
-            else self.error
-        )
+        if not self.study_sem:
+            return self.error
+        return ErrorModel(Interval(self.study_sem), ErrorSource.STUDY, steps=self.steps)
 
     @property
     def verdict_error(self) -> ErrorModel | None:
@@ -64,13 +68,12 @@ class Measurement:
         given = Interval(self.study_sem)
         if self.error:
             return replace(self.error, sem=given, source=ErrorSource.STUDY)
-        return ErrorModel(
-            given, ErrorSource.STUDY, self.diagnostics.harshness if self.diagnostics else None
-        )
+        harshness = self.diagnostics.harshness if self.diagnostics else None
+        return ErrorModel(given, ErrorSource.STUDY, harshness, steps=self.steps)
 
     @property
-    def only_totals(self) -> bool:
-        """Whether neither items nor double scoring could show an error that persists."""
+    def is_floor(self) -> bool:
+        """Whether the forms could neither show nor rule out an error that persists."""
         diagnostics = self.diagnostics
         return not (
             diagnostics and (from_double_scoring(diagnostics) or diagnostics.carry_over_judged)
@@ -93,6 +96,8 @@ def measure(cohort: Cohort, name: str, from_data: bool = True) -> Measurement:
     )
     if not from_data:
         return Measurement(sd, given)
+    found = find_steps(cohort, name)
+    scores = (steps := steps_of(found, scale)).restated(cohort, scores)
     diagnostics, totals = Diagnostics.of(cohort, scores), None
     try:
         fresh = fresh_scores(scores, scale, cohort.study.analysis.seed)
@@ -110,9 +115,18 @@ def measure(cohort: Cohort, name: str, from_data: bool = True) -> Measurement:
     # Clear carry-over means that the totals' own figure is too small, so it needs no second test.
     if items and totals and items.sem.value > totals.sem.value:
         totals = None
-    error = largest(cohort, name, diagnostics, totals, items, from_double_scoring(diagnostics))
+    if error := largest(
+        cohort, scores, diagnostics, totals, items, from_double_scoring(diagnostics)
+    ):
+        curve = fit_error_curve(scores, scale)
+        error = replace(error, harshness=diagnostics.harshness, curve=curve, steps=steps)
     return replace(
-        measured, diagnostics=diagnostics, items_sem=items.sem if items else None, error=error
+        measured,
+        diagnostics=diagnostics,
+        items_sem=items.sem if items else None,
+        error=error,
+        steps=steps,
+        found_steps=tuple(found),
     )
 
 
@@ -147,6 +161,6 @@ def _is_two_valued(scores: Scores, scale: Scale) -> bool:
 
     Averages of several scorings on one day are ignored, since they would add a third value.
     """
-    single = scores.value[scores.count == 1]
+    single = scores.as_recorded().value[scores.count == 1]
     at_ends = np.isin(single, [scale.min, scale.max]).all()
     return len(np.unique(single)) == 2 and bool(at_ends or len(single) >= MIN_PEOPLE)

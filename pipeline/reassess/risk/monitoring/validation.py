@@ -18,6 +18,7 @@ from reassess.risk.monitoring.checks import Line
 from reassess.risk.monitoring.follow_up import FollowUp, Tally
 from reassess.risk.monitoring.recalibration import recalibrated
 from reassess.risk.scoring.case_mix import shifts
+from reassess.risk.scoring.standard import on_models_standard
 from reassess.stats.rate_ratio import Gap, compare_groups
 from reassess_schema.errors import InputError
 from reassess_schema.model_card import OutcomeCard
@@ -66,6 +67,7 @@ def validate_model(
     study: Study, intake: Intake, file: ModelFile, new_people: bool = False
 ) -> Validation:
     """`new_people` says that the model was fitted to none of these people."""
+    intake, with_steps = on_models_standard(intake, file)
     cohort, after = intake.cohort, None if new_people else _last_day_seen(file, intake.cohort)
     news = {o: FollowUp.of(cohort, o, model, after) for o, model in file.outcomes.items()}
     histories, alphas = Histories(cohort), {c: a / len(news) for c, a in _FALSE_ALARMS.items()}
@@ -78,7 +80,9 @@ def validate_model(
         & (overall["events"] >= _FEWEST_TO_RECALIBRATE)
     ]
     offer = (
-        recalibrated(file, cohort, {o: news[o] for o in ready["outcome"]}) if len(ready) else None
+        recalibrated(with_steps, cohort, {o: news[o] for o in ready["outcome"]})
+        if len(ready)
+        else None
     )
     return Validation(
         study=study,

@@ -8,6 +8,7 @@ import numpy as np
 from reassess.cohort import Cohort
 from reassess.engine.tables import Tables
 from reassess.models.measurement.sem import Measurement
+from reassess.models.measurement.steps import restated
 from reassess.models.terms import Histories
 from reassess.risk.model.inputs import FEWEST_PEOPLE
 from reassess.risk.model.risk_model import LEADING
@@ -36,7 +37,8 @@ def model_file(
     tables: Tables,
     measured: Mapping[str, Measurement],
 ) -> ModelFile:
-    study, histories = cohort.study, Histories(cohort)
+    steps = {name: m.steps for name, m in measured.items() if m.steps}
+    study, histories = cohort.study, Histories(restated(cohort, steps))
     sems = {name: error.sem.value for name, m in measured.items() if (error := m.verdict_error)}
     cards = {name: _card(histories, name, model, tables, sems) for name, model in models.items()}
     used = {kind for model in models.values() for kind in event_types_used(model, study.outcomes)}
@@ -56,6 +58,7 @@ def model_file(
         time=study.data.time,
         last_day=cohort.last_day,
         scales={name: _as_fitted(cohort, name) for name in [*study.scales, *used_scales]},
+        steps={name: list(own.each) for name, own in steps.items()},
         competing=study.analysis.competing,
         lag_days=study.analysis.lag_days,
         lookback_days=study.analysis.lookback_days,

@@ -16,6 +16,7 @@ from reassess.risk.caseload import caseload_table, horizons_out_of_reach
 from reassess.risk.model.risk_model import RiskModel
 from reassess.risk.scoring.case_mix import shifts
 from reassess.risk.scoring.moves import margin, with_moves
+from reassess.risk.scoring.standard import on_models_standard
 from reassess_schema.model_file import ModelFile, OutcomeModel
 from reassess_schema.outputs.risk.monitoring import Status
 from reassess_schema.outputs.risk.scoring import LEVEL_CHANGES, SCORED_CASELOAD, Move
@@ -47,6 +48,7 @@ class Scoring:
 def score_caseload(
     study: Study, intake: Intake, file: ModelFile, earlier: EarlierCaseload | None = None
 ) -> Scoring:
+    intake, _ = on_models_standard(intake, file)
     histories = Histories(intake.cohort)
     parts = ({"all": _scored(histories, outcome, file, earlier)} for outcome in file.outcomes)
     caseload = _with_faults_noted(checked(SCORED_CASELOAD.name, stacked(parts)["all"]), intake)

@@ -37,6 +37,11 @@ def faults(file: ModelFile) -> Faults:
     latest = 3 * _DAYS if file.time == "dates" else 2**30
     yield from _within("last_day", file.last_day or 0, -latest, latest)
     yield from _within("card.event_types", [*file.card.event_types.values()], 0, 1)
+    for name, steps in (file.steps or {}).items():
+        yield from _must(name in file.scales, "steps", f"the file does not define {name!r}")
+        points = file.scales[name].max - file.scales[name].min
+        yield from _within(f"steps.{name}.size", [step.size for step in steps], -points, points)
+        yield from _within(f"steps.{name}.day", [step.day for step in steps], -latest, latest)
     for name, model in file.outcomes.items():
         described = name in file.card.outcomes and name in file.card.outcome_types
         yield from _must(described, "card", f"it lacks the outcome {name!r}")

@@ -3,7 +3,12 @@
 from reassess_reports import wording
 from reassess_reports.conclusions import conclusions, has_answer
 from reassess_reports.document import Blocks, Finding, Note, Text, fold, table
-from reassess_reports.sections.change.page_one import doubt_about_noise, points, threshold
+from reassess_reports.sections.change.page_one import (
+    doubt_about_noise,
+    points,
+    steps_in_scoring,
+    threshold,
+)
 from reassess_reports.view import View
 from reassess_schema.outputs.change.categories import ErrorSource
 from reassess_schema.outputs.change.questions import ChangeQuestion
@@ -19,6 +24,13 @@ _SOURCES = {
     "alpha": "Items (Cronbach's alpha)",
 }
 _ALPHA = " Alpha shows how far items agree with each other, and not how far two scorings do."
+
+_FROM_TOTALS = " That is judged from totals, in which any error that lasts would look the same."
+_STEPS = (
+    "A jump in most people's scores on one day points to retraining or a new form, not to real "
+    "change: check what happened then. The comparison of rules, the combined models and the "
+    "cut-offs use scores as they were recorded."
+)
 
 
 def rater_noise(view: View) -> Blocks:
@@ -47,12 +59,15 @@ def rater_noise(view: View) -> Blocks:
 
 
 def _warnings(view: View) -> Blocks:
+    if said := steps_in_scoring(view):
+        yield Note(f"{said} {_STEPS}")
     copying = view.row("copying")
     if carried := copying["items_carried"]:
         yield Note(
             f"{wording.sentence(wording.in_100(carried))[:-1]} items were left as on the last "
             "form, beyond what fresh scoring explains. That hides error and delays real change. "
             "Scoring from a blank form would mend both."
+            + wording.only_if(not view.definition.items, _FROM_TOTALS)
         )
     elif has_answer(view, ChangeQuestion.SCORES_COPIED, Sign.YES) and copying.has("copied_share"):
         yield Note(
@@ -64,7 +79,7 @@ def _warnings(view: View) -> Blocks:
             who = "Offices" if raters_differ.statistic == "office_harshness" else "Raters"
             yield Note(
                 f"{who} differ in how they score. Verdicts on change allow for that when a person "
-                "passes from one to another. Scores and risks are not adjusted."
+                "passes from one to another. Scores and risks are not adjusted for it."
             )
         elif (
             raters_differ.answer == Sign.CANNOT_TELL

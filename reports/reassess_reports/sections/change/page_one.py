@@ -131,13 +131,27 @@ def noise(view: View) -> str:
     if not error.has("sem"):
         return ""
     size = f"Rater noise is about {points(error['sem'])}, from {_ESTIMATED_FROM[error['source']]}."
-    return wording.joined(size, doubt_about_noise(view))
+    return wording.joined(size, doubt_about_noise(view), steps_in_scoring(view))
+
+
+def steps_in_scoring(view: View) -> str:
+    said = [
+        wording.joined(
+            f"{'rose' if row['step'] > 0 else 'fell'} by about {points(abs(row['step']))}",
+            wording.only_if(row["office"], f"in {row['office']}"),
+            f"from {wording.day(row['date'])}",
+        )
+        for row in view.rows("scoring_steps")
+        if row.has("step")
+    ]
+    allowed = "Verdicts, scores to use and risks allow for that."
+    return wording.only_if(said, f"Scoring itself {wording.listed(said)}. {allowed}")
 
 
 def doubt_about_noise(view: View) -> str:
     error = view.row("measurement", used=True)
     if error["source"] != ErrorSource.STUDY:
-        floor = "It may be more: totals alone cannot show forms that are partly copied."
+        floor = "It may be more: these records do not settle whether forms are partly copied."
         return wording.only_if(error["floor"], floor)
     local = view.row("measurement", best=True)
     if not local.has("sem"):
