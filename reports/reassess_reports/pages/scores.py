@@ -164,7 +164,7 @@ def _move(file: CaseFile, verdict: Line, first: Line) -> str:
 
 def _grounds(scale: Scale, verdict: Line, assessments: int) -> Iterator[str]:
     """A chance is given only for the way that the score moved."""
-    moved = verdict.latest - verdict.baseline - (verdict.scoring_shift or 0)
+    moved = verdict.latest - verdict.baseline
     if step := verdict.sharp_move:
         yield (
             f"The latest is a sharp {_way(step)} from {points(verdict.latest - step)}, "
