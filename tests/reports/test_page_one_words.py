@@ -114,10 +114,10 @@ def test_nobody_worse_than_usual_is_said_once():
 
 
 def test_too_few_reoffences_are_not_worded_as_no_sign():
-    view = answering(change_matters="cannot tell")
-    answer, row = does_change_matter(view), view.row("change_effects", term="real_change")
+    view = altered(answering(change_matters="cannot tell"), "change_effects", events_needed=4200.0)
+    answer = does_change_matter(view.lead)
     assert "cannot tell" in answer.headline
-    assert f"about {row['events_needed']:,.0f} reoffences" in answer.sureness
+    assert "about 4,200 reoffences" in answer.sureness
 
 
 def test_a_forecasts_record_is_given_or_pointed_to():
