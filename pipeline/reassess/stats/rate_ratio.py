@@ -44,11 +44,11 @@ def compare_groups(
         if (information := events @ (share * (1 - share))) < _LEAST_INFORMATION:
             continue
         scores = sum_by(person, (own - share[stratum]) * residual)
-        variance = max(information, scores @ scores)
+        variance = float(max(information, scores @ scores))
         p = p_value((above - below) / np.sqrt(variance))
         # Half an event stands in for none, which would leave no interval.
         above, below = above or 0.5, below or 0.5
-        log_ratio = Interval.normal(np.log(above / below), np.sqrt(variance / above / below))
+        log_ratio = Interval.normal(np.log(above / below), (variance / above / below) ** 0.5)
         gaps[int(each)] = log_ratio.through(np.exp), p
     # Two groups make one comparison, seen from either side.
     tests = 1 if len(np.unique(group)) == 2 else len(gaps)

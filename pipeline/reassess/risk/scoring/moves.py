@@ -108,8 +108,10 @@ def _causes(
     An event is the cause of a move down only if the model `may_lower` a risk for one.
     """
     had, has = then["reoffended"].eq(True), now["reoffended"].eq(True)
-    free_from = then["made_on"].map(_day, na_action="ignore") - then["days_offence_free"]
-    new = has & (~had | (last_event > free_from.astype(float)))
+    # A run of format 1 has neither column, so the blanks are of more than one kind.
+    made_on = pd.to_numeric(then["made_on"].map(_day, na_action="ignore"))
+    free_from = made_on - pd.to_numeric(then["days_offence_free"])
+    new = has & (~had | (last_event > free_from))
     largest = pushes.fillna(-np.inf).idxmax(axis=1).str.removeprefix(_EFFECT)
     # What no input explains is the event's part, if there was one.
     by_event = new & (pushes[_TIME] >= 0) & ((step > 0) | (may_lower & (largest == Mover.TIME)))
