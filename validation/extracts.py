@@ -18,7 +18,7 @@ POOL = 12_000
 """People are independent, so each agency is drawn from one export of this many."""
 SIZES = (300, 1500, 6000)
 GAPS = (7, 30, 365)
-WORLD = ExportWorld(acute_days=90, future_years=0.1)
+WORLD = ExportWorld(acute_days=90, future_years=0.1, official_levels=False)
 
 
 @cache

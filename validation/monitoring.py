@@ -22,7 +22,10 @@ from validation.batches import BATCH, episodes_of, part_of, read_totals
 FITTED_ON = (dt.date(2022, 12, 31) - dt.date(1970, 1, 1)).days
 """The hazard may shift on the next day, and the records run on for two more years."""
 USUAL = ExportWorld(
-    rates={"sexual": 0.01, "violent": 0.04, "general": 0.06}, acute_days=180, future_years=0.1
+    official_levels=False,
+    rates={"sexual": 0.01, "violent": 0.04, "general": 0.06},
+    acute_days=180,
+    future_years=0.1,
 )
 LATE = replace(USUAL, recording_delay_days=180)
 CHANGING = replace(USUAL, starting_ratio=1, violation_rate=0)

@@ -123,6 +123,12 @@ def listed(names: Iterable[str], joint: str = "and") -> str:
     return f"{', '.join(rest)} {joint} {last}" if rest else last
 
 
+def local_level(level: str) -> str:
+    """One of our own levels. Its word is a place in the order, which no agency names a level by."""
+    places = {"I": "bottom", "II": "lower", "III": "middle", "IVb": "next to top", "V": "top"}
+    return f"Local {level} ({places.get(level, 'upper')})"
+
+
 def capitalised(text: str) -> str:
     """Unlike `str.capitalize`, it leaves the other letters of a name as they are."""
     return text[:1].upper() + text[1:]

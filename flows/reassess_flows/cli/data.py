@@ -77,7 +77,7 @@ def simulate(
         people: How many people.
         seed: The same seed gives the same agency.
         items: Include item scores. A raw export always has them.
-        export: Write a raw case-management export of nine files, in place of four tidy tables.
+        export: Write a raw case-management export and invented norms, not four tidy tables.
     """
     from reassess import simulate as simulator
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from reassess.simulate import ExportWorld, simulate_export
+from reassess.simulate.export.official import LEVELS
 from reassess_schema.errors import InputError
 from reassess_schema.study import load_study
 from support import command
@@ -169,3 +170,34 @@ def test_the_command_writes_the_same_nine_files_for_a_seed_and_overwrites_nothin
 def test_an_impossible_world_is_refused_by_name(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         ExportWorld(**setting)
+
+
+def overrides(**settings):
+    export = simulate_export(2_000, ExportWorld(acute_days=3000, future_years=0.1, **settings))
+    forms = export.files["stable"]
+    true = export.truth.scores(forms[ID], forms["Assessed On"]).reset_index(drop=True)
+    calculated, final = (
+        forms[f"{kind} Level"].map(LEVELS.index) for kind in ("Calculated", "Final")
+    )
+    points = true["static"] + forms["Stable Total"] / 2
+    assert (
+        points.groupby(calculated).max()[:-1].values < points.groupby(calculated).min()[1:]
+    ).all()
+    # Nobody can be moved past either end, so only the middle levels show the world's shares.
+    return true.assign(moved=final - calculated, level=calculated).query("0 < level < 4")
+
+
+@pytest.mark.parametrize("insight", [0, 1])
+def test_overrides_follow_the_risk_that_the_level_misses_only_with_insight(insight):
+    forms = overrides(override_insight=insight)
+    shares = forms["moved"].value_counts(normalize=True).to_dict()
+    assert shares == pytest.approx({0: 0.85, 1: 0.1125, -1: 0.0375}, abs=0.02)
+    unseen = forms["acute"] - forms.groupby("level")["acute"].transform("mean")
+    z = unseen.corr(forms["moved"]) * np.sqrt(len(forms))
+    assert z > 20 if insight else abs(z) < 3.5
+
+
+def test_official_levels_change_no_other_draw():
+    plain = simulate_export(200, ExportWorld(official_levels=False, useless_scale=True)).files
+    graded = simulate_export(200, ExportWorld(override_insight=1, useless_scale=True)).files
+    assert [name for name, table in plain.items() if not table.equals(graded[name][[*table]])] == []

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reassess.simulate.export import forms, records
+from reassess.simulate.export import forms, official, records
 from reassess.simulate.export.lives import draw_lives
 from reassess.simulate.export.offending import live
 from reassess.simulate.export.officers import draw_officers
@@ -26,7 +26,12 @@ class Export(SyntheticRecords):
     study_text: str
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        return self.files
+        return self.files | official.invented_norms()
+
+    @property
+    def study(self) -> dict[str, Any]:
+        """Without the norms, which are read from files. The study that `save` writes has them."""
+        return {key: value for key, value in super().study.items() if key != "norms"}
 
     @property
     def frames(self) -> dict[str, Any]:

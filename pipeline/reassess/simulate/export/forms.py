@@ -6,6 +6,7 @@ from numpy.random import Generator
 
 from reassess.arrays import YEAR, Floats, Ints, waves
 from reassess.simulate import process
+from reassess.simulate.export import official
 from reassess.simulate.export.lives import ACUTE_TOP, Lives
 from reassess.simulate.export.offending import History
 from reassess.simulate.export.officers import NAMES, PER_OFFICE, Officers, colleague
@@ -38,6 +39,10 @@ def stable_forms(
     table = _form(lives, who, day, rater)
     table[STABLE_ITEMS] = items
     table["Stable Total"] = items.sum(axis=1)
+    if world.official_levels:
+        # A stream of their own, so that they change no other draw. A second rater sets no level.
+        levels = official.levels(lives, history, who, day, items.sum(axis=1), rng.spawn(1)[0])
+        table[["Calculated Level", "Final Level"]] = np.where(first_rater[:, None], levels, None)
     if world.useless_scale:
         level = rng.beta(3, 4, len(lives.ids))
         table["Extra Total"] = rng.binomial(EXTRA_TOP, level[who])

@@ -111,7 +111,7 @@ def stretch_end(lives: Lives, state: np.ndarray, stop: Ints) -> Ints:
 def daily_hazards(lives: Lives, state: np.ndarray) -> Floats:
     """Tomorrow's hazard of each kind of offence, and last of a violation. (rows, kinds + 1)."""
     world, day, start = lives.world, state["day"], state["episode_start"][:, None]
-    relative = _relative_hazard(lives, state) * (day >= state["release"] - 1) / YEAR
+    relative = relative_hazard(lives, state) * (day >= state["release"] - 1) / YEAR
     mid_period = (day // STEP * STEP + STEP / 2)[:, None]
     years_free = np.maximum(mid_period - np.maximum(state["offended"], start), 0) / YEAR
     ratio = 1 + (world.starting_ratio - 1) * np.exp2(-years_free / world.half_life_years)
@@ -123,7 +123,7 @@ def daily_hazards(lives: Lives, state: np.ndarray) -> Floats:
     return np.asarray(rates * relative[:, None])
 
 
-def _relative_hazard(lives: Lives, state: np.ndarray) -> Floats:
+def relative_hazard(lives: Lives, state: np.ndarray) -> Floats:
     world, who, day = lives.world, state["who"], state["day"]
     in_programme = day - lives.programme_start[who]
     after = in_programme >= world.programme_days

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from reassess.simulate.export.forms import ACUTE_ITEMS, EXTRA_TOP, STABLE_ITEMS
+from reassess.simulate.export.official import LEVELS
 from reassess.simulate.export.world import ExportWorld
 from reassess.simulate.output import EXTRACT_DATE, outcomes_text
 
@@ -30,7 +31,15 @@ columns.office = "Office"
 _FORM = """\
 [[data.assessments]]
 path = "{}.csv"
-columns = {{ person_id = "Client No", date = "Assessed On", rater = "Assessed By" }}
+columns = {{ person_id = "Client No", date = "Assessed On", rater = "Assessed By"{} }}
+"""
+_LEVELS = ', calculated_level = "Calculated Level", final_level = "Final Level"'
+_NORMS = """\
+[[norms]]  # invented, like everything here
+scale = "{}"
+outcome = "{}"
+path = "invented_{}_norms.csv"
+horizon_days = 1095
 """
 _CHARGES = """\
 [[data.events]]
@@ -109,7 +118,8 @@ def study_text(world: ExportWorld, files: Mapping[str, pd.DataFrame]) -> str:
     recorded = 'columns.recorded = "Entered On"\n' if world.recorded_column else ""
     sections = [
         (_PEOPLE, True),
-        *((_FORM.format(name), name in files) for name in ("stable", "acute", "static")),
+        (_FORM.format("stable", _LEVELS * world.official_levels), "stable" in files),
+        *((_FORM.format(name, ""), name in files) for name in ("acute", "static")),
         (_CHARGES + recorded, seen),
         (_VIOLATIONS, seen and "violations" in files),
         (_DEATHS, deaths),
@@ -117,7 +127,10 @@ def study_text(world: ExportWorld, files: Mapping[str, pd.DataFrame]) -> str:
         (_PROGRAMMES, "programmes" in files),
         (_SCALES.format(expiry=round(1.5 * world.acute_days)), True),
         (_EXTRA, world.useless_scale),
+        (f"[official]\nlevels = {json.dumps(LEVELS)}\n", world.official_levels),
         (outcomes_text(world.rates, seen, violent=("sexual", "violent")), seen),
         (_ANALYSIS.format('["death"]' if deaths else "[]"), True),
+        (_NORMS.format("static", "sexual", "static"), "sexual" in seen),
+        (_NORMS.format("final_level", "any", "level"), seen and world.official_levels),
     ]
     return "\n".join(text for text, wanted in sections if wanted)

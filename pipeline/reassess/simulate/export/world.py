@@ -94,6 +94,14 @@ class ExportWorld(ScoreProcess):
     double_share: float = 0.0
     """The share of stable assessments that a second officer scores too, from a blank form."""
 
+    # The official levels
+    official_levels: bool = True
+    """Whether stable forms carry a level, calculated from their total and the static score."""
+    override_share: float = 0.15
+    """The share of forms on which the officer would move it by one, three times in four upwards."""
+    override_insight: float = 0.0
+    """From 0, where overrides are noise, to 1, where they follow the risk that the level misses."""
+
     # The awkwardness
     rater_sd: float = _awkward(0.4)
     """The SD of the harshness that all of one officer's stable scores share."""
@@ -126,7 +134,7 @@ class ExportWorld(ScoreProcess):
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if name.endswith(("_share", "carry_over")) and not 0 <= value <= 1:
+            if name.endswith(("_share", "carry_over", "_insight")) and not 0 <= value <= 1:
                 raise InputError(f"{name} must be from 0 to 1.")
             if name.endswith(("_ratio", "_years")) and not value > 0:
                 raise InputError(f"{name} must be above 0.")
