@@ -186,7 +186,8 @@ def test_every_verdict_makes_sense_beside_its_scores(tmp_path):
             *_, before, latest = (s.score for s in file.lines("assessments", scale=verdict.scale))
             said = summary(file, verdict.scale).statements
             (said,) = (each for each in said if each.detail.startswith("The score was"))
-            text, moved = f"{said.headline} {said.detail}", latest - verdict.baseline
+            text = f"{said.headline} {said.detail}"
+            moved = latest - verdict.baseline - verdict.scoring_shift
             estimates = verdict.estimate_then, verdict.estimate_now
             assert all(points(each) in text for each in estimates)
             for sign, way, name in ((1, "rise", "deterioration"), (-1, "fall", "improvement")):

@@ -108,7 +108,7 @@ def test_carry_over_is_told_from_true_change(find, crisis, share):
     [
         (Forms(), "items"),
         (Forms(items=False), "items"),
-        (Forms(items=False, most_forms=2, doubles=200), "icc"),
+        (Forms(items=False, doubles=200), "icc"),
         (Forms(items=False, most_forms=3), "data"),
     ],
 )

@@ -112,12 +112,15 @@ def measure(cohort: Cohort, name: str, from_data: bool = True) -> Measurement:
     except NotEstimableError as why:
         measured = Measurement(sd, given, why_not=str(why))
     items = from_items(cohort, scores, diagnostics)
-    # Clear carry-over means that the totals' own figure is too small, so it needs no second test.
-    if items and totals and items.sem.value > totals.sem.value:
-        totals = None
-    if error := largest(
-        cohort, scores, diagnostics, totals, items, from_double_scoring(diagnostics)
-    ):
+    double = from_double_scoring(diagnostics)
+    errors = [totals, items, double]
+    if double and totals and double.sem.low > totals.sem.value and not scores.items.size:
+        # Double scoring shows the error more closely than carry-over in totals does.
+        errors = [totals, double]
+    elif items and totals and items.sem.value > totals.sem.value:
+        # Clear carry-over means that the totals' own figure is too small, with no second test.
+        errors = [items, double]
+    if error := largest(cohort, scores, diagnostics, *errors):
         curve = fit_error_curve(scores, scale)
         error = replace(error, harshness=diagnostics.harshness, curve=curve, steps=steps)
     return replace(

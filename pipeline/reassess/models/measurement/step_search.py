@@ -22,7 +22,7 @@ from reassess_schema.study.scale import Scale
 _FEWEST = 20
 """People who were scored on both sides of the day."""
 _NEEDED = 12
-"""With twice the log of the number of looks, luck gives this z² in about 1 cohort in 100."""
+"""With twice the log of the number of looks, luck gives this z² in 1 or 2 cohorts in 100."""
 _LEAST_SIZE = 0.2
 """As a share of the SD of moves. A smaller step changes few verdicts."""
 _GRADUAL_DAYS = (365, 730, 1460)
