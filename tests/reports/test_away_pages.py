@@ -1,4 +1,4 @@
-"""The pages of people who are at large or supervised elsewhere, and dispositions and exits."""
+"""The pages of people who are at large or supervised elsewhere; exits, and official levels."""
 
 import pandas as pd
 import pytest
@@ -29,7 +29,13 @@ def pages(tmp_path_factory):
     added = {
         "people": orders.assign(officer="Ames", office="South", static=3),
         "assessments": table(
-            *((who, "2022-01-10", 9) for who in PEOPLE), columns=("date", "total")
+            ("gone", "2022-01-10", 9, "Max", "Min"),
+            ("abroad", "2022-01-10", 9, None, None),
+            ("back", "2022-01-10", 9, "Min", "Max"),
+            ("back", "2022-02-10", 9, "Med", None),
+            ("lapsed", "2022-01-10", 9, "Med", "Med"),
+            ("home", "2022-01-10", 9, "Min", "Med"),
+            columns=("date", "total", "calculated_level", "final_level"),
         ),
         "events": table(
             ("back", "2022-05-02", "general", "<b>Dismissed"),
@@ -43,13 +49,14 @@ def pages(tmp_path_factory):
             ("back", "2022-03-01", "2022-06-01"),
             ("lapsed", "2023-02-01", None),
         ),
-        "away": table(("abroad", "2023-08-02", None)),
+        "out_of_state": table(("abroad", "2023-08-02", None)),
         "course": table(
             ("home", "2022-02-01", "2022-08-01", "Completed"), columns=("start", "end", "exit")
         ),
     }
-    kinds = {"absconded": "absconded", "away": "unobserved", "course": "programme"}
+    kinds = {"absconded": "absconded", "out_of_state": "unobserved", "course": "programme"}
     study["data"]["periods"] = {name: {"kind": kind} for name, kind in kinds.items()}
+    study["official"] = {"levels": ["Min", "Med", "Max"]}
     return run_of(tmp_path_factory.mktemp("away") / "run", study, frames)
 
 
@@ -70,6 +77,32 @@ def test_a_page_says_where_the_person_is(pages, who, said):
     assert ("does not count as offence-free" in text) == (who != "home")
     assert ("Overdue" in text) == (who in ("back", "home"))
     assert "<b>Dismissed" not in html
+    assert ("Out of state" in text) == (who == "abroad") and "of_state" not in html
+
+
+@pytest.mark.parametrize(
+    ("who", "said", "row"),
+    [
+        (
+            "home",
+            "level Med. Set on 10 Jan 2022, by an override up from Min.",
+            "Med 2022-01-10 Min",
+        ),
+        (
+            "gone",
+            "level Min. Set on 10 Jan 2022, by an override down from Max.",
+            "Min 2022-01-10 Max",
+        ),
+        ("back", "Official level Med. Set on 10 Feb 2022.", "Med 2022-02-10"),
+        ("abroad", "No official level", ""),
+    ],
+)
+def test_the_official_level_comes_before_the_local_one(pages, who, said, row):
+    assert said in words(pages.person_html(who)).partition("Local risk")[0]
+    assert said in words(pages.caseload_html(pages.caseload(Group.OFFICER, "Ames"), str))
+    line = stored(pages, "caseload").set_index("person_id").loc[who]
+    cells = line[["official_level", "official_level_date", "overridden_from"]].dropna()
+    assert " ".join(str(cell)[:10] for cell in cells) == row
 
 
 def test_those_away_are_listed_apart_and_are_not_overdue(pages):

@@ -163,7 +163,9 @@ def test_every_risk_level_and_verdict_is_the_one_in_the_tables(pages):
     checked = set()
     for who, html in pages.people_html(risks.index, ""):
         text, row = words(html), risks.loc[who]
-        level, risk = re.search(r"Level (\w+): about ([\d.]+) in 100 similar", text).groups()
+        level, risk = re.search(
+            r"Local (\w+) \([a-z ]+\): about ([\d.]+) in 100 similar", text
+        ).groups()
         assert (level, float(risk)) == (row["level"], pytest.approx(100 * row["risk"], 0.05))
         low, high = re.search(r"means (?:([\d.]+)|up) to ([\d.]+) in 100", text).groups()
         assert float(low or 0) <= float(risk) <= float(high)

@@ -74,13 +74,20 @@ SCALE = label("scale", "the scale's name in the study file", key=True)
 OUTCOME = label("outcome", "the outcome's name in the study file", key=True)
 PAIR = [SCALE, OUTCOME]
 RULE = label("rule", "the imputation rule", key=True)
-LEVEL = label("level", "the risk level, I to V", key=True)
+LEVEL = label("level", "the local level, I to V", key=True)
 PERSON_ID = record_label("person_id", "the person", key=True)
 EPISODE_START = record_label("episode_start", "when the episode began", type=Type.DAY, key=True)
 STAFF = [
     record_label("officer", "the officer on the latest order"),
     record_label("office", "the office on the latest order"),
 ]
+
+OFFICIAL = each(
+    label("official_level", "the agency's own latest level, after any override"),
+    record_label("official_level_date", "the day on which it was set", type=Type.DAY),
+    label("overridden_from", "the calculated level, if that was another"),
+    optional=True,
+)
 
 PEOPLE = people("people", "people")
 EVENTS = people("events", "events")

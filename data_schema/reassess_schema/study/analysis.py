@@ -19,21 +19,21 @@ from reassess_schema.study.settings import (
 
 
 class Levels(Settings):
-    """Thresholds of the five standard risk levels."""
+    """Thresholds of the local levels, which are ours and not the agency's."""
 
     horizon_days: Span = 730
     """The follow-up that the thresholds refer to."""
     lowest: Share = 0.05
-    """Level I is a rate below this."""
+    """Local level I is a rate below this."""
     highest: Share = 0.85
-    """Level V is a rate of this or more."""
+    """Local level V is a rate of this or more."""
     odds_ratio: float = Field(default=1.44, gt=1)
-    """Level III is within this odds ratio of the median, each way."""
+    """Local level III is within this odds ratio of the median, each way."""
     split_iv: bool = False
-    """Whether to divide level IV into IVa and IVb."""
+    """Whether to divide local level IV into IVa and IVb."""
     cut_points: list[Share] | None = Field(default=None, min_length=4, max_length=5)
-    """Your own risks, within `[analysis]`'s `horizon_days`, at which levels II to V begin. Five
-    give IVa and IVb."""
+    """Your own risks, within `[analysis]`'s `horizon_days`, at which local levels II to V
+    begin. Five give IVa and IVb."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -126,7 +126,7 @@ class Analysis(Settings):
     """How far ahead risk is stated."""
     other_horizons: list[Span] = Field(default_factory=list, max_length=10)
     """Further spans in days, such as `[730, 1825]`, for which the caseload gives a risk. `reassess
-    score` reads them too. Levels stay those of `horizon_days`."""
+    score` reads them too. Local levels stay those of `horizon_days`."""
     folds: int = Field(default=5, ge=2, le=20)
     """Folds of people for out-of-sample accuracy."""
     overdue_days: Span | None = None
@@ -137,9 +137,9 @@ class Analysis(Settings):
     seed: int = Field(default=1, ge=0)
     """Seeds the folds, the bootstrap and any sampling."""
     levels: Levels = Levels()
-    """Risk level thresholds for all outcomes."""
+    """Local levels' thresholds for all outcomes."""
     outcome_levels: dict[str, Levels] = Field(default_factory=dict)
-    """Risk level thresholds for single outcomes, by name."""
+    """Local levels' thresholds for single outcomes, by name."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

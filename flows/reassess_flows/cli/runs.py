@@ -54,7 +54,7 @@ def score(
     no_prefect: bool = False,
     server: ServerUrl = None,
 ) -> None:
-    """Give the current caseload its risks and levels from a saved model, with no fitting.
+    """Give the current caseload its risks and local levels from a saved model, with no fitting.
 
     Args:
         study: The study file.

@@ -12,6 +12,7 @@ from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult
 from reassess.models.measurement.error import ErrorModel
 from reassess.models.terms import Histories
+from reassess.person_time.official_level import latest_official_levels
 from reassess.person_time.steps import Days
 from reassess_schema.outputs.change.case_files import Entry, Status
 from reassess_schema.study.terms import Score
@@ -51,7 +52,7 @@ def _episodes(cohort: Cohort) -> pd.DataFrame:
             np.full(len(cohort), cohort.last_day is not None),
         ),
     })  # fmt: skip
-    return cohort.assigned(episode, table)
+    return cohort.assigned(episode, table.join(latest_official_levels(cohort, episode)))
 
 
 def _days(cohort: Cohort, episode: Ints, day: Ints, known: Mask) -> pd.Series:

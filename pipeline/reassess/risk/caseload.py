@@ -8,6 +8,7 @@ import pandas as pd
 from reassess.arrays import NEVER, Floats
 from reassess.cohort import Cohort
 from reassess.models.terms import Histories
+from reassess.person_time.official_level import latest_official_levels
 from reassess.person_time.rhythm import overdue_days
 from reassess.person_time.steps import Days
 from reassess.risk.model.inputs import days_since_score
@@ -54,6 +55,7 @@ def caseload_table(histories: Histories, outcome: str, model: RiskModel | None) 
     table = pd.DataFrame(
         {"reoffended": since < NEVER, "days_offence_free": np.clip(free - unknown, 0, since)}
     )
+    table = table.join(latest_official_levels(cohort, days.episode))
     if model is None:
         table["reason"] = str(NoRisk.NO_MODEL)
     else:

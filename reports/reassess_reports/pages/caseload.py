@@ -8,7 +8,8 @@ from reassess.cohort import NOT_RECORDED
 from reassess_reports.pages.records import AWAY, CaseFile, Line, Records
 from reassess_reports.pages.risk import caveats, per_100, why_none
 from reassess_reports.pages.scores import Said, deteriorated, points, verdict_name, waiting
-from reassess_reports.wording import score
+from reassess_reports.pages.status import official_level
+from reassess_reports.wording import local_level, score
 from reassess_schema.outputs.change.case_files import Entry, Status
 from reassess_schema.outputs.change.categories import Baseline
 from reassess_schema.outputs.risk.forecast import NoRisk
@@ -53,6 +54,7 @@ class Member:
     newly_deteriorated: bool
     lead: Line | None
     """Their row of the caseload table for the outcome that the page is sorted by."""
+    official: Said | None
     risks: list[Said]
     changes: list[Said]
     overdue: list[str]
@@ -70,6 +72,7 @@ class Member:
             bool(offences) and episode.made_on - offences[-1].start <= RECENT_DAYS,
             bool(new),
             lines[0] if lines else None,
+            official_level(file),
             list(_risks(file, lines)) or [Said("", why_none(file))] * bool(records.outcomes),
             list(_changes(file, new)),
             [f"{line.scale}: {waiting(line)}" for line in file.lines("overdue")],
@@ -90,7 +93,7 @@ def _risks(file: CaseFile, lines: list[Line]) -> Iterator[Said]:
             # A gap in the scores is the same for every outcome, so it is said once.
             said = [c for c in caveats(file, line) if not name or c not in first]
             rate += f" ({'; '.join(said)})" * bool(said)
-            yield Said(f"{name}Level {line.level},", rate)
+            yield Said(f"{name}{local_level(line.level)},", rate)
         elif not name or line.reason not in (lines[0].reason, NoRisk.NO_MODEL):
             yield Said("", f"{name}{line.reason}")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reassess_reports.pages.records import AWAY, CaseFile, Line, Records
+from reassess_reports.pages.records import AWAY, CaseFile, Line, Records, label_of
 from reassess_reports.pages.scores import points
 from reassess_reports.render.charts.axes import Axis
 from reassess_reports.render.charts.canvas import (
@@ -26,7 +26,7 @@ from reassess_reports.render.charts.canvas import (
     text_width,
     wrapped,
 )
-from reassess_reports.wording import capitalised, score
+from reassess_reports.wording import score
 from reassess_schema.outputs.change.case_files import Entry
 from reassess_schema.study.scale import Scale
 
@@ -94,7 +94,7 @@ def _lanes(file: CaseFile, first_day: int) -> dict[str, list[Line]]:
     lanes: dict[str, list[Line]] = {}
     for line in sorted(file.lines("timeline"), key=lambda line: [*Entry].index(line.entry)):
         if line.end is None or line.end >= first_day:
-            name = _LANES.get(line.entry, capitalised(line.name))
+            name = _LANES.get(line.entry, label_of(line.name))
             lanes.setdefault(name, []).append(line)
     return lanes
 

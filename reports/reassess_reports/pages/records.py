@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from reassess.risk.scoring.reading import read_model
 from reassess_reports.store.reading import StoredRun
+from reassess_reports.wording import capitalised
 from reassess_schema.model_file import LevelScale, OutcomeModel
 from reassess_schema.outputs.change.case_files import Entry, Status
 from reassess_schema.outputs.registry import spec_of
@@ -27,6 +28,10 @@ ON_CASELOAD = (Status.SUPERVISED, *AWAY)
 
 def written(date: dt.date) -> str:
     return f"{date:%d %b %Y}".lstrip("0").replace(" ", "\u00a0")
+
+
+def label_of(period: str) -> str:
+    return capitalised(period.replace("_", " "))
 
 
 class Records:

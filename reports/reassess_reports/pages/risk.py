@@ -1,11 +1,11 @@
-"""A person's risk and level in words. The figures are those of restricted/caseload.csv."""
+"""A person's risk and local level in words. The figures are those of restricted/caseload.csv."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
 
 from reassess_reports.pages.records import CaseFile, Line, Records
 from reassess_reports.saved_models.card import CANNOT_RANK
-from reassess_reports.wording import capitalised, joined, span
+from reassess_reports.wording import capitalised, joined, local_level, span
 from reassess_schema.model_file import LevelScale
 from reassess_schema.outputs.change.case_files import Status
 from reassess_schema.outputs.conclusions import Calibration, Question
@@ -78,14 +78,14 @@ def _risk(file: CaseFile, line: Line, *, lead: bool) -> Risk:
     again = " again" if line.reoffended else ""
     rate = f"{in_100(line.risk)} similar people reoffend{again} within {span(line.horizon_days)}"
     if (scale := file.records.levels.get(line.outcome)) is None:
-        alone = "This is from one scale alone. Run the study again for a level."
+        alone = "This is from one scale alone. Run the study again for a local level."
         return Risk(line.outcome, f"{rate[0].upper()}{rate[1:]}.", alone)
     said = [f"The rate may be from {per_100(line.risk_low)} to {per_100(line.risk_high)} in 100."]
     warned = [f"{capitalised(caveat)}." for caveat in caveats(file, line)]
     said += [_meaning(scale, line.level), *warned, line.note or ""] if lead else warned
     return Risk(
         line.outcome,
-        f"Level {line.level}: {rate}.",
+        f"{local_level(line.level)}: {rate}.",
         joined(*said),
         line.level,
         tuple(scale.names),
@@ -97,7 +97,7 @@ def caveats(file: CaseFile, line: Line) -> list[str]:
     """What is wrong with one stated risk. Both kinds of page say it."""
     types = {name: {*own} for name, own in file.records.study.outcomes.items()}
     # Only a model of format 1 can put a risk above that of an outcome that includes it.
-    return [f"this level rests on a {line.score_gap} score"] * bool(line.score_gap) + [
+    return [f"this local level rests on a {line.score_gap} score"] * bool(line.score_gap) + [
         f"it cannot really be above the rate for “{other.outcome}”, which includes it"
         for other in file.lines("caseload", horizon_days=line.horizon_days)
         if types[line.outcome] < types[other.outcome] and other.risk is not None
@@ -121,8 +121,8 @@ def _meaning(scale: LevelScale, level: str) -> str:
     place = bisect_right(scale.cut_points, typical)
     against = "above" if at > place else "below" if at < place else "around"
     return (
-        f"Level {level} means {_rates(scale, at)} in 100, which is {against} the typical risk "
-        f"under supervision here ({per_100(typical)} in 100)."
+        f"Local level {level} means {_rates(scale, at)} in 100, which is {against} the typical "
+        f"risk under supervision here ({per_100(typical)} in 100)."
     )
 
 

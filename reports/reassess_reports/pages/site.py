@@ -136,6 +136,7 @@ class Pages:
             headline=status.headline(file),
             facts=list(status.facts(file)),
             cautions=list(status.cautions(file)),
+            official=status.official_level(file),
             risks=risk.risks(file),
             charts={screen: chart(file, width) for screen, width in _CHART_WIDTHS.items()},
             scales=scores.summaries(file),

@@ -5,7 +5,8 @@ from itertools import groupby
 
 from reassess.cohort import NOT_RECORDED
 from reassess.ingest.records.event_timing import REMAND_DAYS
-from reassess_reports.pages.records import AWAY, CaseFile, Line
+from reassess_reports.pages.records import AWAY, CaseFile, Line, label_of
+from reassess_reports.pages.scores import Said
 from reassess_reports.wording import capitalised, listed
 from reassess_schema.outputs.change.case_files import Entry, Status
 
@@ -52,6 +53,21 @@ def _times(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count, f"{count} times")
 
 
+def official_level(file: CaseFile) -> Said | None:
+    """None where the study has no official levels."""
+    if (episode := file.episode) is None or not (official := file.records.study.official):
+        return None
+    if (level := episode.official_level) is None:
+        return Said("No official level", "is on record in this episode.")
+    detail = f"Set on {file.records.day(episode.official_level_date)}"
+    if was := episode.overridden_from:
+        up = official.levels.index(level) > official.levels.index(was)
+        detail += f", by an override {'up' if up else 'down'} from {was}"
+    return Said(
+        f"{'Official' if file.on_caseload else 'Last official'} level {level}.", f"{detail}."
+    )
+
+
 def facts(file: CaseFile) -> Iterator[tuple[str, str]]:
     """Each has a label and its text."""
     if (episode := file.episode) is None:
@@ -73,7 +89,7 @@ def facts(file: CaseFile) -> Iterator[tuple[str, str]]:
         yield "Custody", _spells(file, held, "release")
     for name in file.records.study.data.periods:
         if spells := [line for line in file.entries(Entry.PERIOD) if line.name == name]:
-            yield capitalised(name), _spells(file, spells, "end")
+            yield label_of(name), _spells(file, spells, "end")
     if earlier := file.records.lines("episodes", file.person_id)[:-1]:
         yield "Earlier episodes", _latest_few([_earlier(file, line) for line in earlier])
 

@@ -1,7 +1,7 @@
 """The model card, as a page for whoever approves the model."""
 
 from reassess_reports.document import Blocks, Bullets, Document, Section, Table, Text, present
-from reassess_reports.wording import listed, number, reading_ratios, span
+from reassess_reports.wording import listed, local_level, number, reading_ratios, span
 from reassess_schema.model_card import Estimate, OutcomeCard
 from reassess_schema.model_file import DelaySource, ModelFile, OutcomeModel
 
@@ -19,8 +19,8 @@ DELAYS = {
     DelaySource.SETTING: "Follow-up after the study's complete_to was left out.",
 }
 CANNOT_RANK = (
-    "the records cannot tell who is at higher risk, so the risks lie close together and a level "
-    "says little about anyone"
+    "the records cannot tell who is at higher risk, so the risks lie close together and a local "
+    "level says little about anyone"
 )
 
 
@@ -61,8 +61,8 @@ def _about(model: OutcomeModel, card: OutcomeCard) -> Blocks:
         yield Table("Accuracy by group.", ["Group", "Expected ÷ observed", "AUC"], groups)
     if levels := model.levels:
         starts = zip(levels.names, [0, *levels.cut_points], strict=True)
-        rows = [[name, number(100 * risk, 1)] for name, risk in starts]
-        yield Table("Where each level begins.", ["Level", "Risk, in 100"], rows)
+        rows = [[local_level(name), number(100 * risk, 1)] for name, risk in starts]
+        yield Table("Where each local level begins.", ["Level", "Risk, in 100"], rows)
 
 
 def _interval(estimate: Estimate, digits: int = 2) -> str:

@@ -15,7 +15,7 @@ from reassess_reports.document import (
     present,
 )
 from reassess_reports.saved_models.card import CANNOT_RANK
-from reassess_reports.wording import only_if, span
+from reassess_reports.wording import local_level, only_if, span
 from reassess_schema.model_file import ModelFile, OutcomeModel
 from reassess_schema.outputs.risk.scoring import Move
 
@@ -35,7 +35,8 @@ def scoring_page(scoring: Scoring, compared_with: str | None) -> Document:
     scope = (
         f"Restricted. The caseload on {caseload['made_on'].iloc[0]}, scored by the model in "
         f"model-card.html. {against} Each person is in caseload.csv, and those who moved are in "
-        "level_changes.csv. A risk is a rate among similar people."
+        "level_changes.csv. A risk is a rate among similar people. Local levels come from the "
+        "model, and are not the agency's official levels."
     )
     answers = {
         f"Outcome {name}:": _summary(own, file.outcomes[name]) for name, own in parts.items()
@@ -45,7 +46,9 @@ def scoring_page(scoring: Scoring, compared_with: str | None) -> Document:
 
 def _summary(own: pd.DataFrame, model: OutcomeModel) -> Answer:
     up, down = ((own["moved"] == move).sum() for move in (Move.UP, Move.DOWN))
-    moves = f" {up:,} moved up a level, and {down:,} down." if own["moved"].notna().any() else ""
+    moves = only_if(
+        own["moved"].notna().any(), f" {up:,} moved up a local level, and {down:,} down."
+    )
     doubt = only_if(model.ranks_people is False, f"Caution: {CANNOT_RANK}.")
     return Answer(
         f"{own['risk'].notna().sum():,} of {len(own):,} people have a risk.{moves}", doubt
@@ -54,9 +57,10 @@ def _summary(own: pd.DataFrame, model: OutcomeModel) -> Answer:
 
 def _about(own: pd.DataFrame, file: ModelFile, outcome: str) -> Blocks:
     model, clear = file.outcomes[outcome], margin(file.card.outcomes[outcome])
-    levels = {n: own[own["level"] == n] for n in (model.levels.names if model.levels else [])}
+    names = model.levels.names if model.levels else []
+    levels = {local_level(name): own[own["level"] == name] for name in names}
     yield Table(
-        f"People at each level, and their mean risk within {span(model.horizon_days)}.",
+        f"People at each local level, and their mean risk within {span(model.horizon_days)}.",
         ["Level", "People", "Risk, in 100"],
         [[n, f"{len(t):,}", f"{100 * t['risk'].mean():.1f}"] for n, t in levels.items() if len(t)],
     )
@@ -65,13 +69,13 @@ def _about(own: pd.DataFrame, file: ModelFile, outcome: str) -> Blocks:
         [str(cause), *(f"{(rows['moved'] == move).sum():,}" for move in (Move.UP, Move.DOWN))]
         for cause, rows in moved.groupby("moved_by")
     ]:
-        yield Table("What moved people's levels.", ["Moved by", "Up", "Down"], causes)
+        yield Table("What moved people's local levels.", ["Moved by", "Up", "Down"], causes)
     if own["moved"].notna().any():
         yield Text(
             f"A move counts once the risk is about {clear - 1:.0%} past the cut-point, in one step "
             "or several. Less than that may be scoring error, though the level changes at once."
         )
     for gap, people in own["score_gap"].replace("", None).value_counts().items():
-        yield Text(f"For {people:,}, the level rests on a {gap} score. Their rows say which.")
+        yield Text(f"For {people:,}, the local level rests on a {gap} score. Their rows say which.")
     for reason, people in own.loc[own["risk"].isna(), "reason"].value_counts().items():
         yield Text(f"No risk for {people:,}: {reason}.")

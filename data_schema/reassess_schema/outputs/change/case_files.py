@@ -5,6 +5,7 @@ from enum import StrEnum
 from reassess_schema.outputs.change.summary import INDEX, VERDICT
 from reassess_schema.outputs.columns import (
     EPISODE_START,
+    OFFICIAL,
     PERSON_ID,
     SCALE,
     STAFF,
@@ -65,6 +66,7 @@ EPISODES = TableSpec(
         STAFF,
         day("offences_from", "the day on which the records of offences begin, if it is later"),
         day("made_on", "the last day of the records, where that is known"),
+        OFFICIAL,
     ],
     restricted=True,
     parquet=True,

@@ -5,6 +5,7 @@ from enum import StrEnum
 from reassess_schema.outputs.columns import (
     EPISODE_START,
     HORIZON,
+    OFFICIAL,
     OUTCOME,
     PERSON_ID,
     STAFF,
@@ -75,13 +76,13 @@ BACK_TESTS = TableSpec(
 CASELOAD = TableSpec(
     "caseload",
     Part.ACCURACY,
-    "the risk and level of everyone under supervision",
+    "the risk, local level and official level of everyone under supervision",
     [
         PERSON_ID,
         OUTCOME,
         estimate("risk", "the rate of reoffending among similar people", optional=True),
         each(HORIZON, optional=True),
-        label("level", "the level of that risk", blank=Absent.NOT_ESTIMABLE, optional=True),
+        label("level", "that risk's local level", blank=Absent.NOT_ESTIMABLE, optional=True),
         STAFF,
         label("reason", "why there is no risk"),
         each(
@@ -100,6 +101,7 @@ CASELOAD = TableSpec(
         ),
         EPISODE_START,
         _MADE_ON,
+        OFFICIAL,
         estimate(
             "risk:DAYS",
             "the risk within one of `other_horizons`; blank where follow-up does not support it",

@@ -164,11 +164,11 @@ RISK_GROUPS = TableSpec(
 RISK_GROUP_LEVELS = TableSpec(
     "risk_group_levels",
     Part.ACCURACY,
-    "each group's share at each risk level",
+    "each group's share at each local level",
     [
         OUTCOME,
         _GROUP,
-        label("level", "the level", key=True),
+        label("level", "the local level", key=True),
         rate("share", "the share of the group's landmarks at this level", of=("group_people",)),
         people("people", "its people who were ever at this level", exact_only=True),
         people("group_people", "its people in all", exact_only=True),
@@ -181,10 +181,10 @@ RISK_GROUP_LEVELS = TableSpec(
 RISK_LEVELS = TableSpec(
     "risk_levels",
     Part.ACCURACY,
-    "the risks that each level spans, who is in it now, and how people in it fared",
+    "the risks that each local level spans, who is in it now, and how people in it fared",
     [
         OUTCOME,
-        label("level", "the level", key=True),
+        label("level", "the local level", key=True),
         HORIZON,
         estimate("from_risk", "the risk at which it begins", rests_on=("people",)),
         estimate("to_risk", "the risk at which the next begins", rests_on=("people",)),
@@ -201,11 +201,11 @@ TIME_FREE = TableSpec(
     "for each starting level, the risk after years without an offence if nothing else changes",
     [
         OUTCOME,
-        label("starting_level", "the level at the start", key=True),
+        label("starting_level", "the local level at the start", key=True),
         count("years_free", "years without an offence", key=True),
         HORIZON,
         estimate("risk", "the mean risk from then"),
-        label("level", "that risk's level"),
+        label("level", "that risk's local level"),
         count(
             "days_to_level_below",
             "when the mean risk reaches the level below; blank if it does not within follow-up",

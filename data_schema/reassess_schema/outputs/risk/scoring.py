@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from reassess_schema.outputs.columns import (
+    OFFICIAL,
     OUTCOME,
     PERSON_ID,
     STAFF,
@@ -42,7 +43,7 @@ _MOVE = each(
         "`up` or `down` if clearly outside `previous_level`; or `same` or `new`",
     ),
     record_label("moved_by", "what did most to move the risk since `previous_made_on`"),
-    label("previous_level", "the level that they held until now"),
+    label("previous_level", "the local level that they held until now"),
     estimate("previous_risk", "their last risk within that level", blank=Absent.NOT_APPLICABLE),
     day("previous_made_on", "the last day of the records then"),
     optional=True,
@@ -53,7 +54,7 @@ SCORED_CASELOAD = TableSpec(
     None,
     "only from `reassess score`, as `restricted/caseload.csv`: the caseload, and who has moved",
     [
-        [column for column in CASELOAD.columns if column is not HIDDEN and not column.pattern],
+        [c for c in CASELOAD.columns if c not in (HIDDEN, *OFFICIAL) and not c.pattern],
         _MOVE,
         each(
             flag("previous_reoffended", "`reoffended` then"),
@@ -61,6 +62,7 @@ SCORED_CASELOAD = TableSpec(
             blank=Absent.NOT_APPLICABLE,
             optional=True,
         ),
+        OFFICIAL,
         [column for column in CASELOAD.columns if column.pattern],
         estimate(
             "previous_effect:SOURCE",
@@ -73,7 +75,7 @@ SCORED_CASELOAD = TableSpec(
 LEVEL_CHANGES = TableSpec(
     "level_changes",
     None,
-    "only from `reassess score`: the people whose level has moved",
-    [PERSON_ID, OUTCOME, STAFF, CASELOAD["level"], CASELOAD["risk"], _MOVE],
+    "only from `reassess score`: the people whose local level has moved",
+    [PERSON_ID, OUTCOME, STAFF, CASELOAD["level"], CASELOAD["risk"], _MOVE, OFFICIAL],
     restricted=True,
 )

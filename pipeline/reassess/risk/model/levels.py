@@ -1,4 +1,4 @@
-"""Risk levels, percentiles and risk ratios, all from the one stated risk.
+"""Local levels, percentiles and risk ratios, all from the one stated risk.
 
 The five levels follow Hanson et al. (2017), with their relative bands set on the odds of the risk.
 """
@@ -22,13 +22,13 @@ def set_levels(
     """`supervised` holds the risks at every landmark under supervision, and `today` the
     caseload's."""
     percentiles = np.quantile(supervised, _PERCENTS / 100)
-    cuts = settings.cut_points or _standard_cuts(model, settings, float(percentiles[49]), today)
+    cuts = settings.cut_points or _default_cuts(model, settings, float(percentiles[49]), today)
     # Rounded, so that no figure in the model is one person's own risk.
     rounded = [float(f"{risk:.4g}") for risk in percentiles]
     return LevelScale(names=_SIX if len(cuts) == 5 else _FIVE, cut_points=cuts, percentiles=rounded)
 
 
-def _standard_cuts(
+def _default_cuts(
     model: OutcomeModel, settings: Levels, median: float, today: Floats
 ) -> list[float]:
     steps = np.array([-3, -1, 1, 3]) * np.log(settings.odds_ratio)

@@ -15,7 +15,7 @@ CARDS = (
 BODY = (
     Spec("accuracy", "How accurate are the risks?", accuracy.accuracy, View.by_outcome),
     Spec("groups", "Are the risks right for each group?", accuracy.groups, View.by_outcome),
-    Spec("levels", "What does each risk level mean?", levels.levels, View.by_outcome),
+    Spec("levels", "What does each local level mean?", levels.levels, View.by_outcome),
     Spec("time-free", "Does risk fall with time offence-free?", levels.time_free, View.by_outcome),
     Spec("forecast", "What is expected of the caseload?", forecast.forecast, View.by_outcome),
     Spec("published", "Do the published norms hold here?", norms.published_norms),

@@ -54,7 +54,7 @@ def accuracy(view: View) -> Blocks:
     yield _beside_simpler_models(view)
     yield fold(
         "Calibration, and the model's inputs",
-        calibration_figure(levels_with_a_rate(view), "Each risk level."),
+        calibration_figure(levels_with_a_rate(view), "Each local level."),
         table(
             "Stated ÷ observed is near 1 here almost by construction. A slope under 1 means that "
             "the risks are too extreme. Brier score = reliability − resolution + uncertainty.",
@@ -96,7 +96,8 @@ def _beside_simpler_models(view: View) -> Table | None:
 
     lines = view.rows("risk_accuracy", metric="auc")
     return table(
-        "One model gives each person their risk and level. Each line was judged on people left out "
+        "One model gives each person their risk and local level. Each line was judged on people "
+        "left out "
         "of its fitting, with 95% intervals. An AUC of 0.5 is chance. A scale is judged only where "
         "it had a score, so compare along a line, and not between scales. Its first line is for "
         "its advised score.",
@@ -169,9 +170,9 @@ def _shares_at_each_level(view: View) -> Table | None:
         return lambda r: shares.get((_group_name(r), level), wording.NONE)
 
     return table(
-        "Each group's share at each level, in 100. Shares can differ where risks are right.",
+        "Each group's share at each local level, in 100. Shares can differ where risks are right.",
         list({_group_name(row): row for row in rows}.values()),
-        {"Group": _group_name} | {row["level"]: share_at(row["level"]) for row in rows},
+        {"Group": _group_name} | {f"Local {row['level']}": share_at(row["level"]) for row in rows},
     )
 
 

@@ -1,4 +1,4 @@
-"""What the risk levels mean, and how risk moves with time offence-free."""
+"""What the local levels mean, and how risk moves with time offence-free."""
 
 from reassess_reports import wording
 from reassess_reports.document import Blocks, Finding, Table, table
@@ -14,17 +14,17 @@ def levels(view: View) -> Blocks:
     within = wording.span(rows[0]["horizon_days"])
     seen = levels_with_a_rate(view)
     ends = [
-        f"{wording.in_100(row['observed'])} at Level {row['level']}"
+        f"{wording.in_100(row['observed'])} at {wording.local_level(row['level'])}"
         for row in (*seen[:1], *seen[1:][-1:])
     ]
     yield Finding(
         f"Reoffending within {within} was {wording.listed(ends)}."
         if ends
-        else "Too few people reoffended at any one level to give its rate.",
+        else "Too few people reoffended at any one local level to give its rate.",
         wording.joined(
             cannot_rank(view),
-            "A person's level comes from their stated risk. Where few are at a level, its observed "
-            "rate can be out of order by chance.",
+            "Local levels come from this study's own model, and are not the agency's official "
+            "levels. Where few are at a level, its observed rate can be out of order by chance.",
         ),
     )
     now = {"On the caseload now": lambda r: wording.count(r, "caseload")}
@@ -32,7 +32,7 @@ def levels(view: View) -> Blocks:
         f"Observed rates have 95% intervals. {looked_at(view)}",
         rows,
         {
-            "Level": lambda r: r["level"],
+            "Level": lambda r: wording.local_level(r["level"]),
             "Risk, in 100": _span_of_risk,
             **(now if any(row["caseload"] for row in rows) else {}),
             "Reoffended, in 100": _observed,
@@ -64,14 +64,15 @@ def time_free(view: View) -> Blocks:
         return
     starts = [row for row in rows if row["years_free"] == 0]
     steps = [
-        f"from Level {row['starting_level']} after about {_time(row['days_to_level_below'])}"
+        f"from {wording.local_level(row['starting_level'])} after about "
+        f"{_time(row['days_to_level_below'])}"
         for row in starts
         if row["days_to_level_below"]
     ]
     yield Finding(
         f"On time alone, the average person steps down {wording.listed(steps)}."
         if steps
-        else "On time alone, no level shown has its average risk fall to the level below.",
+        else "On time alone, no local level shown has its average risk fall to the level below.",
         "These are the model's figures with scores held as they were at the start. A person's own "
         "risk also moves with their scores. Later years rest on fewer people, and are less sure.",
     )
@@ -79,8 +80,8 @@ def time_free(view: View) -> Blocks:
     began = [row["starting_level"] for row in starts]
     yield Table(
         f"The mean risk in 100, within {wording.span(rows[0]['horizon_days'])} from then, and its "
-        "level.",
-        ["Years offence-free", *(f"Began at {level}" for level in began)],
+        "local level.",
+        ["Years offence-free", *(f"Began at local {level}" for level in began)],
         [[str(y), *(cells.get((level, y), wording.NONE) for level in began)] for y in years],
     )
 
