@@ -13,6 +13,7 @@ from reassess.engine.job import Job, JobResult
 from reassess.engine.stage import Stage
 from reassess.engine.tables import Tables
 from reassess.ingest.load import Intake
+from reassess.instrument import stages as instrument
 from reassess.models.measurement.sem import Measurement, measure
 from reassess.models.measurement.steps import restated
 from reassess.models.recording_delay import estimate_delay
@@ -24,9 +25,9 @@ from reassess_schema.model_file import RecordingDelay
 from reassess_schema.study import Study
 from reassess_schema.study.terms import filtered_scales
 
-STAGES = (*sample.STAGES, *cox.STAGES, *risk.STAGES, *change.STAGES)
+STAGES = (*sample.STAGES, *cox.STAGES, *risk.STAGES, *instrument.STAGES, *change.STAGES)
 """Change comes last, so that its tables of people are not held through the other topics' fits."""
-JUDGES = (*cox.JUDGES, *change.JUDGES, *risk.JUDGES)
+JUDGES = (*cox.JUDGES, *change.JUDGES, *risk.JUDGES, *instrument.JUDGES)
 
 
 def draw_conclusions(study: Study, tables: Tables) -> pd.DataFrame:

@@ -18,7 +18,16 @@ from reassess_reports.document import (
     Table,
     present,
 )
-from reassess_reports.sections import change, cox, framing, last_run, methods, risk, sample
+from reassess_reports.sections import (
+    change,
+    cox,
+    framing,
+    instrument,
+    last_run,
+    methods,
+    risk,
+    sample,
+)
 from reassess_reports.sections.spec import Spec, once
 from reassess_reports.view import View
 
@@ -29,9 +38,10 @@ _MOST_NAMED = 4
 _SAME = "the same answer as above."
 
 
-CARDS = (*cox.CARDS, *change.CARDS, *risk.CARDS)
+CARDS = (*instrument.CARDS, *cox.CARDS, *change.CARDS, *risk.CARDS)
 BODY = (
     *sample.BODY,
+    *instrument.BODY,
     *cox.BODY,
     *change.BODY,
     *risk.BODY,
@@ -39,9 +49,9 @@ BODY = (
 )
 APPENDIX = (
     *sample.APPENDIX,
+    *instrument.APPENDIX,
     *cox.APPENDIX,
     *change.APPENDIX,
-    *risk.APPENDIX,
     Spec("methods", "Methods", methods.methods, once),
 )
 """What follows the details of the body's own questions."""
@@ -89,7 +99,7 @@ def build_report(
 
 def answers(view: View) -> dict[str, Answer]:
     """Page one."""
-    asked = (card for card in CARDS if not card.only_with or view.row(card.only_with))
+    asked = (card for card in CARDS if card.only_if(view))
     return {card.question.format(view.scale): card.answer(view) for card in asked}
 
 

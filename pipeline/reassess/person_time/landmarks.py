@@ -123,14 +123,15 @@ def observe(marks: Landmarks, horizon: int, *, shorten: bool = False) -> Observe
     return Observed(event, weight, usable, marks.person)
 
 
-def _strata(marks: Landmarks, horizon: int) -> Ints:
+def strata_of(marks: Landmarks, horizon: int) -> Ints:
+    """Within each, no predictor foretells being lost before the horizon."""
     lost = (marks.status == CENSORED) & (marks.time < horizon)
     return censoring_strata(np.minimum(marks.time, horizon), lost, marks.predictors)
 
 
 def _weighting_strata(marks: Landmarks, horizon: int) -> Ints:
     """Where no cut is clear, fifths of the first predictor take up what dependence there may be."""
-    stratum, values = _strata(marks, horizon), marks.predictors[0]
+    stratum, values = strata_of(marks, horizon), marks.predictors[0]
     if stratum.any() or len(marks) < _FEWEST_IN_FIFTHS:
         return stratum
     return np.asarray(np.searchsorted(np.quantile(values, _FIFTHS), values))
@@ -139,7 +140,7 @@ def _weighting_strata(marks: Landmarks, horizon: int) -> Ints:
 def reachable_horizon(entry: Landmarks, wanted: int) -> int:
     """The wanted horizon, or the longest to which every stratum was well followed from entry."""
     entry = entry.where(entry.number == 0)
-    censored, stratum = entry.status == CENSORED, _strata(entry, wanted)
+    censored, stratum = entry.status == CENSORED, strata_of(entry, wanted)
     return longest_horizon(censoring_survival(entry.time, censored, stratum, wanted).min(axis=0))
 
 

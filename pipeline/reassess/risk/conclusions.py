@@ -1,4 +1,4 @@
-"""Conclusions about each outcome's risk model and its forecasts, and about norms and cut-offs."""
+"""Conclusions about each outcome's risk model and its forecasts."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,6 @@ from reassess_schema.outputs.risk.model import FULL_MODEL
 from reassess_schema.outputs.risk.questions import (
     LARGE_GAP,
     Discrimination,
-    Restrict,
     RiskQuestion,
     Spread,
 )
@@ -149,39 +148,6 @@ def _side(miss: Row) -> Calibration:
     if None in (miss.expected, miss.observed) or miss.expected == miss.observed:
         return Calibration.OFF
     return Calibration.TOO_HIGH if miss.expected > miss.observed else Calibration.TOO_LOW
-
-
-def published_norms(evidence: Evidence) -> Iterator[Conclusion]:
-    for line in evidence.rows("published_norms"):
-        yield Conclusion(
-            RiskQuestion.PUBLISHED_NORMS,
-            by_interval(line.eo_low, line.eo_high),
-            subject=line.norms,
-            threshold=1,
-            **estimate(line, "eo"),
-        )
-
-
-def whom_to_restrict(evidence: Evidence) -> Iterator[Conclusion]:
-    """The policy with the highest net benefit at each cost of a miss. A tie goes to the simpler."""
-    lines = evidence.rows("net_benefit")
-    for cost in dict.fromkeys(line.cost_of_a_miss for line in lines):
-        at_cost = (line for line in lines if line.cost_of_a_miss == cost)
-        top = max(at_cost, key=lambda line: line.net_benefit)
-        benefits = {
-            Restrict.NOBODY: 0,
-            Restrict.EVERYONE: top.restrict_everyone,
-            Restrict.BY_CUTOFF: top.net_benefit,
-        }
-        best = max(benefits, key=lambda policy: benefits[policy])
-        yield Conclusion(
-            RiskQuestion.WHOM_TO_RESTRICT,
-            best,
-            at=cost,
-            statistic="net_benefit",
-            value=benefits[best],
-            threshold=top.cutoff if best is Restrict.BY_CUTOFF else None,
-        )
 
 
 def _metric(line: Row, threshold: float) -> dict[str, Any]:

@@ -1,9 +1,8 @@
 """The stages of the topic `risk`, and the judges that draw its conclusions."""
 
-from reassess.engine.stage import Stage, each_outcome, each_pair
+from reassess.engine.stage import Stage, each_outcome
 from reassess.risk import conclusions
 from reassess.risk.fit import model_risk
-from reassess.risk.norms.stage import describe_scores
 from reassess_schema.parts import Part
 
 STAGES = (
@@ -16,7 +15,6 @@ STAGES = (
         builds_on="models",
         restated=True,
     ),
-    Stage("norms", "make norms and cut-offs", Part.ACCURACY, describe_scores),
 )
 JUDGES = (
     (conclusions.risk_ranks, each_outcome),
@@ -24,6 +22,4 @@ JUDGES = (
     (conclusions.risk_group_calibration, each_outcome),
     (conclusions.risk_group_ranks, each_outcome),
     (conclusions.back_tests, each_outcome),
-    (conclusions.published_norms, each_pair),
-    (conclusions.whom_to_restrict, each_pair),
 )

@@ -99,17 +99,14 @@ class TimeToEvent:
         """
         stratum, seen = self.strata(horizon), self.entry < horizon
         sizes = np.bincount(stratum[self._scored_in_sight]) if stratum.any() else np.ones(1)
-        shares = sizes / sizes.sum()
-        rates, variances = np.transpose(
-            [
-                self._aalen_johansen(
-                    np.where(self.days > self.scored, stratum == i, share), horizon
-                )
-                for i, share in enumerate(shares)
-            ]
-        )
-        rate = shares @ rates
-        variance = shares**2 @ variances + shares @ (rates - rate) ** 2 / sizes.sum()
+        rows = self.days, self.status == EVENT, self.status != CENSORED
+        each = [
+            kaplan_meier.aalen_johansen(
+                *rows, horizon, np.where(self.days > self.scored, stratum == i, share), self.entry
+            )
+            for i, share in enumerate(sizes / sizes.sum())
+        ]
+        rate, variance = kaplan_meier.mean_of_strata(each, sizes)
         events = (seen & (self.status == EVENT) & (self.days <= horizon)).sum()
         lost = ((self.status == CENSORED) & (self.days < horizon)).sum()
         return {
@@ -120,22 +117,6 @@ class TimeToEvent:
             "at_risk": (seen & (self.days >= horizon)).sum(),
             **Interval.of_share(rate, np.sqrt(variance)).named("reoffended"),
         }
-
-    def _aalen_johansen(self, weight: Floats, horizon: int) -> tuple[float, float]:
-        weight = weight * (self.entry < horizon)
-        leaving, events, endings, entering = (
-            np.bincount(np.minimum(days, horizon + 1), weight * who, minlength=horizon + 2)
-            for days, who in (
-                (self.days, True),
-                (self.days, self.status == EVENT),
-                (self.days, self.status != CENSORED),
-                (self.entry, True),
-            )
-        )
-        counts = events[:-1], endings[:-1], kaplan_meier.at_risk(leaving - entering)[:-1]
-        # Once everyone has had an event or a competing one, the estimate is final.
-        rate = np.nanmax(kaplan_meier.cumulative_incidence(*counts))
-        return float(rate), kaplan_meier.incidence_variance(*counts)
 
 
 def cumulative_reoffending(job: Job) -> tuple[int, dict[int, dict[str, float]]]:

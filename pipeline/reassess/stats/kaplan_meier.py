@@ -51,3 +51,27 @@ def incidence_variance(events: Ints, endings: Ints, present: Ints) -> float:
         - 2 * to_come * before * events / size**2
     )
     return max(float(terms.sum()), 0.0)
+
+
+def aalen_johansen(
+    time: Ints, event: Mask, ended: Mask, horizon: int, weight: Floats | Mask, entry: Ints | int = 0
+) -> tuple[float, float]:
+    """`cumulative_incidence` at the horizon, and its variance, from rows of the shape (people,).
+
+    Each is seen after the day `entry`, until `time`. `ended` marks events and competing events.
+    """
+    weight = 1.0 * weight * (entry < horizon)
+    leaving, events, endings, entering = (
+        np.bincount(np.minimum(days, horizon + 1), weight * who, minlength=horizon + 2)
+        for days, who in ((time, True), (time, event), (time, ended), (0 * time + entry, True))
+    )
+    counts = events[:-1], endings[:-1], at_risk(leaving - entering)[:-1]
+    # Once everyone has had an event or a competing one, the estimate is final.
+    return float(np.nanmax(cumulative_incidence(*counts))), incidence_variance(*counts)
+
+
+def mean_of_strata(each: list[tuple[float, float]], sizes: Ints | Floats) -> tuple[float, float]:
+    """From each stratum's rate and variance, everyone's. The variance allows for random sizes."""
+    shares, (rates, variances) = sizes / sizes.sum(), np.transpose(each)
+    rate = shares @ rates
+    return float(rate), float(shares**2 @ variances + shares @ (rates - rate) ** 2 / sizes.sum())

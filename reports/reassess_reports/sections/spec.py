@@ -38,8 +38,8 @@ class Card:
     part: str
     """The part of the run that answers it."""
     needs_outcome: bool = True
-    only_with: str = ""
-    """A table without which the question is not asked."""
+    only_if: Callable[[View], object] = lambda view: True
+    """Whether the question is asked at all."""
 
     def answer(self, view: View) -> Answer:
         if self.needs_outcome and not view.outcome:

@@ -38,17 +38,7 @@ class Spread(StrEnum):
     CANNOT_TELL = CANNOT_TELL
 
 
-class Restrict(StrEnum):
-    """The policy with the highest net benefit."""
-
-    NOBODY = "nobody"
-    EVERYONE = "everyone"
-    BY_CUTOFF = "by a cut-off"
-
-
 class RiskQuestion(Question):
-    PUBLISHED_NORMS = "published_norms", Calibration
-    WHOM_TO_RESTRICT = "whom_to_restrict", Restrict
     RISK_RANKS = "risk_ranks", Discrimination
     RISK_CALIBRATION = "risk_calibration", Calibration
     RISK_SPREAD = "risk_spread", Spread

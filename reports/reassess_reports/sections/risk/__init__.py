@@ -1,6 +1,6 @@
 """The risk model, its accuracy and levels, the forecast, scoring and monitoring."""
 
-from reassess_reports.sections.risk import accuracy, cutoffs, forecast, levels, norms
+from reassess_reports.sections.risk import accuracy, forecast, levels
 from reassess_reports.sections.risk.page_one import how_accurate
 from reassess_reports.sections.risk.page_one_forecast import what_to_expect
 from reassess_reports.sections.spec import Card, Spec
@@ -9,7 +9,10 @@ from reassess_reports.view import View
 CARDS = (
     Card("How accurate are the risks, and for whom?", how_accurate, "accuracy"),
     Card(
-        "What should we expect of the caseload?", what_to_expect, "accuracy", only_with="forecast"
+        "What should we expect of the caseload?",
+        what_to_expect,
+        "accuracy",
+        only_if=lambda view: view.row("forecast"),
     ),
 )
 BODY = (
@@ -18,9 +21,4 @@ BODY = (
     Spec("levels", "What does each local level mean?", levels.levels, View.by_outcome),
     Spec("time-free", "Does risk fall with time offence-free?", levels.time_free, View.by_outcome),
     Spec("forecast", "What is expected of the caseload?", forecast.forecast, View.by_outcome),
-    Spec("published", "Do the published norms hold here?", norms.published_norms),
-)
-APPENDIX = (
-    Spec("meaning", "What does a score alone mean?", norms.local_norms),
-    Spec("cutoffs", "What would a cut-off do?", cutoffs.cutoffs),
 )

@@ -8,7 +8,7 @@ import pandas as pd
 from reassess.arrays import Floats, mostly_whole
 from reassess.stats.accuracy import bands
 from reassess.stats.ipcw import Observed
-from reassess_schema.outputs.risk.norms import CUTOFF_COUNTS
+from reassess_schema.outputs.instrument.cutoffs import CUTOFF_COUNTS
 from reassess_schema.study.scale import Scale
 
 _LEAST_IN_A_BAND = 20

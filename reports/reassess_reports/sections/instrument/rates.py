@@ -6,8 +6,8 @@ from reassess_reports.document import Blocks, Finding, Note, table
 from reassess_reports.sections.risk.accuracy import CALIBRATION, calibration_figure
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.conclusions import Calibration
+from reassess_schema.outputs.instrument.questions import InstrumentQuestion
 from reassess_schema.outputs.reasons import Topic
-from reassess_schema.outputs.risk.questions import RiskQuestion
 
 _PUBLISHED: dict[str, str] = {
     Calibration.TOO_HIGH: "too high",
@@ -64,7 +64,9 @@ def _scores(band: Row) -> str:
 
 def published_norms(view: View) -> Blocks:
     for row in view.rows("published_norms"):
-        verdict = _PUBLISHED[answer_to(view, RiskQuestion.PUBLISHED_NORMS, subject=row["norms"])]
+        verdict = _PUBLISHED[
+            answer_to(view, InstrumentQuestion.PUBLISHED_NORMS, subject=row["norms"])
+        ]
         outside = "People with scores outside the table are left out."
         yield Finding(
             f"Over {wording.span(row['horizon_days'])}, the rates in {row['norms']} were "

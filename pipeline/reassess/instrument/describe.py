@@ -5,16 +5,16 @@ import pandas as pd
 from reassess.arrays import Floats
 from reassess.engine.job import Job, JobResult, Note
 from reassess.engine.output import Output
+from reassess.instrument.bands import norms_table
+from reassess.instrument.cutoffs import cutoff_tables
+from reassess.instrument.published import against_norms
 from reassess.models.prognosis import prognosis_at
 from reassess.person_time.landmarks import Landmarks, observe, reachable_horizon
-from reassess.risk.norms.cutoffs import cutoff_tables
-from reassess.risk.norms.local import norms_table
-from reassess.risk.norms.published import against_norms
 from reassess.stats.accuracy import check_enough_outcomes
 from reassess_schema.outputs.reasons import Topic
 
 
-def describe_scores(job: Job) -> JobResult:
+def describe_instrument(job: Job) -> JobResult:
     job, out = job.well_recorded(), Output()
     frame = job.frame()
     entry = frame.landmarker(job.scale).on_entry()

@@ -4,7 +4,7 @@ from reassess_reports import wording
 from reassess_reports.conclusions import conclusion
 from reassess_reports.document import Blocks, Finding, Table, fold, table
 from reassess_reports.view import View
-from reassess_schema.outputs.risk.questions import Restrict, RiskQuestion
+from reassess_schema.outputs.instrument.questions import InstrumentQuestion, Restrict
 
 
 def cutoffs(view: View) -> Blocks:
@@ -55,7 +55,7 @@ def cutoffs(view: View) -> Blocks:
 
 
 def _best_policy(view: View, cost: float) -> str:
-    if not (best := conclusion(view, RiskQuestion.WHOM_TO_RESTRICT, at=cost)):
+    if not (best := conclusion(view, InstrumentQuestion.WHOM_TO_RESTRICT, at=cost)):
         return wording.NONE
     by_cutoff = best.answer == Restrict.BY_CUTOFF
     return f"cut-off {wording.score(best.threshold)}" if by_cutoff else best.answer

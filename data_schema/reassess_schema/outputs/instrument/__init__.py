@@ -1,0 +1,1 @@
+"""The tables and questions of the topic `instrument`."""

@@ -1,0 +1,32 @@
+"""The questions of the topic `instrument`. docs/methods.md gives the test behind each."""
+
+from enum import StrEnum
+
+from reassess_schema.outputs.conclusions import CANNOT_TELL, Calibration, Question, Rate
+from reassess_schema.outputs.risk.questions import Discrimination
+
+
+class Order(StrEnum):
+    """Whether reoffending rises from each level, or band of scores, to the next."""
+
+    IN_ORDER = "in order"
+    NOT_CLEARLY_OUT = "not clearly out of order"
+    """It fails to rise somewhere, but falls by no more than chance explains."""
+    OUT_OF_ORDER = "out of order"
+    CANNOT_TELL = CANNOT_TELL
+
+
+class Restrict(StrEnum):
+    """The policy with the highest net benefit."""
+
+    NOBODY = "nobody"
+    EVERYONE = "everyone"
+    BY_CUTOFF = "by a cut-off"
+
+
+class InstrumentQuestion(Question):
+    INSTRUMENT_RANKS = "instrument_ranks", Discrimination
+    LEVELS_IN_ORDER = "levels_in_order", Order
+    RATE_IN_GROUP = "rate_in_group", Rate
+    PUBLISHED_NORMS = "published_norms", Calibration
+    WHOM_TO_RESTRICT = "whom_to_restrict", Restrict

@@ -1,0 +1,1 @@
+"""Whether the agency's own instrument holds here. Every rate is observed."""
