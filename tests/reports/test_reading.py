@@ -133,7 +133,7 @@ def test_a_horizon_that_most_people_reached_is_not_called_too_long():
     events = [(i, 5 + 5 * i, "general") for i in range(60)]
     study, frames = tiny([(i, 0, 364) for i in range(200)], scores, events, **QUICK)
     text = text_of(staff_of(reassess.analyse(study, only="accuracy", **frames)))
-    assert set(re.findall(r"Too few were followed for (\d+) days", text)) == {"365"}
+    assert set(re.findall(r"followed for (\d+) days, so", text)) == {"365"}
 
 
 @pytest.fixture(scope="module")
