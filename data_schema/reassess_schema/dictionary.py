@@ -34,6 +34,7 @@ def data_dictionary() -> str:
 def study_reference() -> str:
     lines = ["# The study file", "", _GENERATED, ""]
     lines += ["A study is one TOML file. Paths are relative to it, and unknown keys are errors."]
+    lines += ["A [setting with no effect](data-checks.md#settings-with-no-effect) is reported."]
     for heading, section in SECTIONS.items():
         lines += ["", f"## {heading}", "", "| key | default | meaning |", "|---|---|---|"]
         lines += [

@@ -22,6 +22,7 @@ class Topic(StrEnum):
     """What a note is about, which decides where a report shows it."""
 
     DATA = "data"
+    SETTINGS = "settings"
     MODELS = "models"
     COMBINED = "combined"
     CLUSTERS = "clusters"

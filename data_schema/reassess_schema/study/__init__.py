@@ -44,6 +44,7 @@ class Study(Settings):
     """When to run unattended."""
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
+    _narrowed: bool = PrivateAttr(default=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -159,6 +160,11 @@ class Study(Settings):
         return list(dict.fromkeys(self.analysis.outcomes or self.outcomes))
 
     @property
+    def narrowed(self) -> bool:
+        """Whether a run's choices leave out an outcome that the study file models."""
+        return self._narrowed
+
+    @property
     def outcome_types(self) -> list[str]:
         """The event types of every outcome, modelled or not."""
         return [kind for types in self.outcomes.values() for kind in types]
@@ -173,7 +179,9 @@ class Study(Settings):
         """A checked copy with some `[analysis]` settings replaced."""
         settings = self.model_dump()
         settings["analysis"] |= changes
-        return parse_study(settings, self._folder, "The run's settings")
+        study = parse_study(settings, self._folder, "The run's settings")
+        study._narrowed = self._narrowed or not {*self.modelled} <= {*study.modelled}
+        return study
 
 
 SECTIONS: dict[str, type[Settings]] = {

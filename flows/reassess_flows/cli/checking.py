@@ -34,6 +34,7 @@ def check(study: Path, /) -> None:
     for remark in (
         *(f"{f} {seen}" for f, seen in intake.faults.items() if f not in blocking),
         *intake.notes,
+        *intake.idle_settings,
     ):
         print(remark.strip())
     for table, values in intake.unused_values.items():

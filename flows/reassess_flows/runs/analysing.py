@@ -57,4 +57,4 @@ def _read(request: Request, study: Study, earlier: StoredRun | None) -> guards.R
         if request.scheduled and earlier and guards.unchanged(study, earlier):
             return earlier
         intake = load(study)
-    return guards.review(request, intake).warning(*intake.notes)
+    return guards.review(request, intake).warning(*intake.notes, *intake.idle_settings)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reassess.cohort import Cohort
+from reassess.ingest.idle_settings import idle_settings, never_made
 from reassess.ingest.records import ledger
 from reassess.ingest.records.answer_fates import account_for
 from reassess.ingest.records.assembly import assemble
@@ -33,6 +34,8 @@ class Intake:
     faults: dict[str, str]
     """Each fault's message, with what only the terminal may show beside it."""
     notes: tuple[str, ...]
+    idle_settings: tuple[str, ...]
+    """Warnings for an analysis. They do not hold for a saved model, which reads fewer settings."""
     unused_values: dict[str, list[str]]
     """By table: the event types and instruments that the study does not name."""
     faulty_scores: dict[str, pd.Series]
@@ -53,6 +56,8 @@ def load(study: Study, frames: Frames | None = None, *, needs_outcomes: bool = T
 
 def inspect(study: Study, frames: Frames | None = None, *, needs_outcomes: bool = True) -> Intake:
     """As `load`, but too many faults do not raise, so that the ledger can be shown."""
+    if problems := list(never_made(study)):
+        raise InputError(*problems)
     library = Library(study, frames)
     tables, norms = open_tables(library, needs_outcomes), []
     reader = Reader(tables)
@@ -76,6 +81,7 @@ def inspect(study: Study, frames: Frames | None = None, *, needs_outcomes: bool 
         merged_ids=reader.register.merged,
         faults={f.message: f.seen for a in accounts for f in ledger.describe_faults(a)},
         notes=tuple(dict.fromkeys(note for account in accounts for note in account.notes)),
+        idle_settings=tuple(idle_settings(tables, cohort)),
         unused_values={table: values for table, values in unused.items() if values},
         faulty_scores={name: _with_faults(rows, own) for name, own in rows.scales.items()},
         rows=_row_counts(rows, accounts),

@@ -10,12 +10,13 @@ from reassess_schema.outputs.sample.ledger_codes import LedgerStatus
 
 
 def describe_input(intake: Intake) -> dict[str, pd.DataFrame]:
-    notes = {"scale": "", "outcome": "", "topic": Topic.DATA, "note": list(intake.notes)}
+    topics = [Topic.DATA] * len(intake.notes) + [Topic.SETTINGS] * len(intake.idle_settings)
+    notes = {"topic": topics, "note": [*intake.notes, *intake.idle_settings]}
     return {
         "ledger": intake.ledger,
         "scores": score_summary(intake.cohort),
         "records": _records(intake),
-        "notes": pd.DataFrame(notes),
+        "notes": pd.DataFrame(notes, dtype=object).assign(scale="", outcome=""),
     }
 
 

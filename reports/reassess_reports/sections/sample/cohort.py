@@ -18,7 +18,7 @@ _EARLIER = " An event whose type is in no outcome may still enter a risk, as an 
 
 def who_was_analysed(whole: View) -> Blocks:
     yield _finding(whole.lead)
-    yield from map(Note, whole.notes(Topic.DATA, Topic.WORKLISTS))
+    yield from map(Note, whole.notes(Topic.DATA, Topic.SETTINGS, Topic.WORKLISTS))
     yield table(
         "Within a line, every rule is fitted to the same people, days and events.",
         whole.rows("analysed"),
