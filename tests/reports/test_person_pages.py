@@ -195,7 +195,7 @@ def test_every_verdict_makes_sense_beside_its_scores(tmp_path):
             for sign, way, name in ((1, "rise", "deterioration"), (-1, "fall", "improvement")):
                 assert f"real {way}" not in text or sign * moved > 0
                 if name in said.headline:
-                    assert sign * (moved - verdict.scoring_shift) > 0
+                    assert sign * moved > 0
                     assert sign * (estimates[1] - estimates[0]) > 0
                     assert sign * (latest - before) > -4 * verdict.real_points
                 if sign * (latest - before) > 5.5 * verdict.real_points:
