@@ -42,7 +42,8 @@ def stable_forms(
     if world.official_levels:
         # A stream of their own, so that they change no other draw. A second rater sets no level.
         levels = official.levels(lives, history, who, day, items.sum(axis=1), rng.spawn(1)[0])
-        table[["Calculated Level", "Final Level"]] = np.where(first_rater[:, None], levels, None)
+        levels[~first_rater] = None
+        table[["Calculated Level", "Final Level"]] = levels
     if world.useless_scale:
         level = rng.beta(3, 4, len(lives.ids))
         table["Extra Total"] = rng.binomial(EXTRA_TOP, level[who])
