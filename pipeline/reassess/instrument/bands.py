@@ -1,55 +1,62 @@
-"""Local norms: each score's percentile, and the observed rate in the band of scores around it."""
+"""Bands of a scale's scores. Official levels are a scale whose bands are never merged."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import Floats, mostly_whole
-from reassess.stats.accuracy import Metric, bands, weighted_mean
+from reassess.arrays import Floats, Ints, mostly_whole
+from reassess.instrument.entry import Entrants
+from reassess.person_time.time_at_risk import CENSORED, EVENT
+from reassess.stats.accuracy import bands
 from reassess.stats.ipcw import Observed
+from reassess_schema.study import Study
 from reassess_schema.study.scale import Scale
 
-_LEAST_IN_A_BAND, _MOST_BANDS = 20, 10
+_LEAST_IN_A_BAND = 13
+"""People with an event, and people without: the fewest whose rate may be shared."""
+_MOST_BANDS = 10
+_MOST_UNMERGED = 7
+"""A scale with so few scores is a set of levels already."""
 
 
-def norms_table(score: Floats, seen: Observed, scale: Scale) -> pd.DataFrame:
-    """A row for each score on the scale's grid.
+class Bands(NamedTuple):
+    labels: list[Mapping[str, object]]
+    """The columns that name each band, from the least risky."""
+    band: Ints
+    """Each person's position in `labels`."""
+    point: Ints
+    """Each person's position on the scale's grid, which no merging has coarsened."""
 
-    Few people have any one score, so neighbouring scores share a rate.
-    """
-    grid, ordered = _grid(scale, score), np.sort(score)
+
+def bands_of(study: Study, name: str, people: Entrants, horizon: int) -> Bands:
+    scale = study.all_scales[name]
+    if name in study.level_scales:
+        basis, rank = name.removesuffix("_level"), people.score.astype(np.int32) - 1
+        return Bands([{"basis": basis, "level": own} for own in scale.answer_values], rank, rank)
     # A band begins on the grid, so that its ends are round numbers and never one person's score.
-    on_grid = grid[np.maximum(np.searchsorted(grid, score, "right") - 1, 0)]
-    edges = bands(on_grid, seen, _LEAST_IN_A_BAND, _MOST_BANDS)[1:]
-    band, of_grid = (np.searchsorted(edges, values, "right") for values in (score, grid))
-    rates = {
-        i: weighted_mean(seen.event, replace(seen, weight=seen.weight * (band == i)))
-        for i in np.unique(band[seen.weight > 0])
-    }
-    median = rates.get(np.searchsorted(edges, np.quantile(score, 0.5, method="lower"), "right"))
-    lines = {
-        i: {f"band_{name}": size for name, size in seen.where(band == i).counts().items()}
-        | {"from_score": grid[of_grid == i][0], "to_score": grid[of_grid == i][-1]}
-        | (_figures(rates[i], median) if i in rates else {})
-        for i in np.unique(of_grid)
-    }
+    grid = _grid(scale, people.score)
+    point = np.maximum(np.searchsorted(grid, people.score, "right") - 1, 0)
+    edges = np.arange(1.0, len(grid))
+    if len(grid) > _MOST_UNMERGED:
+        marks = people.marks
+        known = (marks.status != CENSORED) | (marks.time >= horizon)
+        event = (marks.status == EVENT) & (marks.time <= horizon)
+        seen = Observed(event, 1.0 * known, np.ones_like(known), marks.person)
+        edges = bands(1.0 * point, seen, _LEAST_IN_A_BAND, _MOST_BANDS)[1:]
+    parts, band = np.split(grid, edges.astype(int)), np.searchsorted(edges, point, "right")
+    if not scale.higher_is_riskier:
+        parts, band = parts[::-1], len(edges) - band
+    return Bands([{"from_score": own[0], "to_score": own[-1]} for own in parts], band, point)
+
+
+def percentiles(score: Floats, scale: Scale) -> pd.DataFrame:
+    """Midrank percentiles: 100 × (people below + half of those equal) / people."""
+    grid, ordered = _grid(scale, score), np.sort(score)
     below, up_to = (np.searchsorted(ordered, grid, side) for side in ("left", "right"))
-    return pd.DataFrame([lines[i] for i in of_grid]).assign(
-        score=grid,
-        people_below=below,
-        people=up_to - below,
-        percentile=50 * (below + up_to) / len(score),
-        total=len(score),
-    )
-
-
-def _figures(rate: Metric, median: Metric | None) -> dict[str, float]:
-    figures = rate.share_interval().named("rate")
-    if not (median and median.value and rate.value):
-        return figures
-    ratio = (rate.log() - median.log()).interval().through(np.exp)
-    return figures | {"median_rate": median.value} | ratio.named("risk_ratio")
+    table = pd.DataFrame({"score": grid, "people_below": below, "people": up_to - below})
+    return table.assign(percentile=50 * (below + up_to) / len(score), total=len(score))
 
 
 def _grid(scale: Scale, scores: Floats) -> Floats:

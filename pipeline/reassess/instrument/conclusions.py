@@ -1,18 +1,68 @@
 """Conclusions about the official levels and each scale's bands, norms and cut-offs."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
-from reassess.engine.evidence import Evidence, estimate
-from reassess.risk.conclusions import by_interval
-from reassess_schema.outputs.conclusions import Conclusion
-from reassess_schema.outputs.instrument.questions import InstrumentQuestion, Restrict
+from reassess.engine.evidence import SIGNIFICANCE, Evidence, estimate
+from reassess.engine.rows import Row
+from reassess.risk.conclusions import by_interval, grade_auc, group_gap
+from reassess.stats.errors import MIN_EVENTS
+from reassess_schema.outputs.conclusions import Calibration, Conclusion, Rate
+from reassess_schema.outputs.instrument.questions import InstrumentQuestion, Order, Restrict
+from reassess_schema.outputs.reasons import Cause
+
+_GAPS = {
+    Calibration.TOO_LOW: Rate.HIGHER,
+    Calibration.TOO_HIGH: Rate.LOWER,
+    Calibration.NOT_CLEARLY_OFF: Rate.NO_CLEAR_DIFFERENCE,
+    Calibration.CANNOT_TELL: Rate.CANNOT_TELL,
+}
+
+
+def instrument_ranks(evidence: Evidence) -> Iterator[Conclusion]:
+    if days := evidence.row("instrument_sample").horizon_days:
+        line = evidence.row("first_score_auc", horizon_days=days)
+        grade = grade_auc(line.auc, line.auc_low, line.auc_high)
+        question = InstrumentQuestion.INSTRUMENT_RANKS
+        yield Conclusion(question, grade, at=days, **estimate(line, "auc"))
+
+
+def levels_in_order(evidence: Evidence) -> Iterator[Conclusion]:
+    if days := evidence.row("instrument_sample").horizon_days:
+        name = "official_levels" if evidence.scale in evidence.study.level_scales else "score_bands"
+        lines = evidence.rows(name, horizon_days=days, column=None)
+        yield Conclusion(InstrumentQuestion.LEVELS_IN_ORDER, _order(lines), at=days)
+
+
+def _order(lines: list[Row]) -> Order:
+    """A level that nobody was placed at has no part in it."""
+    if any(line.step == Rate.LOWER for line in lines):
+        return Order.OUT_OF_ORDER
+    rates = [line.rate for line in lines if line.people]
+    if None in rates or len(rates) < 2 or sum(line.reoffended for line in lines) < MIN_EVENTS:
+        return Order.CANNOT_TELL
+    return Order.IN_ORDER if all(a < b for a, b in pairwise(rates)) else Order.NOT_CLEARLY_OUT
+
+
+def rate_in_group(evidence: Evidence) -> Iterator[Conclusion]:
+    for line in evidence.rows("instrument_groups"):
+        question = InstrumentQuestion.RATE_IN_GROUP
+        names = {"subject": line.column, "group": line.group}
+        if line.p is None:
+            yield Conclusion(question, Rate.CANNOT_TELL, Cause.TOO_FEW_EVENTS, **names)
+            continue
+        figures = estimate(line, "rate_ratio") | names | {"p": line.p, "threshold": SIGNIFICANCE}
+        yield Conclusion(question, _GAPS[group_gap(line)], **figures)
 
 
 def published_norms(evidence: Evidence) -> Iterator[Conclusion]:
     for line in evidence.rows("published_norms"):
+        answer = by_interval(line.eo_low, line.eo_high)
+        if answer is Calibration.NOT_CLEARLY_OFF and (line.events or MIN_EVENTS) < MIN_EVENTS:
+            answer = Calibration.CANNOT_TELL
         yield Conclusion(
             InstrumentQuestion.PUBLISHED_NORMS,
-            by_interval(line.eo_low, line.eo_high),
+            answer,
             subject=line.norms,
             threshold=1,
             **estimate(line, "eo"),

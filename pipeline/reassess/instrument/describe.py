@@ -1,50 +1,108 @@
-"""The norms stage. Each person counts once, with the score that they had on becoming at risk."""
+"""The stage that holds one scale, or one basis of the official levels, against one outcome."""
 
+from collections.abc import Iterator
+
+import numpy as np
 import pandas as pd
 
 from reassess.arrays import Floats
 from reassess.engine.job import Job, JobResult, Note
 from reassess.engine.output import Output
-from reassess.instrument.bands import norms_table
+from reassess.instrument.bands import Bands, bands_of, percentiles
 from reassess.instrument.cutoffs import cutoff_tables
-from reassess.instrument.published import against_norms
-from reassess.models.prognosis import prognosis_at
-from reassess.person_time.landmarks import Landmarks, observe, reachable_horizon
+from reassess.instrument.discrimination import discrimination
+from reassess.instrument.entry import Entrants, on_entry
+from reassess.instrument.incidence import incidence, lead_horizon
+from reassess.instrument.published import against_norms, published_rates
+from reassess.instrument.rates import Line, RatesByBand, gaps_between_groups
+from reassess.person_time.landmarks import observe, reachable_horizon
+from reassess.person_time.time_at_risk import EVENT
+from reassess.sample.reoffending import HORIZONS
 from reassess.stats.accuracy import check_enough_outcomes
-from reassess_schema.outputs.reasons import Topic
+from reassess_schema.outputs.reasons import Cause, Topic
 
 
 def describe_instrument(job: Job) -> JobResult:
+    if job.scale not in job.cohort.scores:
+        return job.result()
     job, out = job.well_recorded(), Output()
-    frame = job.frame()
-    entry = frame.landmarker(job.scale).on_entry()
-    score = job.cohort.scores[job.scale].value[entry.assessment]
-    entry = entry.stratified(score, prognosis_at(frame.histories, entry))
-    with out.attempt(Topic.NORMS, "No local norms were made"):
-        _local(job, entry, score, out)
-    _published(job, entry, score, out)
+    cohort, study = job.cohort, job.cohort.study
+    people = on_entry(cohort, job.scale, job.outcome)
+    if not len(marks := people.marks):
+        said = f"Nobody could be followed from a score on “{job.scale}”."
+        return job.result(notes=[Note(Topic.PUBLISHED, said, Cause.TOO_FEW_PEOPLE)])
+    lead, published = lead_horizon(study, job.scale, marks), _check_norms(job, people, out)
+    bands, scale = bands_of(study, job.scale, people, lead), study.all_scales[job.scale]
+    asked = {*HORIZONS, study.analysis.horizon_days, *published}
+    horizons = sorted({lead, *(days for days in asked if _reached(people, bands, days))})
+    name = "official_levels" if job.scale in study.level_scales else "score_bands"
+    lines = {
+        "instrument_sample": [_sample(job, people) | {"horizon_days": lead}],
+        name: [line for days in horizons for line in _rates(job, people, bands, days, published)],
+        "first_score_auc": [
+            line for days in horizons if (line := discrimination(marks, people.score, scale, days))
+        ],
+        "instrument_groups": [
+            line
+            for column in study.analysis.groups
+            for line in gaps_between_groups(marks, bands, cohort, column)
+        ],
+    }
+    out.tables |= {table: pd.DataFrame(own) for table, own in lines.items()}
+    if job.scale in study.scales:
+        out.tables["norms"] = percentiles(people.score, scale)
+        with out.attempt(Topic.NORMS, "No cut-offs were tried"):
+            out.tables |= _cutoffs(job, people)
     return job.result(out.tables, notes=out.notes)
 
 
-def _local(job: Job, entry: Landmarks, score: Floats, out: Output) -> None:
+def _reached(people: Entrants, bands: Bands, horizon: int) -> bool:
+    """Whether any band has a rate there."""
+    each = (people.marks.where(bands.band == band) for band in range(len(bands.labels)))
+    followed = (own for own in each if (own.time >= horizon).any())
+    return any(not np.isnan(incidence(own, horizon).rate) for own in followed)
+
+
+def _sample(job: Job, people: Entrants) -> Line:
+    cohort, left_out = job.cohort, people.left_out
+    everyone = cohort.count_people(~cohort.outcome_unknown)
+    events = int((left_out.status == EVENT).sum())
+    return {
+        "people": len(people.marks),
+        "unscored": everyone - len(people.marks) - len(left_out),
+        "left_out": len(left_out),
+        "left_out_events": events,
+        "others": len(left_out) - events,
+    }
+
+
+def _rates(
+    job: Job, people: Entrants, bands: Bands, horizon: int, published: dict[int, Floats]
+) -> Iterator[Line]:
+    expected = published.get(horizon, np.full(len(people.marks), np.nan))
+    rates = RatesByBand(people.marks, bands, horizon, expected)
+    yield from rates.for_everyone()
+    for column in job.cohort.study.analysis.groups:
+        yield from rates.by_group(job.cohort, column)
+
+
+def _check_norms(job: Job, people: Entrants, out: Output) -> dict[int, Floats]:
+    """Each file is checked overall. The first for each horizon gives each person's rate there."""
+    study, lines, by_horizon = job.cohort.study, [], dict[int, Floats]()
+    for given, norms in zip(study.norms, job.norms, strict=True):
+        if (given.scale, given.outcome) == (job.scale, job.outcome):
+            rates = published_rates(norms, people.score, of_levels=job.scale in study.level_scales)
+            by_horizon.setdefault(given.horizon_days, rates)
+            with out.attempt(Topic.PUBLISHED, f"The norms in {given.path} were not checked"):
+                line = against_norms(rates, people.marks, given.horizon_days)
+                lines.append(line | {"norms": given.path})
+    out.tables["published_norms"] = pd.DataFrame(lines)
+    return by_horizon
+
+
+def _cutoffs(job: Job, people: Entrants) -> dict[str, pd.DataFrame]:
     analysis = job.cohort.study.analysis
-    horizon = reachable_horizon(entry, analysis.horizon_days)
-    seen = observe(entry, horizon)
-    check_enough_outcomes(seen)
-    if horizon < analysis.horizon_days:
-        said = (
-            f"Too few people at some level of risk were followed for {analysis.horizon_days} days"
-        )
-        out.notes.append(Note(Topic.NORMS, f"{said}, so rates are for {horizon}."))
-    out.tables["norms"] = norms_table(score, seen, job.definition).assign(horizon_days=horizon)
-    out.tables |= cutoff_tables(score, seen, job.definition, details=analysis.details)
-
-
-def _published(job: Job, entry: Landmarks, score: Floats, out: Output) -> None:
-    for given, rates in zip(job.cohort.study.norms, job.norms, strict=True):
-        if (given.scale, given.outcome) != (job.scale, job.outcome):
-            continue
-        with out.attempt(Topic.PUBLISHED, f"The norms in {given.path} were not checked"):
-            tables = against_norms(rates, entry, score, given.horizon_days)
-            for name, table in zip(("published_norms", "published_bands"), tables, strict=True):
-                out.tables[name] = pd.concat([out.tables.get(name), table.assign(norms=given.path)])
+    horizon = reachable_horizon(people.marks, analysis.horizon_days)
+    check_enough_outcomes(seen := observe(people.marks, horizon))
+    tables = cutoff_tables(people.score, seen, job.definition, details=analysis.details)
+    return tables | {"cutoffs": tables["cutoffs"].assign(horizon_days=horizon)}

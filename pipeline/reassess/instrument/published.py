@@ -1,44 +1,43 @@
-"""A published table of rates, against the rates observed here."""
+"""A published table of rates, against the rate observed here."""
 
 import numpy as np
 import pandas as pd
 
 from reassess.arrays import Floats
-from reassess.person_time.landmarks import Landmarks, observe, reachable_horizon
+from reassess.instrument.incidence import incidence
+from reassess.person_time.landmarks import Landmarks, observe
 from reassess.stats import accuracy
 from reassess.stats.errors import NotEstimableError
-from reassess.stats.ipcw import Observed
 from reassess_schema.outputs.reasons import Cause
 
-_LEAST_IN_A_BAND = 30
+
+def published_rates(norms: pd.Series, score: Floats, *, of_levels: bool) -> Floats:
+    """NaN outside the table. An averaged score can fall between two lines, but a level cannot."""
+    if of_levels:
+        return np.asarray(norms.reindex(score))
+    return np.asarray(np.interp(score, norms.index, norms, left=np.nan, right=np.nan))
 
 
-def against_norms(
-    norms: pd.Series, entry: Landmarks, score: Floats, horizon: int
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Overall and by band, for the people whose scores the table covers."""
-    covered = (norms.index.min() <= score) & (score <= norms.index.max())
-    entry = entry.where(covered)
-    if not len(entry) and len(score):
+def against_norms(published: Floats, marks: Landmarks, horizon: int) -> dict[str, float]:
+    """For the people whose scores the table covers."""
+    if not (covered := ~np.isnan(published)).any():
         raise NotEstimableError(Cause.OUT_OF_RANGE, "its scores are not the ones in these data")
-    if not len(entry) or reachable_horizon(entry, horizon) < horizon:
+    marks, risk = marks.where(covered), published[covered]
+    found, seen = incidence(marks, horizon), observe(marks, horizon)
+    if np.isnan(found.rate):
         raise NotEstimableError(
             Cause.SHORT_FOLLOW_UP, f"too few people were followed for its {horizon} days"
         )
-    # A score averaged over two raters can fall between two lines of the table.
-    risk, seen = np.interp(score[covered], norms.index, norms), observe(entry, horizon)
-    accuracy.check_enough_outcomes(seen)
-    overall = accuracy.calibration(risk, seen) | accuracy.calibration_slope(risk, seen).named(
-        "slope"
-    )
-    overall |= accuracy.brier(risk, seen).interval().named("brier")
-    scope = {"horizon_days": horizon, "covers_all_scores": bool(covered.all())}
-    return pd.DataFrame([scope | overall]), _by_band(risk, seen)
-
-
-def _by_band(risk: Floats, seen: Observed) -> pd.DataFrame:
-    band = np.searchsorted(accuracy.bands(risk, seen, _LEAST_IN_A_BAND, most=10), risk, "right")
-    return pd.DataFrame(
-        {"band": i} | accuracy.calibration(risk[band == i], seen.where(band == i))
-        for i in np.unique(band[seen.weight > 0])
-    )
+    brier = accuracy.brier(risk, seen).interval() if seen.usable.any() else accuracy.UNKNOWN
+    return {
+        "horizon_days": horizon,
+        "covers_all_scores": bool(covered.all()),
+        "people": found.people,
+        "events": found.reoffended,
+        "non_events": found.non_events,
+        "expected": risk.mean(),
+        **found.interval.named("observed"),
+        **found.expected_over_observed(risk.mean()).named("eo"),
+        **accuracy.calibration_slope(risk, seen).named("slope"),
+        **brier.named("brier"),
+    }

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from reassess.engine.stage import Stage, each_pair
+from reassess.engine.stage import Stage
 from reassess.instrument import conclusions
 from reassess.instrument.describe import describe_instrument
 from reassess_schema.parts import Part
@@ -15,9 +15,14 @@ def every_instrument(study: Study) -> list[tuple[str, str]]:
 
 
 STAGES = (
-    Stage("instrument", "check the instrument", Part.ACCURACY, describe_instrument, each_pair),
+    Stage(
+        "instrument", "check the instrument", Part.ACCURACY, describe_instrument, every_instrument
+    ),
 )
 JUDGES = (
+    (conclusions.instrument_ranks, every_instrument),
+    (conclusions.levels_in_order, every_instrument),
+    (conclusions.rate_in_group, every_instrument),
     (conclusions.published_norms, every_instrument),
     (conclusions.whom_to_restrict, every_instrument),
 )

@@ -31,7 +31,7 @@ _CLEAR_MISSES = 2
 
 def risk_ranks(evidence: Evidence) -> Iterator[Conclusion]:
     if auc := evidence.row("risk_accuracy", model=FULL_MODEL, metric="auc"):
-        grade = grade_auc(auc)
+        grade = grade_auc(auc.value, auc.low, auc.high)
         yield Conclusion(
             RiskQuestion.RISK_RANKS, grade, **_metric(auc, AUC_GRADES.get(grade, CHANCE))
         )
@@ -39,14 +39,14 @@ def risk_ranks(evidence: Evidence) -> Iterator[Conclusion]:
         yield Conclusion(RiskQuestion.RISK_RANKS, Discrimination.CANNOT_TELL, failures[-1].cause)
 
 
-def grade_auc(auc: Row) -> Discrimination:
+def grade_auc(auc: float | None, low: float | None, high: float | None) -> Discrimination:
     """A grade is given only where the interval is narrow, or lies within that grade."""
-    if auc.value is None:
+    if auc is None:
         return Discrimination.CANNOT_TELL
-    if auc.low is not None and auc.high is not None and auc.low > CHANCE:
-        sure = auc.high - auc.low <= WIDEST_GRADED or _band(auc.low) is _band(auc.high)
-        return _band(auc.value) if sure else Discrimination.BETTER_THAN_CHANCE
-    if auc.high is None or auc.high >= AUC_GRADES[Discrimination.WELL]:
+    if low is not None and high is not None and low > CHANCE:
+        sure = high - low <= WIDEST_GRADED or _band(low) is _band(high)
+        return _band(auc) if sure else Discrimination.BETTER_THAN_CHANCE
+    if high is None or high >= AUC_GRADES[Discrimination.WELL]:
         return Discrimination.TOO_IMPRECISE
     return Discrimination.NO_BETTER_THAN_CHANCE
 

@@ -1,7 +1,6 @@
-"""How many reoffend within fixed horizons, and how well each scale's first score ranks them."""
+"""How many reoffend within fixed horizons."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,20 +8,15 @@ import pandas as pd
 from reassess.arrays import NEVER, Floats, Ints, Mask, run_starts
 from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult
-from reassess.models.model_frame import ModelSpec
-from reassess.models.prognosis import prognosis, prognosis_at
+from reassess.models.prognosis import prognosis
 from reassess.models.terms import Histories
 from reassess.person_time.landmarks import (
     LEAST_FOLLOWED,
-    Landmarker,
-    Landmarks,
     longest_horizon,
-    observe,
 )
 from reassess.person_time.steps import Days
 from reassess.person_time.time_at_risk import CENSORED, EVENT, outside, until_first_event
-from reassess.stats import accuracy, kaplan_meier
-from reassess.stats.errors import MIN_EVENTS
+from reassess.stats import kaplan_meier
 from reassess.stats.inference import Interval
 from reassess.stats.ipcw import censoring_strata, censoring_survival
 
@@ -132,38 +126,4 @@ def cumulative_reoffending(job: Job) -> tuple[int, dict[int, dict[str, float]]]:
 
 def follow_to_horizons(job: Job) -> JobResult:
     _, rows = cumulative_reoffending(job)
-    tables = {"cumulative_reoffending": pd.DataFrame(rows.values())}
-    if job.cohort.study.analysis.details:
-        histories = Histories(job.well_recorded().cohort)
-        tables["first_score_auc"] = pd.DataFrame(
-            {"scale": scale} | line
-            for scale in job.cohort.study.scales
-            for line in _aucs(
-                histories.cohort, scale, _on_first_score(histories, scale, job.outcome)
-            )
-        )
-    return job.result(tables)
-
-
-def _on_first_score(histories: Histories, scale: str, outcome: str) -> Landmarks:
-    """The clock starts at the score: days before it are ones that the person had to get through."""
-    cohort = histories.cohort
-    time = replace(ModelSpec.for_scale(cohort, scale, outcome), terms=()).time_at_risk(histories)
-    marks = Landmarker(cohort, scale, histories.readings(scale), time).on_entry()
-    return marks.stratified(*marks.predictors, prognosis_at(histories, marks))
-
-
-def _aucs(cohort: Cohort, scale: str, marks: Landmarks) -> Iterator[dict[str, float]]:
-    definition = cohort.study.scales[scale]
-    share = (cohort.scores[scale].value[marks.assessment] - definition.min) / (
-        definition.max - definition.min
-    )
-    risk = np.clip(share if definition.higher_is_riskier else 1 - share, 0, 1)
-    for horizon in HORIZONS if len(marks) else ():
-        seen = observe(marks, horizon)
-        if not seen.usable.any():
-            return
-        counts = seen.counts()
-        enough = min(counts.values()) >= MIN_EVENTS
-        auc = accuracy.auc(risk, seen).share_interval() if enough else accuracy.UNKNOWN
-        yield {"horizon_days": horizon, **counts, **auc.named("auc")}
+    return job.result({"cumulative_reoffending": pd.DataFrame(rows.values())})

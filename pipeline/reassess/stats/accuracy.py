@@ -96,6 +96,22 @@ def _unique_inverse(values: Floats) -> tuple[Floats, Ints]:
     return values[starts], tier
 
 
+def cohens_d(values: Floats, seen: Observed) -> Interval:
+    """The mean of those with an event less that of the others, over their pooled SD (Cohen 1988).
+
+    Means and variances are weighted, and there must be one row for each person. The variance of d
+    is 1/n₁ + 1/n₀ + d² / (2 (n₁ + n₀)), with Kish's effective sizes (Σw)² / Σw².
+    """
+    weight = np.array([seen.weight * seen.event, seen.weight * ~seen.event])
+    totals = weight.sum(axis=1)
+    means, sizes = weight @ values / totals, totals**2 / (weight**2).sum(axis=1)
+    variance = (weight * (values - means[:, None]) ** 2).sum() / totals.sum()
+    if variance < 1e-20:
+        return UNKNOWN
+    d = (means[0] - means[1]) / np.sqrt(variance * sizes.sum() / (sizes.sum() - 2))
+    return Interval.normal(d, np.sqrt((1 / sizes).sum() + d**2 / (2 * sizes.sum())))
+
+
 def weighted_mean(values: Floats | np.ndarray, seen: Observed) -> Metric:
     """The IPCW mean of `values`, shape (rows,): m = Σ w v / Σ w.
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reassess.instrument.describe import describe_instrument
 from reassess.sample.cohort import describe_sample
 from reassess.sample.offices.comparison import compare_offices
 from reassess.sample.people import describe_people
@@ -28,7 +29,8 @@ def reference_study(column="score", **scale):
 
 
 def aucs(*study):
-    return tables_of(follow_to_horizons, *study, outcome="any")["first_score_auc"]["auc"].to_numpy()
+    tables = tables_of(describe_instrument, *study, scale="stable", outcome="any")
+    return tables["first_score_auc"]["auc"].to_numpy()
 
 
 def test_cumulative_reoffending_matches_survfit():
@@ -83,7 +85,6 @@ def test_the_unscored_count_in_the_rate_and_the_base_rate_is_that_rate():
     tables = tables_of(follow_to_horizons, *FOUR, outcome="any")
     rates = tables["cumulative_reoffending"][["horizon_days", "people", "reoffended", "at_risk"]]
     assert rates.to_numpy().tolist() == [[365, 4, 0.5, 2]]
-    assert "first_score_auc" not in tables
     sizes = tables_of(describe_sample, *FOUR, scale="stable", outcome="any")["analysed"].iloc[0]
     assert sizes[["base_days", "base_rate"]].tolist() == [365, 0.5]
 

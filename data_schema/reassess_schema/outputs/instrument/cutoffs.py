@@ -1,18 +1,9 @@
-"""What a score alone says: local norms, cut-offs and published norms."""
+"""What acting on a cut-off would do."""
 
 from reassess_schema.outputs.columns import (
-    EVENTS,
     HORIZON,
-    NON_EVENTS,
-    OUTCOMES,
     PAIR,
-    PEOPLE,
     count,
-    each,
-    estimate,
-    flag,
-    interval,
-    label,
     mean,
     number_label,
     people,
@@ -37,70 +28,7 @@ CUTOFF_COUNTS = _SIDES + [
 """Two neighbouring cut-offs differ by the people between them, so those must not be few either."""
 _OF_SIDES = tuple(column.name for column in _SIDES)
 _ALL_COUNTS = tuple(column.name for column in CUTOFF_COUNTS)
-_BAND = [
-    people(f"band_{name}", f"{who} in the band", exact_only=True, optional=True)
-    for name, who in _WHO.items()
-]
-_OF_BAND = tuple(column.name for column in _BAND)
-_CALIBRATION = [
-    estimate("expected", "the mean published rate"),
-    *interval(rate("observed", "the share who reoffended")),
-    *interval(mean("eo", "expected ÷ observed")),
-]
-_FILE = label("norms", "your file of published rates", key=True)
 
-NORMS = TableSpec(
-    "norms",
-    Part.ACCURACY,
-    "each score's percentile, and the observed rate in its band of scores",
-    [
-        PAIR,
-        number_label("score", "the score", key=True),
-        people("people_below", "people with a lower score on becoming at risk", exact_only=True),
-        people("people", "people with this score", exact_only=True),
-        rate("percentile", "the score's percentile", of=("total",), whole=100, rests_on=("total",)),
-        each(
-            number_label("from_score", "the first score listed in its band"),
-            number_label("to_score", "the last"),
-            *interval(rate("rate", "the share of that band who reoffended", of=("band_people",))),
-            mean("median_rate", "that rate in the median score's band"),
-            *interval(mean("risk_ratio", "`rate` ÷ `median_rate`")),
-            optional=True,
-        ),
-        HORIZON,
-        people("total", "people in all", exact_only=True),
-        _BAND,
-    ],
-    rests_on=_OF_BAND,
-    listed_if=_OF_BAND,
-)
-PUBLISHED_NORMS = TableSpec(
-    "published_norms",
-    Part.ACCURACY,
-    "your table of published rates against the rates observed here",
-    [
-        PAIR,
-        _FILE,
-        HORIZON,
-        flag("covers_all_scores", "whether everyone's score is in your table"),
-        each(PEOPLE, EVENTS, NON_EVENTS, exact_only=True),
-        _CALIBRATION,
-        interval(estimate("slope", "the calibration slope")),
-        interval(estimate("brier", "the Brier score")),
-    ],
-)
-PUBLISHED_BANDS = TableSpec(
-    "published_bands",
-    Part.ACCURACY,
-    "published against observed rates, by band of risk",
-    [
-        PAIR,
-        _FILE,
-        count("band", "the band, from the lowest risk", key=True),
-        OUTCOMES,
-        _CALIBRATION,
-    ],
-)
 CUTOFFS = TableSpec(
     "cutoffs",
     Part.ACCURACY,
@@ -122,6 +50,7 @@ CUTOFFS = TableSpec(
             "the share of the others who are below it",
             of=("non_events_above", "non_events_below"),
         ),
+        HORIZON,
         CUTOFF_COUNTS,
     ],
     rests_on=_OF_SIDES,

@@ -2,15 +2,17 @@
 
 from reassess_reports import wording
 from reassess_reports.conclusions import conclusion
-from reassess_reports.document import Blocks, Finding, Table, fold, table
+from reassess_reports.document import Blocks, Finding, Note, Table, fold, table
 from reassess_reports.view import View
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion, Restrict
+from reassess_schema.outputs.reasons import Topic
 
 
 def cutoffs(view: View) -> Blocks:
+    yield from map(Note, view.notes(Topic.NORMS))
     needed = ("share_above", "rate_above", "sensitivity", "base_rate")
     rows = [row for row in view.rows("cutoffs") if row.has(*needed)]
-    if not (rows and (days := view.row("norms")["horizon_days"])):
+    if not (rows and (days := rows[0]["horizon_days"])):
         return
     own = (row for row in rows if row["cutoff"] == view.definition.cutoff)
     chosen = next(own, min(rows, key=lambda row: abs(row["share_above"] - 0.25)))

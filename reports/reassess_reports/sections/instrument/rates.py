@@ -1,55 +1,141 @@
-"""What a score alone says: local norms, and whether published norms hold."""
+"""Whether the instrument holds: every scale and outcome, in one section."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from reassess_reports import wording
-from reassess_reports.conclusions import answer_to
-from reassess_reports.document import Blocks, Finding, Note, table
-from reassess_reports.sections.risk.accuracy import CALIBRATION, calibration_figure
+from reassess_reports.conclusions import answer_to, conclusion
+from reassess_reports.document import Blocks, Bullets, Finding, Note, Table, Text, fold, table
+from reassess_reports.sections.instrument import words
+from reassess_reports.sections.instrument.scoring import scoring_quality
+from reassess_reports.sections.instrument.words import band, horizon, name, outcomes, rates
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.conclusions import Calibration
+from reassess_schema.outputs.conclusions import CANNOT_TELL
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion
-from reassess_schema.outputs.reasons import Topic
 
-_PUBLISHED: dict[str, str] = {
-    Calibration.TOO_HIGH: "too high",
-    Calibration.TOO_LOW: "too low",
-    Calibration.OFF: "off",
-    Calibration.NOT_CLEARLY_OFF: "not clearly off",
-    Calibration.CANNOT_TELL: "impossible to check",
-}
+Cell = Callable[[Row], str]
 
 
-def local_norms(view: View) -> Blocks:
-    rows = [row for row in view.rows("norms") if row.has("rate")]
-    bands = list({row["from_score"]: row for row in rows}.values())
-    if bands:
-        ends = [
-            f"{wording.in_100(band['rate'])} at {_scores(band)}"
-            for band in (bands[0], *bands[1:][-1:])
-        ]
-        yield Finding(
-            f"Reoffending within {wording.span(bands[0]['horizon_days'])} was "
-            f"{wording.listed(ends)}.",
-            "These are observed rates, by the score on becoming at risk. They are not people's "
-            "risks or levels, which use everything known about them and can be quite different.",
-        )
-    yield from map(Note, view.notes(Topic.NORMS))
-    yield table(
-        "Scores are put together until enough people reoffended to give a rate, which can still "
-        "be out of order by chance. Risk ratios are against the median score's band.",
-        bands,
+def does_it_hold(whole: View) -> Blocks:
+    if not (views := words.instruments(whole)):
+        return
+    answer, featured = words.does_it_hold(whole), words.featured(whole) or views[:1]
+    yield Finding(answer.headline, answer.finding.detail)
+    yield from map(_by_band, featured)
+    yield _gaps(featured[0])
+    yield _ranking(views)
+    shown = [view.scale for view in featured]
+    yield _faults([view for view in views if view.scale not in shown])
+    yield scoring_quality(whole)
+    for view in views:
+        yield fold(wording.capitalised(f"{name(view)}, in full"), *_details(view, shown))
+
+
+def _rate(row: Row) -> str:
+    return wording.interval(row, "rate", 1, 100)
+
+
+def _outcome_and_band(row: Row) -> str:
+    return f"{row['outcome']}: {band(row)}"
+
+
+def _group(row: Row) -> str:
+    return f"{row['column']}: {row['group']}"
+
+
+def _by_band(view: View) -> Table | None:
+    views = outcomes(view)
+    spans = wording.listed(dict.fromkeys(wording.span(horizon(own)) for own in views))
+    return table(
+        f"Reoffending within {spans}, by {name(view)} at the start. Rates are in 100, with 95% "
+        "intervals, and allow for follow-up that ended early.",
+        [row for own in views for row in rates(own, horizon_days=horizon(own), column=None)],
         {
-            "Band": _scores,
-            "Reoffended, in 100": lambda r: wording.interval(r, "rate", 1, 100),
-            "Risk ratio": lambda r: (
-                "1"
-                if r["risk_ratio_low"] == r["risk_ratio_high"] == 1
-                else wording.interval(r, "risk_ratio")
+            "Outcome: band": _outcome_and_band,
+            "People": lambda r: wording.count(r, "people"),
+            "Reoffended": lambda r: wording.count(r, "reoffended"),
+            "Rate": _rate,
+            "Published": lambda r: wording.per_100(r.expected, 1),
+            "Published ÷ observed": lambda r: (
+                wording.interval(r, "eo") if r.expected else wording.NONE
             ),
         },
     )
+
+
+def _ranking(views: Sequence[View]) -> Table:
+    pairs = [own for view in views for own in outcomes(view)]
+    return Table(
+        "Each level and score alone. Chance is 0.5 for the AUC and C, and 0 for d. Scales are "
+        "scored for different people, so this is no head-to-head test.",
+        ["Scale, outcome", "Within", "AUC", "Harrell's C", "Cohen's d", "Bands"],
+        list(map(_ranking_line, pairs)),
+    )
+
+
+def _ranking_line(view: View) -> list[str]:
+    row = view.row("first_score_auc", horizon_days=horizon(view))
+    figures = (wording.interval(row, key) for key in ("auc", "harrell_c", "cohens_d"))
+    order = conclusion(view, InstrumentQuestion.LEVELS_IN_ORDER)
+    title = f"{view.scale}, {view.outcome}"
+    return [title, wording.span(horizon(view)), *figures, order.answer if order else "hidden"]
+
+
+def _faults(views: Sequence[View]) -> Bullets | None:
+    """The same fault is said once, with every scale and outcome that has it."""
+    found: dict[str, list[str]] = {}
+    for own in (own for view in views for own in outcomes(view)):
+        for fault in words.faults(own):
+            found.setdefault(fault, []).append(f"{name(own)} and “{own.outcome}”")
+    lines = [f"For {'; '.join(who)}: {said[0].lower()}{said[1:]}" for said, who in found.items()]
+    return Bullets(lines) if lines else None
+
+
+def _gaps(view: View) -> Table | None:
+    def gap(row: Row) -> str:
+        which = {"outcome": row["outcome"], "subject": row["column"], "group": row["group"]}
+        answer = answer_to(view, InstrumentQuestion.RATE_IN_GROUP, **which)
+        said = "too uncertain to judge" if answer == CANNOT_TELL else answer
+        figures = wording.interval(row, "rate_ratio")
+        return figures if row["hidden"] else f"{figures}: {said}"
+
+    return _across(
+        f"Each group's rate of recorded reoffending ÷ that of others who were alike on {name(view)}"
+        ". Verdicts come from a test that allows for the number of groups, and not from the "
+        "interval. A gap may come from policing or recording, as well as from the instrument.",
+        view.rows("instrument_groups"),
+        ("Group", _group),
+        lambda r: str(r["outcome"]),
+        gap,
+    )
+
+
+def _details(view: View, featured: Sequence[str]) -> Blocks:
+    yield _across(
+        "Reoffending, in 100. A rate is left out where too few could be followed.",
+        rates(view, column=None),
+        ("Outcome: band", _outcome_and_band),
+        lambda r: f"Within {wording.span(r['horizon_days'])}",
+        _rate,
+    )
+    for own in outcomes(view):
+        yield Text(wording.joined(f"For “{own.outcome}”:", _left_out(own), words.alike(own)))
+        for row in own.rows("published_norms"):
+            outside = " People with scores outside that table are left out."
+            yield Note(
+                f"Against {row['norms']}, the calibration slope is {wording.interval(row, 'slope')}"
+                f".{wording.only_if(not row['covers_all_scores'], outside)}"
+            )
+        if view.scale in featured:
+            yield _by_group(own, f"Reoffending within {wording.span(horizon(own))}", _rate)
+    if view.scale in featured:
+        placed = "Where each group was placed"
+        yield _by_group(outcomes(view)[0], placed, lambda r: wording.per_100(r["share"]))
+    if view.scale != featured[0]:
+        yield _gaps(view)
     yield table(
-        "Where each score stands among people on becoming at risk.",
-        rows,
+        "Where each score stands among those that people began with.",
+        outcomes(view)[0].rows("norms"),
         {
             "Score": lambda r: wording.score(r["score"]),
             "Percentile": lambda r: wording.number(r["percentile"], 0),
@@ -57,27 +143,31 @@ def local_norms(view: View) -> Blocks:
     )
 
 
-def _scores(band: Row) -> str:
-    low, high = (wording.score(band[end]) for end in ("from_score", "to_score"))
-    return f"a score of {low}" if low == high else f"scores of {low} to {high}"
+def _left_out(view: View) -> str:
+    row = view.row("instrument_sample")
+    counted, unscored, left_out, events = (
+        wording.count(row, key) for key in ("people", "unscored", "left_out", "left_out_events")
+    )
+    return (
+        f"people counted, {counted}; never scored, {unscored}; left out as follow-up stopped "
+        f"before they were scored, {left_out}; of those, reoffenders, {events}."
+    )
 
 
-def published_norms(view: View) -> Blocks:
-    for row in view.rows("published_norms"):
-        verdict = _PUBLISHED[
-            answer_to(view, InstrumentQuestion.PUBLISHED_NORMS, subject=row["norms"])
-        ]
-        outside = "People with scores outside the table are left out."
-        yield Finding(
-            f"Over {wording.span(row['horizon_days'])}, the rates in {row['norms']} were "
-            f"{verdict} here.",
-            wording.only_if(not row["covers_all_scores"], outside),
-        )
-        yield table(
-            "Each person once, with the score they had on becoming at risk.",
-            [row],
-            {**CALIBRATION, "Slope": lambda r: wording.interval(r, "slope")},
-        )
-        bands = view.rows("published_bands", norms=row["norms"])
-        yield calibration_figure(bands, "Published against observed rates.")
-    yield from map(Note, view.notes(Topic.PUBLISHED))
+def _by_group(view: View, caption: str, cell: Cell) -> Table | None:
+    rows = [row for row in rates(view, horizon_days=horizon(view)) if row["column"]]
+    return _across(f"{caption}, in 100.", rows, ("Group", _group), band, cell)
+
+
+def _across(
+    caption: str, rows: Sequence[Row], down: tuple[str, Cell], header: Cell, cell: Cell
+) -> Table | None:
+    """A line for each value of `down`, and a column for each `header`."""
+    title, line = down
+    cells = {(line(row), header(row)): cell(row) for row in rows}
+
+    def under(column: str, row: Row) -> str:
+        return cells.get((line(row), column), wording.NONE)
+
+    columns: dict[str, Cell] = {column: partial(under, column) for _, column in cells}
+    return table(caption, list({line(row): row for row in rows}.values()), {title: line} | columns)

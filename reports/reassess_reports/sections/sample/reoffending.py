@@ -37,18 +37,6 @@ def over_time(shared: View) -> Blocks:
                 "Still at risk": lambda r: wording.count(r, "at_risk"),
             },
         ),
-        table(
-            "The score alone, with time counted from that score. An AUC of 0.5 is chance. Scales "
-            "are scored for different people, so their AUCs are not a head-to-head test.",
-            shared.rows("first_score_auc"),
-            {
-                "Outcome, scale": lambda r: f"{r['outcome']}, {r['scale']}",
-                "Within": _span,
-                "AUC (95% interval)": lambda r: wording.interval(r, "auc"),
-                "People": lambda r: wording.count(r, "people"),
-                "Who reoffended": lambda r: wording.count(r, "events"),
-            },
-        ),
     )
 
 

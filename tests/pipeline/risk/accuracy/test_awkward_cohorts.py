@@ -85,7 +85,7 @@ def test_a_constant_score(score):
     frames["assessments"]["total"] = score
     found = judged(settings, frames)
     assert "cutoffs" not in found
-    assert found["norms"]["rate"].nunique() == 1
+    assert found["score_bands"]["from_score"].nunique() == 1
     assert not found["risk_terms"]["term"].str.contains("stable").any()
 
 

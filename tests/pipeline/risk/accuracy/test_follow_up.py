@@ -18,7 +18,7 @@ def test_low_scorers_with_short_orders():
     answers = tables["conclusions"].set_index("question")["answer"]
     assert {answers["risk_calibration"], answers["risk_spread"]} == {"not clearly off"}
     # No low scorer was followed for longer than 273 days.
-    for name in ("risk_summary", "risk_levels", "norms", "cumulative_reoffending"):
+    for name in ("risk_summary", "risk_levels", "instrument_sample", "cumulative_reoffending"):
         assert {*tables[name]["horizon_days"]} == {270}
     assert tables["analysed"]["base_days"].item() == 270
 
@@ -60,7 +60,9 @@ def test_rates_and_norms_allow_for_orders_that_go_by_a_covariate():
     people, scores, events = halves(HALF_OF_THE_LOW)
     blind = [(i, day, i // 20 % 2) for i, day, _ in scores]
     assert rate(people, blind, events, covariates=["trait"])["reoffended"] == pytest.approx(0.3)
-    norms = judged(*tiny(people, blind, events, covariates=["trait"], rules=["first"]))["norms"]
+    norms = judged(*tiny(people, blind, events, covariates=["trait"], rules=["first"]))[
+        "score_bands"
+    ]
     assert norms["rate"].to_numpy() == pytest.approx(0.3)
 
 

@@ -31,6 +31,10 @@ def study(score=SCORE, scale=None, **analysis):
     )
 
 
+def bands(tables):
+    return tables["score_bands"].query("horizon_days == 365")
+
+
 def with_rows(frames, name, rows):
     frames[name] = pd.concat([frames[name], pd.DataFrame(rows, columns=frames[name].columns)])
 
@@ -41,24 +45,23 @@ def tables():
 
 
 def test_norms_by_hand(tables):
-    norms = tables["norms"]
-    assert norms["percentile"].tolist() == [12.5, 31.25, 50, 68.75, 87.5]
+    norms = bands(tables)
+    assert tables["norms"]["percentile"].tolist() == [12.5, 31.25, 50, 68.75, 87.5]
     assert norms["rate"].to_numpy() == pytest.approx(EVENTS / PEOPLE)
     assert norms["risk_ratio"].to_numpy() == pytest.approx([0.2, 0.5, 1, 1.5, 1.8])
 
 
 def test_the_interval_of_a_risk_ratio_matches_statsmodels(tables):
     expected = confint_proportions_2indep(180, 200, 100, 200, method="log", compare="ratio")
-    top = tables["norms"].iloc[-1]
+    top = bands(tables).iloc[-1]
     assert [top["risk_ratio_low"], top["risk_ratio_high"]] == pytest.approx(expected)
 
 
 def test_a_band_ends_on_the_grid_and_never_on_one_persons_score():
-    norms = judged(*study(SCORE * 20 + 3.21, {"max": 100}))["norms"]
-    bands = norms.drop_duplicates("from_score")
-    assert bands["band_people"].tolist() == PEOPLE.tolist()
-    assert bands["rate"].tolist() == pytest.approx(EVENTS / PEOPLE)
-    assert {*bands["from_score"]} <= {*range(0, 101, 5)}
+    found = bands(judged(*study(SCORE * 20 + 3.21, {"max": 100})))
+    assert found["people"].tolist() == PEOPLE.tolist()
+    assert found["rate"].tolist() == pytest.approx(EVENTS / PEOPLE)
+    assert {*found["from_score"]} <= {*range(0, 101, 5)}
 
 
 def test_neighbouring_cutoffs_give_away_no_few_people_between_them():
@@ -85,7 +88,7 @@ def test_someone_with_several_episodes_counts_once(tables):
     with_rows(frames, "people", [("p000", day, day + 800) for day in starts])
     with_rows(frames, "assessments", [("p000", day + gap, 4) for day in starts for gap in (0, 9)])
     found = judged(settings, frames)
-    for name in ("norms", "cutoffs"):
+    for name in ("norms", "score_bands", "cutoffs"):
         pd.testing.assert_frame_equal(found[name], tables[name])
 
 
@@ -105,8 +108,7 @@ def test_discharging_low_scorers_early_changes_no_figure(tables):
     settings, frames = study()
     frames["people"].loc[0:199:2, "end"] = 20
     found = judged(settings, frames)
-    # Only ten of the lowest scorers are now seen to reoffend, so they join the next band.
-    assert found["norms"]["rate"].tolist() == pytest.approx([0.15, 0.15, 0.5, 0.75, 0.9])
+    assert bands(found)["rate"].tolist() == pytest.approx(EVENTS / PEOPLE)
     after, before = (
         t["cutoffs"].set_index("cutoff").loc[2:4, :"specificity"] for t in (found, tables)
     )
@@ -115,7 +117,8 @@ def test_discharging_low_scorers_early_changes_no_figure(tables):
 
 def test_a_protective_scale_mirrors_a_risk_scale(tables):
     found = judged(*study(4 - SCORE, {"higher_is_riskier": False}))
-    assert found["norms"]["rate"].tolist() == pytest.approx(tables["norms"]["rate"].tolist()[::-1])
+    assert bands(found)["rate"].tolist() == pytest.approx(bands(tables)["rate"].tolist())
+    assert bands(found)["from_score"].tolist() == [4, 3, 2, 1, 0]
     mirrored = found["cutoffs"].assign(cutoff=lambda table: 4 - table["cutoff"])
     pd.testing.assert_frame_equal(mirrored, tables["cutoffs"])
     for metric in ("auc", "brier"):
@@ -136,13 +139,12 @@ def test_published_norms_by_hand(tmp_path):
     assert (row["people"], row["events"], row["covers_all_scores"]) == (400, 200, False)
     assert [row["eo"], row["eo_high"]] == pytest.approx([ratio, ratio * np.exp(Z95 / 200**0.5)])
     assert row["slope"] == pytest.approx(1)
-    assert found["published_bands"]["observed"].to_numpy() == pytest.approx([0.5])
+    assert bands(found)["eo"].dropna().tolist() == pytest.approx([4 / 7, 2 / 3, 0.8])
 
 
 def test_a_score_between_published_lines_is_interpolated(tmp_path):
-    bands = published(tmp_path, "0,0.1 4,0.9")["published_bands"]
-    assert bands["expected"].to_numpy() == pytest.approx([(20 + 30) / 300, 0.5, (70 + 180) / 300])
-    assert bands["observed"].to_numpy() == pytest.approx([0.15, 0.5, 0.85])
+    found = bands(published(tmp_path, "0,0.1 4,0.9"))
+    assert found["expected"].to_numpy() == pytest.approx([0.1, 0.3, 0.5, 0.7, 0.9])
 
 
 @pytest.mark.parametrize(

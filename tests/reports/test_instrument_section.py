@@ -1,0 +1,91 @@
+"""What the reports say of the agency's instrument, and what the shared one keeps back."""
+
+import numpy as np
+import pytest
+
+import reassess
+from reassess.stages import draw_conclusions
+from reassess_reports.disclosure import share
+from reassess_reports.report import answers
+from reassess_reports.sections.instrument.words import does_it_hold
+from reassess_reports.view import View
+from reassess_schema.study import parse_study
+from reporting import shared_of, staff_of, text_of
+from support import ROOT
+from tests.pipeline.instrument.helpers import counted, tables_for, with_norms
+
+HOLDS = "Does our instrument hold here?"
+
+
+def both(settings, frames):
+    study, tables = parse_study(settings, ROOT), dict(tables_for(settings, frames))
+    tables["conclusions"] = draw_conclusions(study, tables)
+    return View(tables, study), View(share(study, tables), study)
+
+
+def said(view):
+    return does_it_hold(view).finding.detail
+
+
+def test_norms_on_a_static_scale_lead_page_one(tmp_path):
+    settings, frames = counted((1, "a", 200, 20), (2, "a", 200, 40), (3, "a", 200, 80))
+    del settings["official"]
+    frames["assessments"] = frames["assessments"].drop(columns="final_level").eval("fixed = total")
+    settings["scales"]["fixed"] = {"min": 1, "max": 3, "static": True}
+    settings, frames = with_norms((settings, frames), tmp_path, "1,0.2 2,0.4 3,0.8", "fixed")
+    results = reassess.analyse(settings, only="accuracy", **frames)
+    for view in (staff_of(results), shared_of(results)):
+        question, answer = next(iter(answers(view.lead).items()))
+        assert question == HOLDS
+        assert "too high, at 2.0" in answer.detail
+        assert "Published ÷ observed" in text_of(view)
+    without = results.study.model_copy(update={"norms": []})
+    assert HOLDS not in answers(View(results.tables, without, parts=results.parts).lead)
+
+
+def test_faults_with_a_later_outcome_reach_page_one():
+    cells = (1, "a", 300, 120), (2, "a", 300, 30), (1, "b", 300, 200), (2, "b", 300, 80)
+    settings, frames = counted(*cells)
+    frames["events"].loc[len(frames["events"])] = 0, 700, "rare"
+    settings["outcomes"] = {"rare": ["rare"], "any": ["general"]}
+    for view in both(settings, frames):
+        other = said(view).split("“any”")[1]
+        assert "medium reoffended clearly less" in other
+        assert "higher for race “b”" in other
+        assert "no clearly better than chance" in other
+
+
+def test_an_uncertain_or_hidden_gap_is_never_worded_as_none():
+    exact, shared = both(*counted((1, "a", 300, 30), (3, "a", 300, 90), (3, "b", 30, 9)))
+    assert "too uncertain to judge" in said(exact)
+    assert "staff report only" in said(shared)
+    assert "no gap" not in said(exact) + said(shared)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_groups_that_are_hidden_never_add_up_to_a_few(seed):
+    rng = np.random.default_rng(seed)
+    sizes = [(rank, group, rng.choice([4, 30, 90, 200])) for rank in (1, 2, 3) for group in "abcd"]
+    exact, shared = both(*counted(*((*cell, rng.binomial(cell[2], 0.3)) for cell in sizes)))
+    keys = ["level", "horizon_days", "group"]
+    truth, shown = (
+        v["official_levels"].dropna(subset="group").set_index(keys) for v in (exact, shared)
+    )
+    shown = shown.reindex(truth.index)
+    assert shown["reoffended"].notna().any()
+    for count, told_by in (("people", ["share", "rate"]), ("reoffended", ["rate", "rate_high"])):
+        hidden = shown[[count, *told_by]].isna().all(axis=1)
+        for _, cell in hidden.groupby(keys[:2]):
+            assert cell.all() or not cell.any() or truth[count][cell.index[cell]].sum() > 12
+
+
+def test_a_few_overrides_cannot_be_counted_from_the_two_bases():
+    tables = []
+    for moved in (0, 1, 2):
+        settings, frames = counted((1, "a", 200, 40), (2, "a", 200, 60))
+        forms = frames["assessments"]
+        forms["calculated_level"] = forms["final_level"].mask(forms.index < moved, "medium")
+        tables.append(both(settings, frames)[1]["official_levels"])
+    for table in tables[1:]:
+        columns = ["people", "reoffended", "rate", "share"]
+        assert table[columns].equals(tables[0][columns])
