@@ -51,8 +51,8 @@ def rate_in_group(evidence: Evidence) -> Iterator[Conclusion]:
         if line.p is None:
             yield Conclusion(question, Rate.CANNOT_TELL, Cause.TOO_FEW_EVENTS, **names)
             continue
-        figures = estimate(line, "rate_ratio") | names | {"p": line.p, "threshold": SIGNIFICANCE}
-        yield Conclusion(question, _GAPS[group_gap(line)], **figures)
+        answer, figures = _GAPS[group_gap(line)], estimate(line, "rate_ratio") | names
+        yield Conclusion(question, answer, p=line.p, threshold=SIGNIFICANCE, **figures)
 
 
 def published_norms(evidence: Evidence) -> Iterator[Conclusion]:
