@@ -11,6 +11,7 @@ from validation import (
     extracts,
     first_events,
     monitoring,
+    overrides,
     risk,
     small_agencies,
     steps,
@@ -20,6 +21,7 @@ from validation import (
 STUDIES = change.STUDIES | accuracy.STUDIES | combined.STUDIES | monitoring.STUDIES
 STUDIES |= risk.STUDIES | first_events.STUDIES | verdicts.STUDIES | advice.STUDIES
 STUDIES |= extracts.STUDIES | small_agencies.STUDIES | comparisons.STUDIES | steps.STUDIES
+STUDIES |= overrides.STUDIES
 
 parser = argparse.ArgumentParser(prog="python -m validation")
 parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))

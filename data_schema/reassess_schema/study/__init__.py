@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PrivateAttr, ValidationError, model_validator
 
 from reassess_schema.errors import InputError
-from reassess_schema.study.analysis import Analysis, Levels, Model, Norms, Official
+from reassess_schema.study.analysis import Analysis, Levels, Model, Norms, Official, StepDown
 from reassess_schema.study.scale import Scale
 from reassess_schema.study.schedule import CRON_SETTINGS, Schedule
 from reassess_schema.study.settings import Label, Settings, header_key, label_key
@@ -32,6 +32,8 @@ class Study(Settings):
     """The scores to analyse, by a name of your choosing."""
     official: Official | None = None
     """The agency's own levels."""
+    step_down: StepDown = StepDown()
+    """The rule for stepping people down."""
     outcomes: dict[str, Annotated[list[Label], Field(min_length=1)]] = Field(default_factory=dict)
     """Each outcome's event types, such as `any = ["general", "violent"]`."""
     analysis: Analysis = Analysis()
@@ -106,6 +108,15 @@ class Study(Settings):
                 raise ValueError(
                     f'schedule.{key} needs the approved model, as model = "model.json"'
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _step_down_applies(self) -> Self:
+        if self.modelled:
+            local = self.levels(self.modelled[0]).names
+            self.step_down.highest(self.official.levels if self.official else local)
+        elif self.step_down != StepDown():
+            raise ValueError("[step_down] needs events and an outcome. Add them, or remove it")
         return self
 
     @model_validator(mode="after")
@@ -193,6 +204,7 @@ SECTIONS: dict[str, type[Settings]] = {
     "[data.event_columns.TYPE]": EventColumns,
     "[scales.NAME]": Scale,
     "[official]": Official,
+    "[step_down]": StepDown,
     "[analysis]": Analysis,
     "[analysis.levels], [analysis.outcome_levels.OUTCOME]": Levels,
     "[models.NAME]": Model,

@@ -43,6 +43,11 @@ class Levels(Settings):
             raise ValueError("cut_points must rise")
         return self
 
+    @property
+    def names(self) -> list[str]:
+        split = len(self.cut_points) == 5 if self.cut_points else self.split_iv
+        return ["I", "II", "III", *(["IVa", "IVb"] if split else ["IV"]), "V"]
+
 
 class Official(Settings):
     """The agency's own levels."""
@@ -55,6 +60,24 @@ class Official(Settings):
         if len({*map(label_key, self.levels)}) < len(self.levels):
             raise ValueError("levels lists a level twice. Remove one")
         return self
+
+
+class StepDown(Settings):
+    """The rule for stepping people down, whose [record](methods-decisions.md) is reported."""
+
+    level: Label | None = None
+    """The highest level that qualifies: an official one, or a local one without `[official]`.
+    Default: the second lowest, or the lowest of three or fewer."""
+    clean_days: Span = 365
+    """Days running with no event of any type, custody, absconding or time unobserved."""
+
+    def highest(self, levels: list[str]) -> int:
+        """The position of `level` among these, which run from the lowest."""
+        if self.level is None:
+            return int(len(levels) > 3)
+        if label_key(self.level) not in (keys := [*map(label_key, levels)]):
+            raise ValueError(f"step_down.level is not a level. Choose from {', '.join(levels)}")
+        return keys.index(label_key(self.level))
 
 
 class Norms(Settings):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
+from reassess.arrays import Ints
 from reassess.cohort import Cohort
 from reassess.engine.tables import ExactTables, Tables, empty, stacked
 from reassess.models.measurement.error import ErrorModel
@@ -35,6 +36,13 @@ class Note(NamedTuple):
     """Set where its very presence may tell of a few people. It is then not shared."""
 
 
+class Folds(NamedTuple):
+    """Each person's fold, and by fold the risk model's coefficients when fitted without it."""
+
+    of_person: Ints
+    coef: Mapping[int, list[float]]
+
+
 @dataclass(frozen=True, repr=False)
 class JobResult:
     """What one job, or several joined, gave."""
@@ -48,7 +56,8 @@ class JobResult:
     combined_models: Mapping[tuple[str, str], "TimeVaryingCox"] = field(default_factory=dict)
     """By name and outcome."""
     risk_models: Mapping[str, OutcomeModel] = field(default_factory=dict)
-    """By outcome."""
+    """By outcome, as are `folds`."""
+    folds: Mapping[str, Folds] = field(default_factory=dict)
 
     @classmethod
     def joined(cls, parts: Iterable["JobResult"]) -> "JobResult":
@@ -59,6 +68,7 @@ class JobResult:
             {key: model for part in parts for key, model in part.models.items()},
             {key: model for part in parts for key, model in part.combined_models.items()},
             {key: model for part in parts for key, model in part.risk_models.items()},
+            {key: folds for part in parts for key, folds in part.folds.items()},
         )
 
     def table(self, name: str) -> pd.DataFrame:

@@ -2,9 +2,12 @@
 
 from itertools import product
 
-from reassess.engine.stage import Stage
+from reassess.engine.stage import Stage, each_outcome, each_scale
 from reassess.instrument import conclusions
 from reassess.instrument.describe import describe_instrument
+from reassess.instrument.less_often import levels_left
+from reassess.instrument.overrides import judge_overrides, overrides_add
+from reassess.instrument.step_down import qualifiers_reoffend, step_down
 from reassess_schema.parts import Part
 from reassess_schema.study import Study
 
@@ -18,8 +21,18 @@ STAGES = (
     Stage(
         "instrument", "check the instrument", Part.ACCURACY, describe_instrument, every_instrument
     ),
+    *(
+        Stage(name, doing, Part.ACCURACY, work, scope, builds_on="risk", restated=True)
+        for name, doing, work, scope in (
+            ("overrides", "judge the overrides", judge_overrides, each_outcome),
+            ("step-down", "try the rule for stepping down", step_down, each_outcome),
+            ("less often", "try reassessing less often", levels_left, each_scale),
+        )
+    ),
 )
 JUDGES = (
+    (overrides_add, each_outcome),
+    (qualifiers_reoffend, each_outcome),
     (conclusions.instrument_ranks, every_instrument),
     (conclusions.levels_in_order, every_instrument),
     (conclusions.rate_in_group, every_instrument),

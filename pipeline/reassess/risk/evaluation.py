@@ -10,6 +10,7 @@ import pandas as pd
 
 from reassess.arrays import YEAR, Floats, Ints, Mask
 from reassess.cohort import Cohort
+from reassess.engine.job import Folds
 from reassess.models.recording_delay import COMPLETE
 from reassess.person_time.landmarks import Landmarks, observe
 from reassess.risk.model.fitting import Training
@@ -46,6 +47,7 @@ class Judged:
     horizon: int
     whole: Mask
     """The landmarks that could be followed to the horizon. The others count only for ranking."""
+    folds: Folds | None = None
 
     def where(self, keep: Mask) -> "Judged":
         """With censoring weights of its own, since groups can be followed for different times."""
@@ -77,20 +79,21 @@ def cross_validate(
     """
     sample, horizon = training.sample, model.stored.horizon_days
     analysis, marks = sample.cohort.study.analysis, sample.complete(sample.marks, COMPLETE)
-    fold = deal_folds(sample.cohort, marks.person[training.events > 0])[marks.person]
-    risk = _out_of_sample(training, fold, model.stored.competing_coef)
+    dealt = deal_folds(sample.cohort, marks.person[training.events > 0])
+    fold = dealt[marks.person]
+    risk, coefs = _out_of_sample(training, fold, model.stored.competing_coef)
     marks, followed = marks.stratified(risk), marks.time > 0
     among = marks.number * analysis.folds + fold
     if sample.trend:  # knowing the year is no help in ranking today's caseload
         among = among + (among.max() + 1) * (sample.age(marks) // 365)
     marks = marks.where(followed)
     whole = observe(marks, horizon).usable
-    judged = Judged(marks, risk[followed], among[followed], horizon, whole)
+    judged = Judged(marks, risk[followed], among[followed], horizon, whole, Folds(dealt, coefs))
     accuracy.check_enough_outcomes(judged.ranked)
 
     def risks_of(candidate: Candidate) -> Floats:
         simpler = _restricted(training, candidate)
-        return _out_of_sample(simpler, fold, simpler.competing())[followed]
+        return _out_of_sample(simpler, fold, simpler.competing())[0][followed]
 
     later = bool(marks.number[judged.ranked.usable].any())
     rivals = list(_simpler_models(training, advised, later=later))
@@ -147,17 +150,22 @@ def _restricted(training: Training, candidate: Candidate) -> Training:
     return alone.with_inputs(np.array([c.role is Role.SCALE for c in alone.draft.inputs], bool))
 
 
-def _out_of_sample(training: Training, fold: Ints, competing: list[float] | None) -> Floats:
+def _out_of_sample(
+    training: Training, fold: Ints, competing: list[float] | None
+) -> tuple[Floats, dict[int, list[float]]]:
     sample, horizon = training.sample, training.draft.horizon_days
     risk, coef, free = np.empty(len(fold)), None, sample.free(sample.marks)
-    for held_out in (fold == k for k in np.unique(fold)):
+    coefs = {}
+    for k in np.unique(fold).tolist():
+        held_out = fold == k
         coef = training.fit(~held_out, coef).coef
+        coefs[k] = coef.tolist()
         # What happened is held against the risk at that year's rate, and not at today's.
         then = sample.trend.ratio(sample.age(sample.marks)[held_out] - horizon / 2)
         risk[held_out] = training.model(coef, competing_coef=competing).first_event(
             training.x[:, held_out], free[held_out], horizon, then
         )
-    return risk
+    return risk, coefs
 
 
 def _where_scored(

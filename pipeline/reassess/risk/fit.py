@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from reassess.arrays import NEVER, Floats
-from reassess.engine.job import Job, JobResult, Note
+from reassess.engine.job import Folds, Job, JobResult, Note
 from reassess.engine.output import Output
 from reassess.models.recording_delay import estimate_delay
 from reassess.models.terms import Histories
 from reassess.risk.caseload import caseload_table, horizons_out_of_reach
-from reassess.risk.evaluation import by_year, cross_validate
+from reassess.risk.evaluation import Judged, by_year, cross_validate
 from reassess.risk.forecast import Forecast, back_tests
 from reassess.risk.groups import by_group, levels_by_group
 from reassess.risk.level_tables import level_table, time_free
@@ -29,17 +29,20 @@ from reassess_schema.study.terms import Term
 
 def model_risk(job: Job) -> JobResult:
     out, histories, model = Output(), Histories(job.cohort, job.drift), None
+    folds: dict[str, Folds] = {}
     with out.attempt(Topic.RISK, "No risk model was fitted"):
-        model = _fit_and_judge(job, histories, out)
+        model, folds = _fit_and_judge(job, histories, out)
     with out.attempt(Topic.FORECAST, "There is no caseload"):
         job.cohort.check_caseload_known()
         out.restricted["caseload"] = caseload_table(histories, job.outcome, model)
     result = job.result(out.tables, out.restricted, out.notes)
-    return replace(result, risk_models={job.outcome: model.stored} if model else {})
+    return replace(result, risk_models={job.outcome: model.stored} if model else {}, folds=folds)
 
 
-def _fit_and_judge(job: Job, histories: Histories, out: Output) -> RiskModel:
-    cohort = job.cohort
+def _fit_and_judge(
+    job: Job, histories: Histories, out: Output
+) -> tuple[RiskModel, dict[str, Folds]]:
+    cohort, folds = job.cohort, {}
     training, terms, model = fit_within_wider(job)
     sample = training.sample
     horizon = model.stored.horizon_days
@@ -53,7 +56,9 @@ def _fit_and_judge(job: Job, histories: Histories, out: Output) -> RiskModel:
         "time_free": pd.DataFrame(time_free(sample, model, scale)),
     }
     with out.attempt(Topic.RISK, "The risk model's accuracy could not be estimated"):
-        out.tables.update(_accuracy_tables(job, training, model, scale, now))
+        out.tables["risk_accuracy"], judged = cross_validate(training, model, job.advised)
+        out.tables.update(_accuracy_tables(job, judged, scale, now))
+        folds = {job.outcome: judged.folds} if judged.folds else {}
     del training  # each back-test builds columns of its own
     if cohort.last_day is not None and cohort.supervised_days is not None:
         with out.attempt(Topic.FORECAST, "No forecast was made"):
@@ -62,7 +67,7 @@ def _fit_and_judge(job: Job, histories: Histories, out: Output) -> RiskModel:
                 [{"made_on": cohort.last_date, "horizon_days": horizon} | count]
             )
             out.tables["back_tests"] = pd.DataFrame(back_tests(cohort, sample, terms, horizon))
-    return model
+    return model, folds
 
 
 def fit_within_wider(job: Job) -> tuple[Training, list[Term], RiskModel]:
@@ -80,10 +85,8 @@ def fit_within_wider(job: Job) -> tuple[Training, list[Term], RiskModel]:
 
 
 def _accuracy_tables(
-    job: Job, training: Training, model: RiskModel, scale: LevelScale, now: Floats
+    job: Job, judged: Judged, scale: LevelScale, now: Floats
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    table, judged = cross_validate(training, model, job.advised)
-    yield "risk_accuracy", table
     yield "risk_calibration", by_year(judged)
     yield "risk_levels", level_table(scale, judged, now)
     if columns := job.cohort.study.analysis.groups:

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from reassess_schema.outputs.conclusions import CANNOT_TELL, Calibration, Question, Rate
+from reassess_schema.outputs.conclusions import CANNOT_TELL, Calibration, Question, Rate, Sign
 from reassess_schema.outputs.risk.questions import Discrimination
 
 
@@ -30,3 +30,6 @@ class InstrumentQuestion(Question):
     RATE_IN_GROUP = "rate_in_group", Rate
     PUBLISHED_NORMS = "published_norms", Calibration
     WHOM_TO_RESTRICT = "whom_to_restrict", Restrict
+    OVERRIDES_ADD = "overrides_add", Sign
+    OVERRIDES_MISLEAD = "overrides_mislead", Sign
+    STEP_DOWN_RATE = "step_down_rate", Rate

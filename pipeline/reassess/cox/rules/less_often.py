@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import NEVER, Mask, Recursion, run_starts
+from reassess.arrays import NEVER, Ints, Mask, Recursion, run_starts
 from reassess.cohort import Scores
 from reassess.cox.rules.fits import concordance_lost
 from reassess.models.cox import CoxFit
@@ -28,14 +28,7 @@ def by_interval(frame: ModelFrame, scale: str, rule: str) -> pd.DataFrame:
     if gap is None:
         raise NotEstimableError(Cause.TOO_FEW_PEOPLE, "too few people are reassessed")
     in_use = np.flatnonzero(np.bincount(frame.histories.readings(scale).latest(frame.rows)))
-    never = thinned(scores, NEVER)
-    kept: dict[int | None, Mask] = {gap: np.ones(len(scores), dtype=bool)}
-    for multiple in _MULTIPLES:
-        # Visits are not punctual, so the one nearest to the day that it falls due stands for it.
-        mask = thinned(scores, (multiple - 0.5) * gap)
-        if (mask != never)[in_use].any():
-            kept[multiple * gap] = mask
-    kept[None] = never
+    kept = schedules(scores, gap, in_use)
     fits = in_threads(lambda mask: _refit(frame, scale, rule, mask), kept.values())
     lines = [
         {"interval_days": days, "share_saved": 1 - mask[in_use].mean(), "rule": rule}
@@ -43,6 +36,18 @@ def by_interval(frame: ModelFrame, scale: str, rule: str) -> pd.DataFrame:
         for (days, mask), fit in zip(kept.items(), fits, strict=True)
     ]
     return pd.DataFrame(lines).assign(**frame.sizes)
+
+
+def schedules(scores: Scores, gap: int, in_use: Ints) -> dict[int | None, Mask]:
+    """The assessments that are kept, by the days between them: first as now, and last never."""
+    never = thinned(scores, NEVER)
+    kept: dict[int | None, Mask] = {gap: np.ones(len(scores), dtype=bool)}
+    for multiple in _MULTIPLES:
+        # Visits are not punctual, so the one nearest to the day that it falls due stands for it.
+        mask = thinned(scores, (multiple - 0.5) * gap)
+        if (mask != never)[in_use].any():
+            kept[multiple * gap] = mask
+    return kept | {None: never}
 
 
 def thinned(scores: Scores, least_gap: float) -> Mask:

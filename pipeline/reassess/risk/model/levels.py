@@ -11,8 +11,6 @@ from reassess.risk.model.sample import cumulative_shape
 from reassess_schema.model_file import LevelScale, OutcomeModel
 from reassess_schema.study.analysis import Levels
 
-_FIVE = ["I", "II", "III", "IV", "V"]
-_SIX = ["I", "II", "III", "IVa", "IVb", "V"]
 _PERCENTS = np.arange(1, 100)
 
 
@@ -25,7 +23,7 @@ def set_levels(
     cuts = settings.cut_points or _default_cuts(model, settings, float(percentiles[49]), today)
     # Rounded, so that no figure in the model is one person's own risk.
     rounded = [float(f"{risk:.4g}") for risk in percentiles]
-    return LevelScale(names=_SIX if len(cuts) == 5 else _FIVE, cut_points=cuts, percentiles=rounded)
+    return LevelScale(names=settings.names, cut_points=cuts, percentiles=rounded)
 
 
 def _default_cuts(

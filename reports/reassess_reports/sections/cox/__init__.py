@@ -14,7 +14,7 @@ from reassess_reports.view import View
 CARDS = (Card("Which score on “{}” should we use today?", page_one.which_scores, "models"),)
 BODY = (
     Spec("rules", "Which score should be used?", rules.comparison),
-    Spec("fading", "How often should people be reassessed?", reassessment.how_often),
+    Spec("fading", "How often should people be reassessed?", reassessment.how_often, View.by_scale),
     Spec("combined", "What does each scale add?", combined.what_each_adds, View.by_outcome),
     Spec("items", "Which items add to the rest?", items.items_and_domains, items.scales_with_items),
 )

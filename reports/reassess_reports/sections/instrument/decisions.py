@@ -1,0 +1,165 @@
+"""Overrides, the official level against ours, and stepping people down."""
+
+from collections.abc import Callable
+from functools import partial
+
+from reassess_reports import wording
+from reassess_reports.conclusions import answer_to
+from reassess_reports.document import Blocks, Finding, Table, fold, table
+from reassess_reports.view import Row, View
+from reassess_schema.outputs.conclusions import Rate, Sign
+from reassess_schema.outputs.instrument.questions import InstrumentQuestion as Asked
+
+_OVERRIDES: dict[str, str] = {
+    Sign.YES: "Overrides add to the calculated level",
+    Sign.NO_CLEAR_SIGN: "There is no clear sign that overrides add to the calculated level",
+    Sign.CANNOT_TELL: "Too few people were overridden, or reoffended, to say whether overrides add",
+}
+_WRONG_WAY = "Overrides go the wrong way: a higher final level went with less reoffending"
+_QUALIFIERS: dict[str, str] = {
+    Rate.LOWER: "Past qualifiers reoffended less than everyone else",
+    Rate.HIGHER: "Past qualifiers reoffended more than everyone else",
+    Rate.NO_CLEAR_DIFFERENCE: "Past qualifiers were not clearly safer than everyone else",
+    Rate.CANNOT_TELL: "Too few were followed, or reoffended, to show how past qualifiers did",
+}
+
+
+def overrides(view: View) -> Blocks:
+    if not (effects := view.rows("override_effect")):
+        return
+    up, down = (view.row("overrides", column="", direction=way)["share"] for way in ("up", "down"))
+    yield Finding(
+        _by_outcome(view, _verdict),
+        f"Levels moved in 100 assessments: {wording.per_100(up)} up, {wording.per_100(down)} down. "
+        "People moved up may be watched more closely, which can prevent offences or uncover them.",
+    )
+
+    def beside(way: str, effect: Row) -> str:
+        row = view.row("override_outcomes", outcome=effect["outcome"], level="", direction=way)
+        left = wording.only_if(row.has("rate_left"), f"; left: {wording.per_100(row['rate_left'])}")
+        return _rate(row) + left if row else wording.NONE
+
+    yield table(
+        "Reoffended in 100, by the first level, beside those left at the same calculated levels. "
+        "A ratio above 1 means that overrides help. Intervals are 95%.",
+        effects,
+        {
+            "Outcome": lambda r: (
+                _within(view.row("override_outcomes", outcome=r["outcome"])) or r["outcome"]
+            ),
+            **{f"Moved {way}": partial(beside, way) for way in ("up", "down")},
+            "Hazard ratio for a level up": lambda r: wording.interval(r, "hr"),
+        },
+    )
+
+    def moved(way: str, figure: str, row: Row) -> str:
+        own = view.row("overrides", column=row["column"], group=row["group"], direction=way)
+        return wording.per_100(own[figure]) if figure == "share" else wording.interval(own, figure)
+
+    yield fold(
+        "Who is overridden, and how they did",
+        table(
+            "Ratios compare with everyone else at the same calculated level, with 95% intervals.",
+            [row for row in view.rows("overrides", direction="up") if row["column"]],
+            {
+                "Office or group": lambda r: f"{r['column']}: {r['group']}",
+                "Assessments": lambda r: wording.count(r, "assessments"),
+                **{
+                    f"Moved {way}, {unit}": partial(moved, way, figure)
+                    for way in ("up", "down")
+                    for figure, unit in (("share", "in 100"), ("ratio", "ratio"))
+                },
+            },
+        ),
+        table(
+            "With 95% intervals. Each person counts at their first level.",
+            [row for row in view.rows("override_outcomes") if row.level and row.has("rate")],
+            {
+                "Outcome": _within,
+                "Calculated level": lambda r: r["level"],
+                "Override": lambda r: r["direction"],
+                "Reoffended, in 100": _rate,
+            },
+        ),
+    )
+
+
+def _verdict(view: View) -> str:
+    wrong = answer_to(view, Asked.OVERRIDES_MISLEAD) == Sign.YES
+    return _WRONG_WAY if wrong else _OVERRIDES[answer_to(view, Asked.OVERRIDES_ADD)]
+
+
+def _by_outcome(view: View, say: Callable[[View], str]) -> str:
+    """A sentence for each different answer, which names its outcomes if there are several."""
+    said: dict[str, list[str]] = {}
+    for each in view.by_outcome():
+        said.setdefault(say(each), []).append(each.outcome)
+    return " ".join(
+        text + wording.only_if(len(said) > 1, f" (outcome {wording.quoted(outcomes)})") + "."
+        for text, outcomes in said.items()
+    )
+
+
+def _within(row: Row) -> str:
+    return f"{row['outcome']}, within {wording.span(row['horizon_days'])}" if row else ""
+
+
+def _rate(row: Row) -> str:
+    if not row.has("people"):
+        return wording.count(row, "people")
+    return f"{wording.count(row, 'people')} people, rate {wording.interval(row, 'rate', 0, 100)}"
+
+
+def crossed(view: View) -> Blocks:
+    rows = view.rows("levels_crossed")
+    if not any(row.has("rate") for row in rows):
+        return
+    order = [*(row["level"] for row in view.rows("risk_levels")), ""]
+    cells = {(row["level"], row["local_level"] or ""): _rate(row) for row in rows}
+    ours = [name for name in order if any(name == local for _, local in cells)]
+    yield Table(
+        f"Reoffended within {wording.span(rows[0]['horizon_days'])}, in 100, with 95% intervals. "
+        "Each person counts at their first official level. Local levels are from models that did "
+        "not see them. Rates that rise along a row show what the official level misses.",
+        ["Official level", *(wording.local_level(name) if name else "No score" for name in ours)],
+        [
+            [
+                level,
+                *(
+                    cells.get((level, name), wording.NONE if view.exact else "hidden")
+                    for name in ours
+                ),
+            ]
+            for level in dict.fromkeys(level for level, _ in cells)
+        ],
+    )
+
+
+def step_down(view: View) -> Blocks:
+    if not (met := view.row("step_down", qualified=True)):
+        return
+    level = (
+        wording.local_level(met.level) if met.basis == "local" else f"official level {met.level}"
+    )
+    today = "" if met.today is None else f"{wording.people(view, met.today)} would qualify today."
+    yield Finding(
+        wording.joined(
+            wording.capitalised(today),
+            _by_outcome(view, lambda each: _QUALIFIERS[answer_to(each, Asked.STEP_DOWN_RATE)]),
+        ),
+        f"The rule is {level} or lower, no reoffence, and {view.study.step_down.clean_days} days "
+        "running with no violation, custody, absconding or time unobserved. These rates are under "
+        "present supervision. They do not show what would happen with less of it.",
+    )
+    yield table(
+        f"Reoffended within {wording.span(met.horizon_days)}, in 100, with 95% intervals. Everyone "
+        "else had been supervised as long, with no reoffence on record, and did not meet the rule.",
+        view.rows("step_down"),
+        {
+            "Outcome": lambda r: r["outcome"],
+            "Who": lambda r: "Qualified" if r["qualified"] else "Everyone else",
+            "People": lambda r: wording.count(r, "people"),
+            "Reoffended": lambda r: wording.count(r, "reoffended"),
+            "In 100": lambda r: wording.interval(r, "rate", 1, 100),
+        },
+    )
