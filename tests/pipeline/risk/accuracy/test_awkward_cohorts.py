@@ -30,7 +30,7 @@ def test_short_follow_up_shortens_the_horizon():
     found = judged(settings, frames)
     assert_sound(found)
     assert found["risk_summary"]["horizon_days"].item() == 180
-    assert "rates are for 180" in notes(found)
+    assert {*found["instrument_sample"]["horizon_days"], *found["cutoffs"]["horizon_days"]} == {180}
     assert {*found["caseload"]["horizon_days"]} == {180}
     assert "risks are for 180" in notes(found)
 
