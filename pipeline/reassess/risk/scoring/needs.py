@@ -51,7 +51,7 @@ def study_for(study: Study, file: ModelFile, *, has_events: bool, groups: bool) 
         "subset": own.subset,
     }
     outcomes = file.card.outcome_types if has_events else {}
-    settings = study.model_dump(exclude={"models", "norms"})
+    settings = study.model_dump(exclude={"models", "norms", "step_down"})
     return parse_study(
         settings | {"outcomes": outcomes, "analysis": analysis},
         study.locate(""),

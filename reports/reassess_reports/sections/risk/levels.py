@@ -54,6 +54,9 @@ def _observed(level: Row) -> str:
         return "nobody in it"
     if level["observed"] in (0, 1):
         return f"{'all' if level['observed'] else 'none'} of {wording.count(level, 'people')}"
+    # The interval is clustered by person, so with a handful it is far too narrow.
+    if (level["people"] or FEWEST) < FEWEST:
+        return "too few people"
     return wording.interval(level, "observed", 1, 100)
 
 

@@ -69,10 +69,10 @@ def _by_level(view: View) -> Figure | None:
     rows = view.rows("risk_levels")
     if sum(bool(row["caseload"]) for row in rows) < 2:
         return None
-    rates = {row["level"]: f": {_short(row['observed'])}" for row in levels_with_a_rate(view)}
-    names = [wording.local_level(row["level"]) + rates.get(row["level"], "") for row in rows]
-    texts = [wording.count(row, "caseload") for row in rows]
-    axis = "People at each local level today, and how many at that level reoffended in the past"
+    rates = {row["level"]: f" ({_short(row['observed'])})" for row in levels_with_a_rate(view)}
+    names = [wording.local_level(row["level"]) for row in rows]
+    texts = [wording.count(row, "caseload") + rates.get(row["level"], "") for row in rows]
+    axis = "People at each local level today (and how many at that level reoffended in the past)"
     return Figure(
         estimates.bars(names, [row["caseload"] or 0 for row in rows], texts, axis),
         "",

@@ -4,7 +4,10 @@ import re
 import tomllib
 from pathlib import Path
 
+import pandas as pd
+
 from reassess.ingest import limits
+from reassess_schema.outputs.conclusions import Sign
 from reassess_schema.study import parse_study
 from reassess_schema.study.presets import PRESETS
 from support import ROOT, command
@@ -21,6 +24,9 @@ def assert_the_page_lists_every_guess(page, draft):
 def add_under_headings(draft, additions):
     for section in additions.strip().split("\n\n"):
         heading = section.splitlines()[0]
+        if heading.startswith("[["):
+            draft += f"\n{section}\n"
+            continue
         assert draft.count(f"{heading}\n") == 1
         draft = draft.replace(f"{heading}\n", f"{section}\n")
     return draft
@@ -46,7 +52,16 @@ def test_the_tutorial_prints_and_writes_what_it_says(tmp_path, monkeypatch):
             assert [line for line in printed if line not in done.out.splitlines()] == []
     named = re.findall(r"`([\w/-]+\.(?:csv|html|toml))`", page)
     assert len(named) > 12 and [name for name in named if not Path(name).is_file()] == []
-    assert len(list(Path("first-run/restricted").glob("person-*.html"))) == 1
+    (person,) = Path("first-run/restricted").glob("person-*.html")
+    assert "fficial level" in person.read_text(encoding="utf-8").partition("Local risk")[0]
+    sections = re.findall(r"^\| \*\*(.+?)\*\*", page, re.MULTILINE)
+    report = Path("first-run/restricted/report.html").read_text(encoding="utf-8")
+    assert sections and [title for title in sections if title not in report] == []
+    answers = pd.read_csv("first-run/restricted/tables/conclusions.csv", index_col="question")
+    assert (
+        answers.loc["overrides_add", "answer"] == Sign.NO_CLEAR_SIGN
+        and "published_norms" in answers.index
+    )
 
 
 def test_the_data_page_has_valid_examples_and_current_figures():

@@ -217,7 +217,9 @@ def test_events_are_needed_only_if_the_model_uses_them():
     bare = {"inputs": kept, "coef": model.coef[:size], "repeat": None, "competing_coef": None}
     bare["variance"] = [row[:size] for row in model.variance[:size]]
     file = file.model_copy(update={"outcomes": {"violent": model.model_copy(update=bare)}})
-    found = reassess.score(study, file, **given)
+    found = reassess.score(
+        study | {"outcomes": settings()["outcomes"], "step_down": {"level": "I"}}, file, **given
+    )
     assert found.caseload["risk"].notna().sum() > 500
     assert "No events were given" in " ".join(found.notes)
 
