@@ -178,7 +178,7 @@ def _judged(cohort, truth, outcomes):
                 "mean_better": np.mean(flat**2) < np.mean(error**2),
                 "ranks": model.stored.ranks_people,
                 "spread": np.exp(np.diff(np.quantile(found.effects.sum(axis=0), [0.1, 0.9]))[0]),
-                "fell": np.mean(model.predict(after, days, 365).risk < risk),
+                "fell": np.mean(model.predict(after, days, 365).risk < risk * (1 - 1e-12)),
                 "above_wider": np.mean((risk > wide) | (np.isnan(wide) & ~np.isnan(risk))),
                 **{f"stated_{name}": stated[own].sum() for name, own in groups.items()},
                 **{f"true_{name}": true[own].sum() for name, own in groups.items()},

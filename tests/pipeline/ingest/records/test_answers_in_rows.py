@@ -25,7 +25,7 @@ def joined(folder, answers, forms=FORMS, scale=None, **data):
 
 def scored(export):
     found = vars(load(export.study, export.frames).cohort.scores["stable"])
-    return {name: np.nan_to_num(values, nan=-9).tolist() for name, values in found.items()}
+    return {n: np.nan_to_num(own, nan=-9).tolist() for n, own in found.items() if own is not None}
 
 
 @pytest.mark.parametrize("seed", range(2))
