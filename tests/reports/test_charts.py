@@ -6,7 +6,7 @@ import math
 import pytest
 from PIL import Image
 
-from reassess_reports.render.charts import estimates, grids
+from reassess_reports.render.charts import estimates
 from reassess_reports.render.charts.canvas import BLUE, WIDTH, Area, Dot, Label
 
 NAMES = ["INDIGENOUS: MÉTIS WOMEN", "x" * 90, "<b>$a$ & \x01", "北部地区办事处北部地区办事处", ""]
@@ -21,7 +21,6 @@ CHARTS = {
         [0, 9e5], [(-4e4, -5e4, 0), (1, 0, 2)], ("Days", "Score"), beside=[0, 1]
     ),
     "calibration": estimates.calibration([0, 99], [(0, 0, 0), (90, 5, 100)]),
-    "grid": grids.first_against_last({(0, 0): 1, (3, 24): 900}, 3, 4.5),
 }
 
 

@@ -111,7 +111,7 @@ CONCLUSIONS = TableSpec(
         label("rule", "the rule that the evidence is from"),
         label("subject", "the column of groups, norms, kind of change or simpler model", key=True),
         record_label("group", "the group", key=True, names_from="subject"),
-        number_label("at", "the points of score, days or cost of a miss that it is for", key=True),
+        number_label("at", "the points of score, or the days, that it is for", key=True),
         label("statistic", "what `value` measures"),
         interval(estimate("value", "the statistic"), bare=True),
         p_value("p", "the p-value, where the answer rests on one", blank=Absent.NOT_APPLICABLE),

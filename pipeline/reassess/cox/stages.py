@@ -48,7 +48,6 @@ JUDGES = (
     (advice.reassessing_less_often, each_pair),
     (rules.compare_rules, each_pair),
     (rules.hazard_ratio_changes, each_pair),
-    (rules.score_ageing, each_pair),
     (combined.scale_adds, every_pair),
     (combined.risk_curves, every_pair),
     (combined.rates_with_periods, each_outcome),

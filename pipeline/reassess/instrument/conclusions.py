@@ -8,7 +8,7 @@ from reassess.engine.rows import Row
 from reassess.risk.conclusions import by_interval, grade_auc, group_gap
 from reassess.stats.errors import MIN_EVENTS
 from reassess_schema.outputs.conclusions import Calibration, Conclusion, Rate
-from reassess_schema.outputs.instrument.questions import InstrumentQuestion, Order, Restrict
+from reassess_schema.outputs.instrument.questions import InstrumentQuestion, Order
 from reassess_schema.outputs.reasons import Cause
 
 _GAPS = {
@@ -66,26 +66,4 @@ def published_norms(evidence: Evidence) -> Iterator[Conclusion]:
             subject=line.norms,
             threshold=1,
             **estimate(line, "eo"),
-        )
-
-
-def whom_to_restrict(evidence: Evidence) -> Iterator[Conclusion]:
-    """The policy with the highest net benefit at each cost of a miss. A tie goes to the simpler."""
-    lines = evidence.rows("net_benefit")
-    for cost in dict.fromkeys(line.cost_of_a_miss for line in lines):
-        at_cost = (line for line in lines if line.cost_of_a_miss == cost)
-        top = max(at_cost, key=lambda line: line.net_benefit)
-        benefits = {
-            Restrict.NOBODY: 0,
-            Restrict.EVERYONE: top.restrict_everyone,
-            Restrict.BY_CUTOFF: top.net_benefit,
-        }
-        best = max(benefits, key=lambda policy: benefits[policy])
-        yield Conclusion(
-            InstrumentQuestion.WHOM_TO_RESTRICT,
-            best,
-            at=cost,
-            statistic="net_benefit",
-            value=benefits[best],
-            threshold=top.cutoff if best is Restrict.BY_CUTOFF else None,
         )

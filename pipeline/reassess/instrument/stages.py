@@ -37,5 +37,4 @@ JUDGES = (
     (conclusions.levels_in_order, every_instrument),
     (conclusions.rate_in_group, every_instrument),
     (conclusions.published_norms, every_instrument),
-    (conclusions.whom_to_restrict, every_instrument),
 )

@@ -119,14 +119,3 @@ def test_back_tests(observed, missed, verdict):
 def test_published_norms(eo, expected):
     line = dict(zip(("eo", "eo_low", "eo_high"), eo, strict=True), norms="manual", scale="s")
     assert drawn(published_norms=[line]).loc["published_norms", "answer"] == expected
-
-
-def test_whom_to_restrict():
-    lines = [(1, 5, 0, -1), (1, 9, -0.1, -1), (2, 5, 0.1, 0), (2, 9, 0.2, 0), (9, 5, 0.3, 0.3)]
-    columns = ["cost_of_a_miss", "cutoff", "net_benefit", "restrict_everyone"]
-    answers = drawn(net_benefit=pd.DataFrame(lines, columns=columns).assign(scale="s"))
-    assert answers[["at", "answer", "threshold"]].fillna(0).to_numpy().tolist() == [
-        [1, "nobody", 0],
-        [2, "by a cut-off", 9],
-        [9, "everyone", 0],
-    ]

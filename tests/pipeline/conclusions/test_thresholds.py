@@ -120,21 +120,6 @@ def test_proportional_hazards(p, expected):
 
 
 @pytest.mark.parametrize(
-    ("new", "old", "p", "expected"),
-    [
-        (1.2, 1.1, 0.0499, "fades"),
-        (0.8, 0.9, 0.0499, "fades"),
-        (1.1, 1.2, 0.0499, "grows"),
-        (0.9, 0.8, 0.0499, "grows"),
-        (1.2, 1.1, 0.05, "no clear change"),
-    ],
-)
-def test_ageing(new, old, p, expected):
-    fading = [{"hr": hr, "p_oldest_against_newest": p} for hr in (new, 5, old)]
-    assert answer(rules.score_ageing, "score_ageing", fading=fading) == expected
-
-
-@pytest.mark.parametrize(
     ("given", "floor", "expected"),
     [
         (1.79, True, "too low"),

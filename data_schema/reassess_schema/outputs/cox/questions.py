@@ -64,14 +64,6 @@ class Addition(StrEnum):
     CANNOT_TELL = CANNOT_TELL
 
 
-class Ageing(StrEnum):
-    """What happens to a score's link with reoffending as the score gets older."""
-
-    FADES = "fades"
-    GROWS = "grows"
-    NO_CLEAR_CHANGE = "no clear change"
-
-
 class CoxQuestion(Question):
     SCORE_TO_USE = "score_to_use", str  # a rule's name
     BASIS_OF_ADVICE = "basis_of_advice", Basis
@@ -83,7 +75,6 @@ class CoxQuestion(Question):
     SCALE_PREDICTS = "scale_predicts", Prediction
     RATE_PER_STEP = "rate_per_step", Rate
     HAZARD_RATIO_CHANGES = "hazard_ratio_changes", Sign
-    SCORE_AGEING = "score_ageing", Ageing
     SCALE_ADDS = "scale_adds", Addition
     RISK_CURVES = "risk_curves", Sign
     RATE_WITH_PERIOD = "rate_with_period", Rate

@@ -16,20 +16,11 @@ class Order(StrEnum):
     CANNOT_TELL = CANNOT_TELL
 
 
-class Restrict(StrEnum):
-    """The policy with the highest net benefit."""
-
-    NOBODY = "nobody"
-    EVERYONE = "everyone"
-    BY_CUTOFF = "by a cut-off"
-
-
 class InstrumentQuestion(Question):
     INSTRUMENT_RANKS = "instrument_ranks", Discrimination
     LEVELS_IN_ORDER = "levels_in_order", Order
     RATE_IN_GROUP = "rate_in_group", Rate
     PUBLISHED_NORMS = "published_norms", Calibration
-    WHOM_TO_RESTRICT = "whom_to_restrict", Restrict
     OVERRIDES_ADD = "overrides_add", Sign
     OVERRIDES_MISLEAD = "overrides_mislead", Sign
     STEP_DOWN_RATE = "step_down_rate", Rate

@@ -14,7 +14,7 @@ from reassess.engine.evidence import (
 )
 from reassess.engine.rows import Row
 from reassess_schema.outputs.conclusions import Conclusion, Link, Sign
-from reassess_schema.outputs.cox.questions import Ageing, CoxQuestion, Prediction, Strength
+from reassess_schema.outputs.cox.questions import CoxQuestion, Prediction, Strength
 from reassess_schema.rules import RULES
 
 
@@ -87,23 +87,5 @@ def hazard_ratio_changes(evidence: Evidence) -> Iterator[Conclusion]:
         statistic="chisq",
         value=test.chisq,
         p=test.p,
-        threshold=SIGNIFICANCE,
-    )
-
-
-def score_ageing(evidence: Evidence) -> Iterator[Conclusion]:
-    """The latest score's hazard ratio in the oldest band of age, against the newest."""
-    bands = evidence.rows("fading")
-    if not bands:
-        return
-    newest, oldest, p = bands[0], bands[-1], bands[0].p_oldest_against_newest
-    weaker = (oldest.hr < newest.hr) == (newest.hr > 1)
-    direction = Ageing.FADES if weaker else Ageing.GROWS
-    yield Conclusion(
-        CoxQuestion.SCORE_AGEING,
-        direction if p < SIGNIFICANCE else Ageing.NO_CLEAR_CHANGE,
-        statistic="ratio_of_hr",
-        value=oldest.hr / newest.hr,
-        p=p,
         threshold=SIGNIFICANCE,
     )

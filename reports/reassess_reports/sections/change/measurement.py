@@ -93,17 +93,6 @@ def _warnings(view: View) -> Blocks:
 
 
 def _details(view: View) -> Blocks:
-    yield table(
-        "From these data, with one rater throughout. A move is judged at its midpoint.",
-        view.rows("error_by_score"),
-        {
-            "Score": lambda r: wording.score(r["score"]),
-            "SEM": lambda r: wording.number(r["sem"]),
-            "Smallest reliable change": lambda r: wording.number(r["smallest_reliable_change"]),
-        },
-    )
-    if known(drift := view.row("drift")["drift_sd_a_year"]):
-        yield Text(f"Apart from noise, true scores drifted with an SD of {points(drift)} a year.")
     if known(repeats := view.row("copying")["repeat_share"]):
         yield Text(f"Of 100 reassessments, {wording.per_100(repeats)} repeated the score before.")
     raters = view.row("rater_summary")

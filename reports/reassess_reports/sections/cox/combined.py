@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from reassess_reports import wording
 from reassess_reports.conclusions import answer_to, conclusions
-from reassess_reports.document import Blocks, Figure, Finding, Note, Table, fold, table
-from reassess_reports.render.charts import estimates
+from reassess_reports.document import Blocks, Finding, Note, Table, fold, table
 from reassess_reports.sections.cox.rules import coefficients
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.conclusions import Rate, Sign
@@ -151,17 +150,3 @@ def linearity(view: View) -> Blocks:
     for test in conclusions(view, CoxQuestion.RISK_CURVES):
         if test.answer in _CURVES:
             yield Finding(f"{_CURVES[test.answer]}{wording.tested(test.p)}.")
-    points = [r for r in view.rows("score_curve") if r.with_bounds("hr") and r.has("linear_hr")]
-    if len(points) > 2:
-        yield Figure(
-            estimates.line(
-                [row["score"] for row in points],
-                [(row["hr"], row["hr_low"], row["hr_high"]) for row in points],
-                ("Score advised", "Hazard ratio"),
-                ratio=True,
-                beside=[row["linear_hr"] for row in points],
-            ),
-            "Against a middling score, given the covariates. The solid line and its 95% band are "
-            "free to curve. The dashed line is straight.",
-            "; ".join(f"{wording.score(r['score'])}: {wording.number(r['hr'])}" for r in points),
-        )

@@ -1,7 +1,7 @@
 """Which items and domains of a scale go with reoffending, change, and are scored alike."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from reassess_reports import wording
@@ -13,9 +13,8 @@ from reassess_schema.outputs.cox.items import (
     Adjustment,
     ItemFinding,
     ItemKind,
-    ItemStatus,
 )
-from reassess_schema.outputs.spec import Absent, known
+from reassess_schema.outputs.spec import Absent
 
 _MOST_NAMED = 6
 _CLEAR = (ItemFinding.AS_SCORED, ItemFinding.AGAINST)
@@ -54,7 +53,7 @@ def items_and_domains(view: View) -> Blocks:
             _models(view, Adjustment.ALONE, "Alone: without the rest of the scale."),
         )
     if view.outcome in ("", *list(view.study.modelled)[:1]):
-        yield fold("Each item's values, change and agreement", _values(view), _course(view))
+        yield fold("Each item's change and agreement", _course(view))
 
 
 def _finding(view: View) -> Finding:
@@ -142,34 +141,6 @@ def _models(view: View, comparison: Adjustment, caption: str) -> Table | None:
             ),
         },
     )
-
-
-def _values(view: View) -> Table | None:
-    counts = view.rows("item_values")
-
-    def having(item: Row, *statuses: ItemStatus) -> str:
-        return "; ".join(
-            f"{wording.score(row['value']) if known(row['value']) else row['status']}:\u00a0"
-            + wording.count(row, "people")
-            for row in counts
-            if row["item"] == item["item"] and row["status"] in statuses and row["people"] != 0
-        )
-
-    blank = [status for status in ItemStatus if status is not ItemStatus.SCORED]
-    columns: dict[str, Callable[[Row], str]] = {
-        "Item": _name,
-        "Mean": lambda r: wording.number(r["mean"]),
-        "SD": lambda r: wording.number(r["sd"]),
-    }
-    if counts:
-        columns |= {
-            "People with each value": lambda r: having(r, ItemStatus.SCORED) or wording.NONE,
-            "With none": lambda r: having(r, *blank) or ("0" if view.exact else wording.NONE),
-        }
-    bands = wording.only_if(
-        counts, " A wide range is cut into bands, named by their lowest values."
-    )
-    return table(f"At each person's first assessment.{bands}", view.rows("items"), columns)
 
 
 def _course(view: View) -> Table | None:

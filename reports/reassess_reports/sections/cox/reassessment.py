@@ -1,4 +1,4 @@
-"""How often to reassess: what longer intervals would save and lose, and how a score fades."""
+"""How often to reassess: what longer intervals would save and lose."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +7,6 @@ from functools import partial
 from reassess_reports import wording
 from reassess_reports.conclusions import conclusion
 from reassess_reports.document import Blocks, Finding, Note, fold, table
-from reassess_reports.sections.cox.sensitivity import score_ageing
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.cox.questions import CoxQuestion, Loss
 from reassess_schema.outputs.reasons import Topic
@@ -54,7 +53,7 @@ def how_often(view: View) -> Blocks:
         )
     yield from map(Note, view.notes(Topic.REASSESSMENT))
     yield fold(
-        "What would ranking lose, and does a score fade with age?",
+        "What would ranking lose?",
         table(
             "Using the advised score and any covariates, with the same assessments left out. "
             "Losses have paired 95% intervals.",
@@ -66,7 +65,6 @@ def how_often(view: View) -> Blocks:
                 "Pairs lost, in 100": lambda r: wording.interval(r, "loss", 1, times=100),
             },
         ),
-        *(block for each in outcomes for block in score_ageing(each)),
     )
 
 

@@ -86,12 +86,6 @@ def _every_rule(view: View, verdict: Row) -> Blocks:
     for row in (row for row in rows if row["reason"]):
         yield Note(f"{row['rule']} could not be estimated: {row['reason']}.")
     yield _losses(view)
-    if share := view.row("linear_range")["share_of_days"]:
-        amount = wording.unpadded(f"{share:.1%}") if share >= 0.001 else "under 0.1%"
-        yield Text(
-            f"The linear rule gave an impossible score on {amount} of days at risk, and was held "
-            "to the scale's range."
-        )
 
 
 def _by_bic(view: View, verdict: Row) -> Iterator[str]:

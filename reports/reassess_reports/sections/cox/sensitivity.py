@@ -2,22 +2,16 @@
 
 from reassess_reports import wording
 from reassess_reports.conclusions import conclusion
-from reassess_reports.document import Blocks, Figure, Table, Text, table
-from reassess_reports.render.charts import estimates
-from reassess_reports.view import Row, View
+from reassess_reports.document import Blocks, Table, Text, table
+from reassess_reports.view import View
 from reassess_reports.wording import only_if
 from reassess_schema.outputs.conclusions import Sign
-from reassess_schema.outputs.cox.questions import Ageing, CoxQuestion
+from reassess_schema.outputs.cox.questions import CoxQuestion
 
 _OVER_FOLLOW_UP = {
     Sign.YES: "changes over follow-up, so read it as an average",
     Sign.NO_CLEAR_SIGN: "shows no clear change over follow-up",
     Sign.CANNOT_TELL: "could not be tested for change over follow-up",
-}
-_WITH_AGE: dict[str, str] = {
-    Ageing.FADES: "fades",
-    Ageing.GROWS: "grows",
-    Ageing.NO_CLEAR_CHANGE: "does not clearly change",
 }
 
 
@@ -62,19 +56,6 @@ def _proportional_hazards(view: View) -> Blocks:
     trend = _OVER_FOLLOW_UP[Sign(test.answer)]
     rule = "every rule" if view.row("verdicts")["all_tied"] else test.rule
     yield Text(f"Under {rule}, the score's hazard ratio {trend}{wording.tested(test.p)}.")
-    periods = {
-        row["mean_day"]: ends
-        for row in view.rows("hazard_by_period")
-        if row.has("mean_day") and (ends := row.with_bounds("hr"))
-    }
-    if len(periods) > 1:
-        titles = ("Days since start", "Hazard ratio a point")
-        yield Figure(
-            estimates.line(list(periods), list(periods.values()), titles, ratio=True),
-            "Scaled Schoenfeld residuals, averaged over periods with as many events. "
-            f"{wording.base_rate(view)}",
-            "Hazard ratio by period: " + ", ".join(wording.number(r[0]) for r in periods.values()),
-        )
     yield table(
         "Proportional hazards: the test of R's cox.zph.",
         view.rows("proportional"),
@@ -85,22 +66,3 @@ def _proportional_hazards(view: View) -> Blocks:
             "p": lambda r: wording.p_value(r["p"]),
         },
     )
-
-
-def score_ageing(view: View) -> Blocks:
-    ageing = conclusion(view, CoxQuestion.SCORE_AGEING)
-    if not (ageing and (trend := _WITH_AGE.get(ageing.answer))):
-        return
-    yield Text(
-        f"The latest score's link with reoffending {trend} as the score ages"
-        f"{wording.tested(ageing.p)}. People with old scores may differ in other ways too."
-    )
-    yield table(
-        wording.joined("With 95% intervals.", wording.base_rate(view)),
-        [row for row in view.rows("fading") if row["hr"]],
-        {"Days old": _age, "Hazard ratio a point": lambda r: wording.interval(r, "hr")},
-    )
-
-
-def _age(row: Row) -> str:
-    return f"{row['from_days']}–{row['to_days']}" if row["to_days"] else f"over {row['from_days']}"

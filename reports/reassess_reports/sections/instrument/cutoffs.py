@@ -1,10 +1,8 @@
 """What a cut-off would do."""
 
 from reassess_reports import wording
-from reassess_reports.conclusions import conclusion
-from reassess_reports.document import Blocks, Finding, Note, Table, fold, table
+from reassess_reports.document import Blocks, Finding, Note, fold, table
 from reassess_reports.view import View
-from reassess_schema.outputs.instrument.questions import InstrumentQuestion, Restrict
 from reassess_schema.outputs.reasons import Topic
 
 
@@ -43,36 +41,4 @@ def cutoffs(view: View) -> Blocks:
                 "Of reoffenders, missed": lambda r: wording.per_100(1 - r["sensitivity"]),
             },
         ),
-        table(
-            f"The cut-off of {wording.score(chosen['cutoff'])}, where reoffending is rarer or "
-            "commoner.",
-            view.rows("cutoffs_by_base_rate", cutoff=chosen["cutoff"]),
-            {
-                "Base rate, in 100": lambda r: wording.per_100(r["base_rate"]),
-                "Of 100 restricted, would reoffend": lambda r: wording.per_100(r["rate_above"]),
-            },
-        ),
-        _net_benefit(view, chosen["cutoff"]),
-    )
-
-
-def _best_policy(view: View, cost: float) -> str:
-    if not (best := conclusion(view, InstrumentQuestion.WHOM_TO_RESTRICT, at=cost)):
-        return wording.NONE
-    by_cutoff = best.answer == Restrict.BY_CUTOFF
-    return f"cut-off {wording.score(best.threshold)}" if by_cutoff else best.answer
-
-
-def _net_benefit(view: View, cutoff: float) -> Table | None:
-    return table(
-        "Net benefit for 100 people: reoffenders reached, less needless restrictions at their "
-        "cost. Restricting nobody scores 0. The cost is a judgement of values, which no data can "
-        "supply.",
-        view.rows("net_benefit", cutoff=cutoff),
-        {
-            "A miss costs as much as": lambda r: f"{r['cost_of_a_miss']} needless",
-            f"Cut-off {wording.score(cutoff)}": lambda r: wording.per_100(r["net_benefit"], 1),
-            "Restricting everyone": lambda r: wording.per_100(r["restrict_everyone"], 1),
-            "Highest net benefit": lambda r: _best_policy(view, r["cost_of_a_miss"]),
-        },
     )
