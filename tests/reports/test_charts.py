@@ -17,9 +17,6 @@ CHARTS = {
     ),
     "ratios": estimates.intervals(NAMES, RATIOS, "Ratio", around=1),
     "flat": estimates.intervals(["a"], [(0, 0, 0)], "Difference", around=0),
-    "line": estimates.line(
-        [0, 9e5], [(-4e4, -5e4, 0), (1, 0, 2)], ("Days", "Score"), beside=[0, 1]
-    ),
     "calibration": estimates.calibration([0, 99], [(0, 0, 0), (90, 5, 100)]),
 }
 
@@ -48,10 +45,12 @@ def test_a_dot_stands_over_its_tick(around, ends):
 
 
 def test_higher_values_are_drawn_higher():
-    chart = estimates.line([100, 300], [(2, 1, 3), (8, 7, 9)], ("Days", "Score"))
-    ticks, last = labels(chart), [mark for mark in chart.marks if isinstance(mark, Dot)][-1]
-    assert last.at == pytest.approx((ticks["300"][0], ticks["8"][1]))
-    assert ticks["8"][1] < ticks["2"][1]
+    chart = estimates.calibration([10, 40], [(10, 5, 15), (20, 10, 30)])
+    dot = [mark for mark in chart.marks if isinstance(mark, Dot)][-1]
+    ticks = [mark for mark in chart.marks if isinstance(mark, Label)]
+    up = {tick.text: tick.at[1] for tick in ticks if tick.anchor == "end"}
+    assert dot.at == pytest.approx((labels(chart)["40"][0], up["20"]))
+    assert up["20"] < up["10"]
 
 
 @pytest.mark.parametrize("name", CHARTS)

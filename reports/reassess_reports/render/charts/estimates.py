@@ -1,4 +1,4 @@
-"""Bars, intervals and lines: charts that serve many sections."""
+"""Bars, intervals and calibration: charts that serve many sections."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,6 @@ from reassess_reports.render.charts.canvas import (
     ORANGE,
     PALE,
     WIDTH,
-    Area,
     Chart,
     Dot,
     Label,
@@ -77,26 +76,6 @@ def intervals(
         colour = ORANGE if clear and clear[i] else BLUE
         marks += [Stroke([low, high], colour), Dot(value, colour, bool(clear and not clear[i]))]
     return titled(marks, bottom + 20, axis)
-
-
-def line(
-    x: Sequence[float],
-    estimates: Sequence[Estimate],
-    titles: tuple[str, str],
-    *,
-    ratio: bool = False,
-    beside: Sequence[float] = (),
-) -> Chart:
-    """With its interval as a band, and any line `beside` it dashed."""
-    ends = [*(end for ends in estimates for end in ends), *beside]
-    frame = Frame(Axis.around(x), Axis.around(ends if ratio else [0, *ends], ratio), titles)
-    value, low, high = (list(map(frame.at, x, ys)) for ys in zip(*estimates, strict=True))
-    marks: list[Mark] = [Area([*low, *reversed(high)])]
-    if ratio:
-        marks.append(Stroke([frame.at(frame.x.low, 1), frame.at(frame.x.high, 1)], GREY, 1))
-    if beside:
-        marks.append(Stroke(list(map(frame.at, x, beside)), ORANGE, dashed=True))
-    return frame.chart([*marks, Stroke(value), *map(Dot, value if len(value) <= 12 else [])])
 
 
 def calibration(expected: Sequence[float], observed: Sequence[Estimate]) -> Chart:

@@ -14,7 +14,6 @@ from reassess_schema.outputs.change.categories import ErrorSource
 from reassess_schema.outputs.change.questions import ChangeQuestion
 from reassess_schema.outputs.conclusions import Sign
 from reassess_schema.outputs.reasons import Topic
-from reassess_schema.outputs.spec import known
 
 _SOURCES = {
     "study": "The study file",
@@ -55,7 +54,7 @@ def rater_noise(view: View) -> Blocks:
         },
     )
     yield from _warnings(view)
-    yield fold("More on error, repeated scores and raters", *map(Note, notes), *_details(view))
+    yield fold("More on error and raters", *map(Note, notes), *_harshness(view))
 
 
 def _warnings(view: View) -> Blocks:
@@ -92,19 +91,12 @@ def _warnings(view: View) -> Blocks:
             )
 
 
-def _details(view: View) -> Blocks:
-    if known(repeats := view.row("copying")["repeat_share"]):
-        yield Text(f"Of 100 reassessments, {wording.per_100(repeats)} repeated the score before.")
+def _harshness(view: View) -> Blocks:
     raters = view.row("rater_summary")
     if raters.has("harshness_sd"):
         yield Text(
             f"Raters differed in harshness with an SD of {points(raters['harshness_sd'])}. Each "
             "rater's figures are in restricted/raters.csv."
-        )
-    if raters.has("mean_jump_same_rater", "mean_jump_new_rater"):
-        yield Text(
-            f"Scores moved by {points(raters['mean_jump_same_rater'])} on average with the same "
-            f"rater, and {points(raters['mean_jump_new_rater'])} when the rater changed."
         )
     offices = [row for row in view.rows("office_harshness") if row.has("harshness")]
     if any(round(row["harshness"], 2) for row in offices):

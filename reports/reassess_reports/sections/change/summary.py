@@ -5,7 +5,6 @@ from collections.abc import Callable
 from reassess_reports import wording
 from reassess_reports.document import Blocks, Finding, Table, table
 from reassess_reports.sections.change.page_one import points, who_changed
-from reassess_reports.sections.change.sensitivity import other_choices
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.change.categories import CLEAR_FROM, POSSIBLE_FROM, ChangeCategory
 from reassess_schema.outputs.reasons import Topic
@@ -17,7 +16,6 @@ def who_has_changed(view: View) -> Blocks:
     answer = who_changed(view)
     yield Finding(answer.headline, answer.detail)
     yield _counts(view)
-    yield other_choices(view)
 
 
 def _counts(view: View) -> Table | None:

@@ -19,7 +19,7 @@ BODY = (
     Spec("items", "Which items add to the rest?", items.items_and_domains, items.scales_with_items),
 )
 APPENDIX = (
-    Spec("example", "What does each rule do?", rules.what_rules_do, once),
-    Spec("sensitivity", "How firm are the models?", sensitivity.model_checks),
+    Spec("definitions", "What does each rule do?", rules.what_rules_do, once),
+    Spec("sensitivity", "Does the hazard ratio hold over time?", sensitivity.proportional_hazards),
     Spec("linearity", "Does risk rise evenly?", combined.linearity, View.by_every_pair),
 )

@@ -1,4 +1,4 @@
-"""Which items and domains of a scale go with reoffending, change, and are scored alike."""
+"""Which items and domains of a scale go with reoffending."""
 
 import math
 from collections.abc import Sequence
@@ -52,8 +52,6 @@ def items_and_domains(view: View) -> Blocks:
             _models(view, Adjustment.BEYOND, "Beyond the rest: given the total less the item."),
             _models(view, Adjustment.ALONE, "Alone: without the rest of the scale."),
         )
-    if view.outcome in ("", *list(view.study.modelled)[:1]):
-        yield fold("Each item's change and agreement", _course(view))
 
 
 def _finding(view: View) -> Finding:
@@ -139,22 +137,5 @@ def _models(view: View, comparison: Adjustment, caption: str) -> Table | None:
                 if r["hr"] is Absent.HIDDEN
                 else r["reason"] or r["finding"] or wording.NONE
             ),
-        },
-    )
-
-
-def _course(view: View) -> Table | None:
-    if not any(row.has("moved_share") or row.has("icc") for row in view.rows("items")):
-        return None
-    return table(
-        "Change before any reoffence, and agreement between two raters on the same day. Rater "
-        "noise moves an item too.",
-        view.rows("items"),
-        {
-            "Item": _name,
-            "Moves in 100 reassessments": lambda r: wording.per_100(r["moved_share"]),
-            "Mean change, first to last": lambda r: wording.interval(r, "change"),
-            "People scored twice": lambda r: wording.count(r, "people_scored_twice"),
-            "Agreement (ICC)": lambda r: wording.interval(r, "icc"),
         },
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reassess_reports import wording
 from reassess_reports.conclusions import answer_to
 from reassess_reports.document import Blocks, Figure, Note, Table, Text, fold, table
-from reassess_reports.render.charts import estimates, grids
+from reassess_reports.render.charts import estimates
 from reassess_reports.sections.cox.page_one import which_score
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.cox.questions import CoxQuestion, Strength
@@ -122,21 +122,9 @@ def _losses(view: View) -> Table | None:
     )
 
 
-def what_rules_do(shared: View) -> Blocks:
-    example = shared.lead["example"].dropna(axis=1, how="all")
-    rules = [rule for rule in wording.RULE_WORDS if rule in example]
-    if drawn := [rule for rule in rules if not RULES[rule].second_term] or rules:
-        assessed, *lines = (
-            list(example[["day", column]].dropna().itertuples(index=False, name=None))
-            for column in ("assessed", *drawn)
-        )
-        yield Figure(
-            grids.rule_examples(assessed, dict(zip(drawn, lines, strict=True))),
-            "One made-up person. Dots are their five assessments; each line is the score that a "
-            "rule uses.",
-            "A small chart for each rule, showing its score stepping or holding as five "
-            "assessments arrive.",
-        )
+def what_rules_do(whole: View) -> Blocks:
+    fitted = {row["rule"] for row in whole.rows("models")}
+    if rules := [rule for rule in RULES if rule in fitted]:
         yield Table(
             "Each rule uses only the assessments made so far.",
             ["Rule", "The score it uses"],

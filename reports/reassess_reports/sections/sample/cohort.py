@@ -69,27 +69,6 @@ def _accounts(whole: View) -> list[Table | None]:
             },
         ),
         table(
-            "An episode is one period of supervision, and has at most one first event.",
-            whole.rows("analysed"),
-            {
-                "Scale, outcome": _pair,
-                "Episodes": lambda r: wording.count(r, "episodes"),
-                "First events": lambda r: wording.count(r, "events"),
-                "Median days at risk": lambda r: wording.count(r, "median_days"),
-            },
-        ),
-        table(
-            "The scores. An assessment counts once for each episode that it is used in.",
-            whole.rows("scores"),
-            {
-                "Scale": lambda r: r["scale"],
-                "People assessed": lambda r: wording.count(r, "people"),
-                "Assessments": lambda r: wording.count(r, "assessments"),
-                "Mean": lambda r: wording.number(r["mean"], 1),
-                "SD": lambda r: wording.number(r["sd"], 1),
-            },
-        ),
-        table(
             "The ledger. Faulty and unused rows are listed in restricted/set_aside.csv."
             + wording.only_if(whole.rows("ledger", code=LedgerCode.TYPE_IN_NO_OUTCOME), _EARLIER)
             + wording.only_if(not whole.exact, " Lines about very few people are left out."),
