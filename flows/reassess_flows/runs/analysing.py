@@ -1,6 +1,5 @@
 """The work of `reassess run`."""
 
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -23,11 +22,11 @@ from reassess_schema.study import Study
 def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResult:
     read_logo(study)  # so that a bad one stops the run now, not after the analysis
     earlier = _earlier(request, study, steps)
-    retry = study.schedule if request.unattended else None
-    data = steps.call("read the data", partial(_read, request, study, earlier), retry)
+    data = guards.read(request, study, steps, partial(load, study), earlier)
     if isinstance(data, StoredRun):
         return RunResult.unchanged(data.folder)
     intake = data.intake
+    data = data.warning(*intake.notes, *intake.idle_settings)
     tune_allocator(large=is_large(intake.cohort))
     with pool_for(intake.cohort, request.parts) as pool:
         measured = steps.call("estimate rater noise", partial(stages.measure_scales, intake))
@@ -50,11 +49,3 @@ def _earlier(request: Request, study: Study, steps: Steps) -> StoredRun | None:
     except (InputError, OSError, ValueError):  # a damaged run must not block new ones
         steps.say(f"{folder} cannot be read, so nothing is compared with it")
         return None
-
-
-def _read(request: Request, study: Study, earlier: StoredRun | None) -> guards.Reviewed | StoredRun:
-    with guards.settled(study) if request.unattended else nullcontext():
-        if request.scheduled and earlier and guards.unchanged(study, earlier):
-            return earlier
-        intake = load(study)
-    return guards.review(request, intake).warning(*intake.notes, *intake.idle_settings)

@@ -1,7 +1,6 @@
 """The work of `reassess score` and `reassess validate`."""
 
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -29,8 +28,7 @@ _NOTES = "There are notes on the records to check, in restricted/report.html."
 def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResult:
     file, scoring = read_model(request.model_path(study)), request.kind is RunKind.SCORE
     load = partial(load_caseload if scoring else load_follow_up, study, file)
-    retry = study.schedule if request.unattended else None
-    data = steps.call("read the data", partial(_read, request, study, file, load), retry)
+    data = guards.read(request, study, steps, load, _last_with(file, request))
     if isinstance(data, StoredRun):
         return RunResult.unchanged(data.folder)
     intake = data.intake
@@ -52,15 +50,10 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResul
     return RunResult(folder, page, scored.notes, data.cautions)
 
 
-def _read(
-    request: Request, study: Study, file: ModelFile, load: Callable[[], Intake]
-) -> guards.Reviewed | StoredRun:
-    earlier = guards.last_good(request) if request.scheduled else None
-    with guards.settled(study) if request.unattended else nullcontext():
-        if earlier and _model_of(earlier.folder) == file and guards.unchanged(study, earlier):
-            return earlier
-        intake = load()
-    return guards.review(request, intake)
+def _last_with(file: ModelFile, request: Request) -> StoredRun | None:
+    """The standing result, if it came from the same model."""
+    earlier = guards.last_good(request)
+    return earlier if earlier and _model_of(earlier.folder) == file else None
 
 
 def _model_of(folder: Path) -> ModelFile | None:

@@ -1,8 +1,8 @@
 """Checks that stand in for an analyst's eye when nobody is watching."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +16,7 @@ from reassess_flows.runs.failures import DataMovedError
 from reassess_flows.runs.folders import standing
 from reassess_flows.runs.journal import earlier_folders
 from reassess_flows.runs.request import Request
+from reassess_flows.runs.running import Steps
 from reassess_reports.store.clearance import Clearance, check_clearance
 from reassess_reports.store.reading import StoredRun
 from reassess_reports.store.snapshots import read_snapshot, write_snapshot
@@ -111,6 +112,25 @@ class Reviewed:
         write_warnings([caution.message for caution in self.cautions], folder)
         if self.snapshot:
             write_snapshot(self.snapshot, folder)
+
+
+def read(
+    request: Request,
+    study: Study,
+    steps: Steps,
+    load: Callable[[], Intake],
+    earlier: StoredRun | None,
+) -> Reviewed | StoredRun:
+    """The first step of every kind of run. A scheduled one gets `earlier` if nothing is new."""
+
+    def attempt() -> Reviewed | StoredRun:
+        with settled(study) if request.unattended else nullcontext():
+            if request.scheduled and earlier and unchanged(study, earlier):
+                return earlier
+            intake = load()
+        return review(request, intake)
+
+    return steps.call("read the data", attempt, study.schedule if request.unattended else None)
 
 
 def review(request: Request, intake: Intake) -> Reviewed:
