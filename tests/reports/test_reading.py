@@ -87,9 +87,9 @@ def test_every_data_warning_is_on_page_one():
 def test_any_figure_row_or_table_may_be_withheld(seed):
     rng, whole, tables = np.random.default_rng(seed), shared_of(hostile_results()), {}
     for name, table in whole.tables.items():
-        kept = table[rng.random(len(table)) > (0 if name == "example" else 0.15)].copy()
+        kept = table[rng.random(len(table)) > 0.15].copy()
         for column in (c for c in kept if spec_of(name)[c].kind not in (Kind.LABEL, Kind.COUNT)):
-            if name != "example" and not spec_of(name)[column].key:
+            if not spec_of(name)[column].key:
                 kept[column] = kept[column].mask(rng.random(len(kept)) < 0.15)
         if rng.random() > 0.1:
             tables[name] = kept.assign(hidden=True)
