@@ -37,10 +37,40 @@ def test_norms_on_a_static_scale_lead_page_one(tmp_path):
     for view in (staff_of(results), shared_of(results)):
         question, answer = next(iter(answers(view.lead).items()))
         assert question == HOLDS
-        assert "too high, at 2.0" in answer.detail
+        assert "too high overall, at 2.0" in answer.detail
         assert "Published ÷ observed" in text_of(view)
     without = results.study.model_copy(update={"norms": []})
     assert HOLDS not in answers(View(results.tables, without, parts=results.parts).lead)
+
+
+def test_norms_that_are_right_overall_but_too_steep_are_said_to_be(tmp_path):
+    study = counted((1, "a", 400, 100), (2, "a", 400, 120), (3, "a", 400, 140))
+    for view in both(*with_norms(study, tmp_path, "low,0.1 medium,0.3 high,0.5")):
+        assert "not clearly off overall" in said(view)
+        assert "more steeply" in said(view)
+
+
+def test_uneven_overrides_reach_page_one_and_a_model_of_them_gives_no_second_answer():
+    settings, frames = counted((2, "a", 400, 80), (2, "b", 400, 80), (3, "a", 100, 30))
+    forms = frames["assessments"]
+    raised = forms.index.isin([*range(0, 400, 10), *range(400, 800, 3)])
+    forms["calculated_level"] = forms["final_level"]
+    forms["final_level"] = forms["final_level"].mask(raised, "high")
+    settings["models"] = {"both": {"terms": ["calculated_level", "final_level"]}}
+    results = reassess.analyse(settings, only=["accuracy", "combined"], **frames)
+    for view in (staff_of(results), shared_of(results)):
+        assert "model_steps. There is no clear sign that overrides add" in text_of(view)
+        assert "moved up was higher for race “b”, and lower for race “a”" in said(view)
+        assert "moved down was" not in said(view)
+
+
+def test_a_gap_that_is_hidden_for_a_later_outcome_is_said_to_be():
+    settings, frames = counted((1, "a", 400, 80), (3, "a", 400, 160), (3, "b", 400, 160))
+    frames["events"].loc[:39, "type"] = "rare"
+    settings["outcomes"] = {"any": ["general", "rare"], "rare": ["rare"]}
+    exact, shared = both(settings, frames)
+    assert "staff report only" in said(shared)
+    assert "staff report only" not in said(exact)
 
 
 def test_faults_with_a_later_outcome_reach_page_one():
@@ -53,6 +83,12 @@ def test_faults_with_a_later_outcome_reach_page_one():
         assert "medium reoffended clearly less" in other
         assert "higher for race “b”" in other
         assert "no clearly better than chance" in other
+
+
+def test_levels_are_compared_across_one_that_nobody_has():
+    exact, shared = both(*counted((1, "a", 300, 120), (3, "a", 300, 30)))
+    assert "people at high reoffended clearly less than those at low" in said(exact)
+    assert shared["official_levels"]["step"].isna().all()
 
 
 def test_an_uncertain_or_hidden_gap_is_never_worded_as_none():

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from reassess.engine.evidence import SIGNIFICANCE, Evidence, estimate
 from reassess.engine.rows import Row
-from reassess.risk.conclusions import by_interval, grade_auc, group_gap
+from reassess.risk.conclusions import by_interval, grade_auc, group_gap, spread_of
 from reassess.stats.errors import MIN_EVENTS
 from reassess_schema.outputs.conclusions import Calibration, Conclusion, Rate
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion, Order
@@ -46,13 +46,23 @@ def _order(lines: list[Row]) -> Order:
 
 def rate_in_group(evidence: Evidence) -> Iterator[Conclusion]:
     for line in evidence.rows("instrument_groups"):
-        question = InstrumentQuestion.RATE_IN_GROUP
-        names = {"subject": line.column, "group": line.group}
-        if line.p is None:
-            yield Conclusion(question, Rate.CANNOT_TELL, Cause.TOO_FEW_EVENTS, **names)
-            continue
-        answer, figures = _GAPS[group_gap(line)], estimate(line, "rate_ratio") | names
-        yield Conclusion(question, answer, p=line.p, threshold=SIGNIFICANCE, **figures)
+        yield _gap(InstrumentQuestion.RATE_IN_GROUP, line)
+
+
+def moved_in_group(evidence: Evidence) -> Iterator[Conclusion]:
+    for line in evidence.rows("overrides"):
+        if line.column and line.direction == "up":
+            yield _gap(InstrumentQuestion.MOVED_UP_IN_GROUP, line)
+        elif line.column:
+            yield _gap(InstrumentQuestion.MOVED_DOWN_IN_GROUP, line)
+
+
+def _gap(question: InstrumentQuestion, line: Row) -> Conclusion:
+    names = {"subject": line.column, "group": line.group}
+    if line.p is None:
+        return Conclusion(question, Rate.CANNOT_TELL, Cause.TOO_FEW_EVENTS, **names)
+    answer, figures = _GAPS[group_gap(line)], estimate(line, "rate_ratio") | names
+    return Conclusion(question, answer, p=line.p, threshold=SIGNIFICANCE, **figures)
 
 
 def published_norms(evidence: Evidence) -> Iterator[Conclusion]:
@@ -60,10 +70,13 @@ def published_norms(evidence: Evidence) -> Iterator[Conclusion]:
         answer = by_interval(line.eo_low, line.eo_high)
         if answer is Calibration.NOT_CLEARLY_OFF and (line.events or MIN_EVENTS) < MIN_EVENTS:
             answer = Calibration.CANNOT_TELL
-        yield Conclusion(
-            InstrumentQuestion.PUBLISHED_NORMS,
-            answer,
-            subject=line.norms,
-            threshold=1,
-            **estimate(line, "eo"),
-        )
+        question = InstrumentQuestion.PUBLISHED_NORMS
+        yield Conclusion(question, answer, subject=line.norms, threshold=1, **estimate(line, "eo"))
+
+
+def published_spread(evidence: Evidence) -> Iterator[Conclusion]:
+    """Norms can be right overall, yet too high at one end and too low at the other."""
+    for line in evidence.rows("published_norms"):
+        answer, figures = spread_of(line.slope_low, line.slope_high), estimate(line, "slope")
+        question = InstrumentQuestion.PUBLISHED_SPREAD
+        yield Conclusion(question, answer, subject=line.norms, threshold=1, **figures)

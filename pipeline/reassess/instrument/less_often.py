@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from reassess.arrays import YEAR, Ints, Mask, day_key, run_positions, run_starts
+from reassess.arrays import YEAR, Ints, day_key, run_starts
 from reassess.cohort import Cohort
 from reassess.cox.rules.less_often import schedules
 from reassess.engine.job import Job, JobResult
@@ -53,7 +53,6 @@ def _lines(
         fewer = {n: cohort.scores[n].where(~np.isin(keys[n], keys[scale][~kept])) for n in names}
         left_at[interval] = ladder.on(replace(cohort, scores=cohort.scores | fewer), days)
     now = left_at.pop(gap)
-    noise = _noise(left_at[None], now, run_positions(scores.episode)[at], run_starts(at))
     for interval, held in left_at.items():
         skipped, known = ~masks[interval][at], (held >= 0) & (now >= 0)
         figures = pd.DataFrame({
@@ -65,27 +64,9 @@ def _lines(
         }
         for level, own in levels.items():
             sums = (each_day * figures[own].sum()).to_dict()
-            if not level:
-                sums["by_noise"] = min(
-                    each_day * noise * length[own & skipped].sum(), sums["elsewhere"]
-                )
             line = {"interval_days": interval, "level": level, "basis": ladder.basis}
             yield (
                 line
                 | {k: np.round(v) for k, v in sums.items()}
                 | {"people": cohort.count_people(rows.episode[own])}
             )
-
-
-def _noise(first: Ints, now: Ints, number: Ints, counted: Mask) -> float:
-    """The share whom a second scoring on the same day would put at another level.
-
-    The mean move in levels over k gaps goes as √(noise + k × drift), where true scores follow a
-    random walk. So the moves from the first level over one gap and two give that over none.
-    """
-    one, two = (
-        np.abs(now - first)[counted & (first >= 0) & (now >= 0) & (number == k)] for k in (1, 2)
-    )
-    if not (one.any() and len(two)):
-        return np.nan
-    return float(np.mean(one > 0) * np.sqrt(np.clip(2 - (two.mean() / one.mean()) ** 2, 0, 1)))

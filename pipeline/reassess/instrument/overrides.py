@@ -134,7 +134,7 @@ def _how_often(cohort: Cohort) -> Iterator[dict[str, object]]:
     for column, (names, code) in columns.items():
         private = column in cohort.traits and cohort.names_raters(column)
         for way, moved in (("up", final > calculated), ("down", final < calculated)):
-            gaps = compare_groups(code, calculated, moved, np.ones(len(code)), person)
+            gaps = compare_groups(code, calculated, moved, np.ones(len(code)), person, recurs=True)
             groups: list[tuple[int, Mask]] = [(i, code == i) for i in np.unique(code)]
             counts = [cohort.count_people(episode[own & moved]) for _, own in groups]
             for (i, own), count, smaller in zip(groups, counts, smaller_sum(counts), strict=True):
@@ -142,7 +142,9 @@ def _how_often(cohort: Cohort) -> Iterator[dict[str, object]]:
                     **{"column": column, "group": names[i], "direction": way, "of_raters": private},
                     **{"assessments": own.sum(), "people": cohort.count_people(episode[own])},
                     **{"share": moved[own].mean(), "moved": count, "smaller_people": smaller},
-                    **(gaps[i].ratio.named("ratio") if i in gaps else {}),
+                    **(gaps[i].ratio.named("rate_ratio") if i in gaps else {}),
+                    # Each group is tested twice, once for each direction.
+                    "p": min(2 * gaps[i].p, 1) if i in gaps else np.nan,
                 }
 
 

@@ -35,9 +35,10 @@ class RatesByBand:
         cells = [self._cell(band, everyone) for band in range(len(self.bands.labels))]
         median, _ = cells[int(np.quantile(self.bands.band, 0.5, method="lower"))]
         for band, (own, line) in enumerate(cells):
-            if band:
+            if below := [other for other, _ in cells[:band] if other.people]:
+                # An empty level is passed over, but the step is then not shared, or it would tell.
                 before, _ = cells[band - 1]
-                line |= {"step": compare(own.interval, before.interval), "before": before.fewest}
+                line |= {"step": compare(own.interval, below[-1].interval), "before": before.fewest}
             line |= _ratio(own, median).named("risk_ratio") | {"median": median.fewest}
             yield line | {"column": None, "group": None}
 

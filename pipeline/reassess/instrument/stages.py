@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from reassess.engine.stage import Stage, each_outcome, each_scale
+from reassess.engine.stage import Stage, each_outcome, each_scale, once
 from reassess.instrument import conclusions
 from reassess.instrument.describe import describe_instrument
 from reassess.instrument.less_often import levels_left
@@ -32,9 +32,11 @@ STAGES = (
 )
 JUDGES = (
     (overrides_add, each_outcome),
+    (conclusions.moved_in_group, once),
     (qualifiers_reoffend, each_outcome),
     (conclusions.instrument_ranks, every_instrument),
     (conclusions.levels_in_order, every_instrument),
     (conclusions.rate_in_group, every_instrument),
     (conclusions.published_norms, every_instrument),
+    (conclusions.published_spread, every_instrument),
 )

@@ -12,11 +12,13 @@ from reassess.engine.evidence import Evidence, estimate
 from reassess.engine.job import Job, JobResult
 from reassess.instrument.incidence import incidence
 from reassess.instrument.ladder import Ladder
+from reassess.instrument.rates import compare
 from reassess.models.recording_delay import with_recorded_days
 from reassess.person_time.steps import Breaks, Days
 from reassess.person_time.time_at_risk import until_first_event
 from reassess.risk.model.sample import landmarks
 from reassess.spells import Spells
+from reassess.stats.inference import Interval
 from reassess_schema.outputs.conclusions import Conclusion, Rate
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion
 from reassess_schema.study.sources import PeriodKind
@@ -99,12 +101,10 @@ def _in_the_past(job: Job, ladder: Ladder, highest: int) -> Iterator[dict[str, o
 
 
 def qualifiers_reoffend(evidence: Evidence) -> Iterator[Conclusion]:
-    """A person can be on both sides, so a gap is clear only if the two intervals do not meet."""
+    """A person can be on both sides, which only makes the two rates seem more alike."""
     if not (rows := evidence.rows("step_down")):
         return
-    met, rest = rows
-    answer = Rate.CANNOT_TELL
-    if met.has("rate_low") and rest.has("rate_low"):
-        answer = Rate.LOWER if met.rate_high < rest.rate_low else Rate.NO_CLEAR_DIFFERENCE
-        answer = Rate.HIGHER if met.rate_low > rest.rate_high else answer
+    met, answer = rows[0], Rate.CANNOT_TELL
+    if all(row.has("rate_low") for row in rows):
+        answer = compare(*(Interval(row.rate, row.rate_low, row.rate_high) for row in rows))
     yield Conclusion(InstrumentQuestion.STEP_DOWN_RATE, answer, **estimate(met, "rate"))

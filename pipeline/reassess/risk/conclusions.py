@@ -65,17 +65,22 @@ def by_interval(low: float | None, high: float | None) -> Calibration:
     return Calibration.TOO_HIGH if low > 1 else Calibration.TOO_LOW
 
 
+def spread_of(low: float | None, high: float | None) -> Spread:
+    """From the 95% interval of a calibration slope."""
+    return {
+        Calibration.TOO_LOW: Spread.TOO_WIDE,
+        Calibration.TOO_HIGH: Spread.TOO_NARROW,
+        Calibration.NOT_CLEARLY_OFF: Spread.NOT_CLEARLY_OFF,
+        Calibration.CANNOT_TELL: Spread.CANNOT_TELL,
+    }[by_interval(low, high)]
+
+
 def risk_calibration(evidence: Evidence) -> Iterator[Conclusion]:
     if ratio := evidence.row("risk_accuracy", model=FULL_MODEL, metric="eo"):
         answer = by_interval(ratio.low, ratio.high)
         yield Conclusion(RiskQuestion.RISK_CALIBRATION, answer, **_metric(ratio, 1))
     if slope := evidence.row("risk_accuracy", model=FULL_MODEL, metric="slope"):
-        spread = {
-            Calibration.TOO_LOW: Spread.TOO_WIDE,
-            Calibration.TOO_HIGH: Spread.TOO_NARROW,
-            Calibration.NOT_CLEARLY_OFF: Spread.NOT_CLEARLY_OFF,
-            Calibration.CANNOT_TELL: Spread.CANNOT_TELL,
-        }[by_interval(slope.low, slope.high)]
+        spread = spread_of(slope.low, slope.high)
         # Risks that lie close together differ mostly by fold, which drags the slope below 0.
         if evidence.row("risk_summary").ranks_people is False:
             spread = Spread.CANNOT_TELL

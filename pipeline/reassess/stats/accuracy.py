@@ -196,13 +196,16 @@ def calibration_slope(risk: Floats, seen: Observed) -> Interval:
 
 
 def calibration(risk: Floats, seen: Observed) -> dict[str, float]:
-    """One line of a calibration table: counts, mean risk, observed rate and the E/O index."""
-    return {
-        **seen.counts(),
-        "expected": float(risk[seen.usable].mean()),
-        **weighted_mean(seen.event, seen).share_interval().named("observed"),
-        **expected_over_observed(risk, seen).named("eo"),
-    }
+    """One line of a calibration table: counts, mean risk, observed rate and the E/O index.
+
+    The intervals come from how people differ, so there are none for a handful, or if all are alike.
+    """
+    rate, eo = weighted_mean(seen.event, seen), expected_over_observed(risk, seen)
+    observed = rate.share_interval()
+    if seen.counts()["people"] < MIN_EVENTS or rate.se < 1e-9:
+        observed, eo = Interval(observed.value), Interval(eo.value)
+    expected = {"expected": float(risk[seen.usable].mean())}
+    return seen.counts() | expected | observed.named("observed") | eo.named("eo")
 
 
 def bands(values: Floats, seen: Observed, least: int, most: int) -> Floats:

@@ -118,4 +118,5 @@ def test_back_tests(observed, missed, verdict):
 )
 def test_published_norms(eo, expected):
     line = dict(zip(("eo", "eo_low", "eo_high"), eo, strict=True), norms="manual", scale="s")
+    line |= dict.fromkeys(("slope", "slope_low", "slope_high"))
     assert drawn(published_norms=[line]).loc["published_norms", "answer"] == expected

@@ -185,14 +185,6 @@ def test_reassessing_less_often_by_hand():
     }
 
 
-@pytest.mark.parametrize(("noise", "drift", "share"), [(0.4, 0, 1), (0, 0.4, 0)])
-def test_noise_is_told_from_real_movement(noise, drift, share):
-    rng, shape = np.random.default_rng(0), (6000, 4)
-    true = rng.uniform(0, 4, (6000, 1)) + rng.normal(0, drift, shape).cumsum(axis=1)
-    whole = left_at(np.digitize(true + rng.normal(0, noise, shape), [1, 2, 3])).loc[""]
-    assert whole["by_noise"] / whole["elsewhere"] == pytest.approx(share, abs=0.45)
-
-
 def test_a_local_level_comes_from_the_model_that_left_its_person_out():
     study, frames = world(800, 0)
     job = job_on(study, frames)

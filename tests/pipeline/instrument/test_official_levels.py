@@ -147,7 +147,7 @@ def test_a_level_with_nobody_or_no_reoffender_keeps_its_row():
     found = for_everyone(tables_for(*counted((1, "a", 40, 0), (3, "a", 60, 20)))["official_levels"])
     assert found["people"].tolist() == [40, 0, 60]
     assert found["rate_high"].iloc[0] == pytest.approx(stats.binomtest(0, 40).proportion_ci().high)
-    assert found["step"].tolist()[1:] == ["cannot tell"] * 2
+    assert found["step"].tolist()[1:] == ["cannot tell", "higher"]
 
 
 def test_a_group_placed_higher_is_no_gap_and_a_small_one_cannot_be_judged():

@@ -45,7 +45,8 @@ OVERRIDES = TableSpec(
         ),
         rate("share", "the share of them that were moved this way", of=("assessments",)),
         each(
-            *interval(estimate("ratio", "that share ÷ others' at the same calculated level")),
+            *interval(estimate("rate_ratio", "that share ÷ others' at the same calculated level")),
+            columns.P,
             optional=True,
         ),
         each(
@@ -145,7 +146,6 @@ REASSESSMENT_LEVELS = TableSpec(
             people("saved", "assessments saved a year"),
             people("elsewhere", "people whom today's schedule has at another level on that day"),
             people("too_low", "of those, people whom it has at a higher level"),
-            people("by_noise", "roughly how many of `elsewhere` noise explains", optional=True),
             rests_on=("people",),
         ),
         people("people", "people who were ever at this level", exact_only=True),

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from reassess_schema.outputs.conclusions import CANNOT_TELL, Calibration, Question, Rate, Sign
-from reassess_schema.outputs.risk.questions import Discrimination
+from reassess_schema.outputs.risk.questions import Discrimination, Spread
 
 
 class Order(StrEnum):
@@ -21,6 +21,9 @@ class InstrumentQuestion(Question):
     LEVELS_IN_ORDER = "levels_in_order", Order
     RATE_IN_GROUP = "rate_in_group", Rate
     PUBLISHED_NORMS = "published_norms", Calibration
+    PUBLISHED_SPREAD = "published_spread", Spread
     OVERRIDES_ADD = "overrides_add", Sign
     OVERRIDES_MISLEAD = "overrides_mislead", Sign
+    MOVED_UP_IN_GROUP = "moved_up_in_group", Rate
+    MOVED_DOWN_IN_GROUP = "moved_down_in_group", Rate
     STEP_DOWN_RATE = "step_down_rate", Rate

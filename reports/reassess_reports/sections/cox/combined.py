@@ -6,13 +6,14 @@ from reassess_reports import wording
 from reassess_reports.conclusions import answer_to, conclusions
 from reassess_reports.document import Blocks, Finding, Note, Table, fold, table
 from reassess_reports.sections.cox.rules import coefficients
+from reassess_reports.sections.instrument.words import overrides_add
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.conclusions import Rate, Sign
 from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
 from reassess_schema.outputs.cox.questions import Addition, CoxQuestion
 from reassess_schema.outputs.reasons import Topic
 from reassess_schema.outputs.spec import known
-from reassess_schema.study.sources import PeriodKind
+from reassess_schema.study.sources import LEVELS, PeriodKind
 
 _ADDS: dict[str, str] = {
     Addition.YES: "{scales} add{s} to what is known",
@@ -59,7 +60,24 @@ def what_each_adds(view: View) -> Blocks:
         *_details(view, DEFAULT_MODEL),
     )
     for name in dict.fromkeys(row["model"] for row in steps if row["model"] != DEFAULT_MODEL):
-        yield fold(f"Model “{name}”", _steps(view, name), *_details(view, name))
+        yield fold(f"Model “{name}”", *_named_model(view, name))
+
+
+def _named_model(view: View, name: str) -> Blocks:
+    """A straight line in the two levels can credit noise, so overrides keep their one answer."""
+    terms = {row["term"] for row in view.rows("model_steps", model=name)}
+    judged = terms >= {*LEVELS} and view.of_outcome.row("override_effect")
+    if terms >= {*LEVELS}:
+        yield Note(
+            wording.joined(
+                "This model is no test of overrides: it takes the calculated level as a straight "
+                "line, which can credit noise. Its figures are in the table model_steps.",
+                wording.only_if(judged, f"{overrides_add(view.of_outcome)}."),
+            )
+        )
+    if not judged or terms > {*LEVELS}:
+        yield _steps(view, name)
+        yield from _details(view, name)
 
 
 def _periods(view: View) -> str:

@@ -89,8 +89,7 @@ def _in_people(row: Row) -> Iterator[str]:
             f"leave about {row.elsewhere:,} of {row.caseload:,} people at another {row.basis} "
             "level on an average day."
         )
-        some = f"roughly {row.by_noise:,}" if row.by_noise else "some"
-        yield f"Scoring noise, and not the interval, may account for {some} of them."
+        yield "That includes people whom a second scoring on the same day would also have moved."
         yield wording.only_if(row.too_low, f"About {row.too_low} would be at too low a level.")
 
 

@@ -4,18 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from reassess_reports import wording
-from reassess_reports.conclusions import answer_to
+from reassess_reports.conclusions import conclusion
 from reassess_reports.document import Blocks, Finding, Table, fold, table
+from reassess_reports.sections.instrument import words
+from reassess_reports.sections.instrument.words import rate_and_counts
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.conclusions import Rate, Sign
+from reassess_schema.outputs.conclusions import Rate
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion as Asked
+from reassess_schema.outputs.spec import known
 
-_OVERRIDES: dict[str, str] = {
-    Sign.YES: "Overrides add to the calculated level",
-    Sign.NO_CLEAR_SIGN: "There is no clear sign that overrides add to the calculated level",
-    Sign.CANNOT_TELL: "Too few people were overridden, or reoffended, to say whether overrides add",
-}
-_WRONG_WAY = "Overrides go the wrong way: a higher final level went with less reoffending"
 _QUALIFIERS: dict[str, str] = {
     Rate.LOWER: "Past qualifiers reoffended less than everyone else",
     Rate.HIGHER: "Past qualifiers reoffended more than everyone else",
@@ -29,19 +26,26 @@ def overrides(view: View) -> Blocks:
         return
     up, down = (view.row("overrides", column="", direction=way)["share"] for way in ("up", "down"))
     yield Finding(
-        _by_outcome(view, _verdict),
-        f"Levels moved in 100 assessments: {wording.per_100(up)} up, {wording.per_100(down)} down. "
-        "People moved up may be watched more closely, which can prevent offences or uncover them.",
+        _by_outcome(view, words.overrides_add),
+        wording.joined(
+            f"Of 100 calculated levels, {wording.per_100(up)} were moved up and "
+            f"{wording.per_100(down)} down."
+            if known(up) and known(down)
+            else "How often levels were moved each way is in the staff report only.",
+            *words.uneven(view),
+            words.uneven_doubts(view),
+            "People moved up may be watched more closely, which can prevent or uncover offences.",
+        ),
     )
 
     def beside(way: str, effect: Row) -> str:
         row = view.row("override_outcomes", outcome=effect["outcome"], level="", direction=way)
-        left = wording.only_if(row.has("rate_left"), f"; left: {wording.per_100(row['rate_left'])}")
-        return _rate(row) + left if row else wording.NONE
+        left = f"; not moved, {wording.per_100(row['rate_left'], 1)}"
+        return rate_and_counts(row) + wording.only_if(row.has("rate_left"), left)
 
     yield table(
-        "Reoffended in 100, by the first level, beside those left at the same calculated levels. "
-        "A ratio above 1 means that overrides help. Intervals are 95%.",
+        "Reoffended in 100, by each person's first level. “Not moved” is the rate of those left at "
+        "the same calculated levels. A ratio above 1 means that overrides help. Intervals are 95%.",
         effects,
         {
             "Outcome": lambda r: (
@@ -54,20 +58,23 @@ def overrides(view: View) -> Blocks:
 
     def moved(way: str, figure: str, row: Row) -> str:
         own = view.row("overrides", column=row["column"], group=row["group"], direction=way)
-        return wording.per_100(own[figure]) if figure == "share" else wording.interval(own, figure)
+        question = Asked.MOVED_UP_IN_GROUP if way == "up" else Asked.MOVED_DOWN_IN_GROUP
+        return (
+            words.gap(view, question, own) if figure == "ratio" else wording.per_100(own["share"])
+        )
 
     yield fold(
         "Who is overridden, and how they did",
         table(
-            "Ratios compare with everyone else at the same calculated level, with 95% intervals.",
+            f"Ratios compare with everyone else at the same calculated level. {words.SEVERAL}",
             [row for row in view.rows("overrides", direction="up") if row["column"]],
             {
-                "Office or group": lambda r: f"{r['column']}: {r['group']}",
+                "Office or group": words.group,
                 "Assessments": lambda r: wording.count(r, "assessments"),
                 **{
-                    f"Moved {way}, {unit}": partial(moved, way, figure)
+                    f"Moved {way}, {figure}": partial(moved, way, figure)
                     for way in ("up", "down")
-                    for figure, unit in (("share", "in 100"), ("ratio", "ratio"))
+                    for figure in ("in 100", "ratio")
                 },
             },
         ),
@@ -78,15 +85,19 @@ def overrides(view: View) -> Blocks:
                 "Outcome": _within,
                 "Calculated level": lambda r: r["level"],
                 "Override": lambda r: r["direction"],
-                "Reoffended, in 100": _rate,
+                "Reoffended, in 100": rate_and_counts,
             },
         ),
     )
 
 
-def _verdict(view: View) -> str:
-    wrong = answer_to(view, Asked.OVERRIDES_MISLEAD) == Sign.YES
-    return _WRONG_WAY if wrong else _OVERRIDES[answer_to(view, Asked.OVERRIDES_ADD)]
+def _qualifiers(view: View) -> str:
+    found = conclusion(view, Asked.STEP_DOWN_RATE)
+    return (
+        _QUALIFIERS[found.answer]
+        if found
+        else "How past qualifiers did is in the staff report only"
+    )
 
 
 def _by_outcome(view: View, say: Callable[[View], str]) -> str:
@@ -104,18 +115,12 @@ def _within(row: Row) -> str:
     return f"{row['outcome']}, within {wording.span(row['horizon_days'])}" if row else ""
 
 
-def _rate(row: Row) -> str:
-    if not row.has("people"):
-        return wording.count(row, "people")
-    return f"{wording.count(row, 'people')} people, rate {wording.interval(row, 'rate', 0, 100)}"
-
-
 def crossed(view: View) -> Blocks:
     rows = view.rows("levels_crossed")
     if not any(row.has("rate") for row in rows):
         return
     order = [*(row["level"] for row in view.rows("risk_levels")), ""]
-    cells = {(row["level"], row["local_level"] or ""): _rate(row) for row in rows}
+    cells = {(row["level"], row["local_level"] or ""): rate_and_counts(row) for row in rows}
     ours = [name for name in order if any(name == local for _, local in cells)]
     yield Table(
         f"Reoffended within {wording.span(rows[0]['horizon_days'])}, in 100, with 95% intervals. "
@@ -145,7 +150,7 @@ def step_down(view: View) -> Blocks:
     yield Finding(
         wording.joined(
             wording.capitalised(today),
-            _by_outcome(view, lambda each: _QUALIFIERS[answer_to(each, Asked.STEP_DOWN_RATE)]),
+            _by_outcome(view, _qualifiers),
         ),
         f"The rule is {level} or lower, no reoffence, and {view.study.step_down.clean_days} days "
         "running with no violation, custody, absconding or time unobserved. These rates are under "
@@ -160,6 +165,6 @@ def step_down(view: View) -> Blocks:
             "Who": lambda r: "Qualified" if r["qualified"] else "Everyone else",
             "People": lambda r: wording.count(r, "people"),
             "Reoffended": lambda r: wording.count(r, "reoffended"),
-            "In 100": lambda r: wording.interval(r, "rate", 1, 100),
+            "In 100": words.rate,
         },
     )

@@ -1,16 +1,16 @@
 """Whether the instrument holds: every scale and outcome, in one section."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from reassess_reports import wording
-from reassess_reports.conclusions import answer_to, conclusion
+from reassess_reports.conclusions import conclusion
 from reassess_reports.document import Blocks, Bullets, Finding, Note, Table, Text, fold, table
 from reassess_reports.sections.instrument import words
 from reassess_reports.sections.instrument.scoring import scoring_quality
 from reassess_reports.sections.instrument.words import band, horizon, name, outcomes, rates
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.conclusions import CANNOT_TELL
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion
 
 Cell = Callable[[Row], str]
@@ -31,16 +31,8 @@ def does_it_hold(whole: View) -> Blocks:
         yield fold(wording.capitalised(f"{name(view)}, in full"), *_details(view, shown))
 
 
-def _rate(row: Row) -> str:
-    return wording.interval(row, "rate", 1, 100)
-
-
 def _outcome_and_band(row: Row) -> str:
     return f"{row['outcome']}: {band(row)}"
-
-
-def _group(row: Row) -> str:
-    return f"{row['column']}: {row['group']}"
 
 
 def _by_band(view: View) -> Table | None:
@@ -54,7 +46,7 @@ def _by_band(view: View) -> Table | None:
             "Outcome: band": _outcome_and_band,
             "People": lambda r: wording.count(r, "people"),
             "Reoffended": lambda r: wording.count(r, "reoffended"),
-            "Rate": _rate,
+            "Rate": words.rate,
             "Published": lambda r: wording.per_100(r.expected, 1),
             "Published ÷ observed": lambda r: (
                 wording.interval(r, "eo") if r.expected else wording.NONE
@@ -93,18 +85,14 @@ def _faults(views: Sequence[View]) -> Bullets | None:
 
 def _gaps(view: View) -> Table | None:
     def gap(row: Row) -> str:
-        which = {"outcome": row["outcome"], "subject": row["column"], "group": row["group"]}
-        answer = answer_to(view, InstrumentQuestion.RATE_IN_GROUP, **which)
-        said = "too uncertain to judge" if answer == CANNOT_TELL else answer
-        figures = wording.interval(row, "rate_ratio")
-        return figures if row["hidden"] else f"{figures}: {said}"
+        own = replace(view, outcome=row["outcome"])
+        return words.gap(own, InstrumentQuestion.RATE_IN_GROUP, row)
 
     return _across(
         f"Each group's rate of recorded reoffending ÷ that of others who were alike on {name(view)}"
-        ". Verdicts come from a test that allows for the number of groups, and not from the "
-        "interval. A gap may come from policing or recording, as well as from the instrument.",
+        f". {words.SEVERAL} A gap may come from policing or recording, as well as the instrument.",
         view.rows("instrument_groups"),
-        ("Group", _group),
+        ("Group", words.group),
         lambda r: str(r["outcome"]),
         gap,
     )
@@ -116,7 +104,7 @@ def _details(view: View, featured: Sequence[str]) -> Blocks:
         rates(view, column=None),
         ("Outcome: band", _outcome_and_band),
         lambda r: f"Within {wording.span(r['horizon_days'])}",
-        _rate,
+        words.rate,
     )
     for own in outcomes(view):
         yield Text(wording.joined(f"For “{own.outcome}”:", _left_out(own), words.alike(own)))
@@ -127,7 +115,8 @@ def _details(view: View, featured: Sequence[str]) -> Blocks:
                 f".{wording.only_if(not row['covers_all_scores'], outside)}"
             )
         if view.scale in featured:
-            yield _by_group(own, f"Reoffending within {wording.span(horizon(own))}", _rate)
+            within = f"Reoffending within {wording.span(horizon(own))}"
+            yield _by_group(own, within, words.rate_and_counts)
     if view.scale in featured:
         placed = "Where each group was placed"
         yield _by_group(outcomes(view)[0], placed, lambda r: wording.per_100(r["share"]))
@@ -156,7 +145,7 @@ def _left_out(view: View) -> str:
 
 def _by_group(view: View, caption: str, cell: Cell) -> Table | None:
     rows = [row for row in rates(view, horizon_days=horizon(view)) if row["column"]]
-    return _across(f"{caption}, in 100.", rows, ("Group", _group), band, cell)
+    return _across(f"{caption}, in 100.", rows, ("Group", words.group), band, cell)
 
 
 def _across(

@@ -8,10 +8,10 @@ from reassess_reports import wording
 from reassess_reports.conclusions import answer_to, conclusion, conclusions
 from reassess_reports.document import Answer
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.conclusions import Calibration, Conclusion, Rate
+from reassess_schema.outputs.conclusions import Calibration, Conclusion, Rate, Sign
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion, Order
 from reassess_schema.outputs.reasons import Topic
-from reassess_schema.outputs.risk.questions import LARGE_GAP, Discrimination
+from reassess_schema.outputs.risk.questions import LARGE_GAP, Discrimination, Spread
 
 _RANKS: dict[str, str] = {
     Discrimination.SLIGHTLY: "{} ranks people only slightly better than chance",
@@ -20,7 +20,19 @@ _RANKS: dict[str, str] = {
     Discrimination.CANNOT_TELL: "these data cannot tell how well {} ranks people",
 }
 _POOR = (Discrimination.SLIGHTLY, Discrimination.NO_BETTER_THAN_CHANCE)
+_SPREADS: dict[str, str] = {Spread.TOO_WIDE: "more", Spread.TOO_NARROW: "less"}
+_MOVED = {
+    InstrumentQuestion.MOVED_UP_IN_GROUP: "up",
+    InstrumentQuestion.MOVED_DOWN_IN_GROUP: "down",
+}
+_OVERRIDES: dict[str, str] = {
+    Sign.YES: "Overrides add to the calculated level",
+    Sign.NO_CLEAR_SIGN: "There is no clear sign that overrides add to the calculated level",
+    Sign.CANNOT_TELL: "Too few people were overridden, or reoffended, to say whether overrides add",
+}
+_WRONG_WAY = "Overrides go the wrong way: a higher final level went with less reoffending"
 _MOST_NAMED = 4
+SEVERAL = "Among several groups a 95% interval can miss 1 by chance, so a verdict asks for more."
 
 
 def instruments(whole: View) -> list[View]:
@@ -67,6 +79,32 @@ def band(row: Row) -> str:
     return low if low == high else f"{low} to {high}"
 
 
+def rate(row: Row) -> str:
+    return wording.interval(row, "rate", 1, 100)
+
+
+def rate_and_counts(row: Row) -> str:
+    if not row.has("people"):
+        return wording.count(row, "people")
+    people = wording.count(row, "people")
+    if not row.has("reoffended"):
+        return f"{people} people, rate {rate(row)}"
+    return f"{rate(row)}: {wording.count(row, 'reoffended')} of {people}"
+
+
+def group(row: Row) -> str:
+    return f"{row['column']}: {row['group']}"
+
+
+def gap(view: View, question: InstrumentQuestion, row: Row) -> str:
+    """A group's ratio, and the verdict on it."""
+    answer = answer_to(view, question, subject=row["column"], group=row["group"])
+    said = "too uncertain to judge" if answer == Rate.CANNOT_TELL else answer
+    if row.has("rate_ratio"):
+        return f"{wording.interval(row, 'rate_ratio')}: {said}"
+    return wording.interval(row, "rate_ratio") if row["hidden"] or not row else said
+
+
 def does_it_hold(whole: View) -> Answer:
     """About the first instrument. What is amiss with the others, or another outcome, is added."""
     if not (views := featured(whole) or instruments(whole)[:1]):
@@ -79,7 +117,46 @@ def does_it_hold(whole: View) -> Answer:
     for other in others:
         if amiss := wording.joined(*_published(other), *faults(other)):
             said.append(f"For {name(other)} and “{other.outcome}”: {amiss[0].lower()}{amiss[1:]}")
-    return Answer(headline, wording.joined(*said), wording.joined(alike(lead), *group_doubts(lead)))
+    every = replace(whole, scale="", outcome="")
+    wrong = [own.outcome for own in every.by_outcome() if overrides_add(own) == _WRONG_WAY]
+    said += [wording.only_if(wrong, f"{_WRONG_WAY} ({wording.quoted(wrong)})."), *uneven(every)]
+    doubts = [alike(lead), *group_doubts(lead), _kept_back([lead, *others])]
+    return Answer(headline, wording.joined(*said), wording.joined(*doubts))
+
+
+def overrides_add(view: View) -> str:
+    """The one answer for an outcome, wherever the report speaks of it."""
+    if answer_to(view, InstrumentQuestion.OVERRIDES_MISLEAD) == Sign.YES:
+        return _WRONG_WAY
+    if found := conclusion(view, InstrumentQuestion.OVERRIDES_ADD):
+        return _OVERRIDES[found.answer]
+    return "Whether overrides add is in the staff report only"
+
+
+def uneven(whole: View) -> Iterator[str]:
+    """The offices and groups that are overridden clearly more or less often than others."""
+    for question, direction in _MOVED.items():
+        if gaps := _gaps(whole, question):
+            yield f"At the same calculated level, the share moved {direction} was {gaps}."
+
+
+def uneven_doubts(whole: View) -> str:
+    told = [found for question in _MOVED for found in conclusions(whole, question)]
+    unsure = sum(found.answer == Rate.CANNOT_TELL for found in told)
+    asked = sum(bool(row["column"]) for row in whole.rows("overrides"))
+    return wording.joined(
+        wording.only_if(
+            unsure < len(told) and not any(uneven(whole)),
+            "Where it can be judged, no office or group was clearly moved more often than others.",
+        ),
+        wording.only_if(
+            unsure, f"Of {len(told)} comparisons by office or group, {unsure} cannot be judged."
+        ),
+        wording.only_if(
+            not whole.exact and (not told or len(told) < asked),
+            "Some results by office or group may be in the staff report only.",
+        ),
+    )
 
 
 def faults(view: View) -> Iterator[str]:
@@ -105,17 +182,20 @@ def _range(view: View) -> str:
 def _published(view: View) -> Iterator[str]:
     for row in view.rows("published_norms"):
         answer = answer_to(view, InstrumentQuestion.PUBLISHED_NORMS, subject=row["norms"])
+        spread = answer_to(view, InstrumentQuestion.PUBLISHED_SPREAD, subject=row["norms"])
         several = len(view.rows("published_norms")) > 1
         which = f"The published rates{wording.only_if(several, ' in ' + row['norms'])}"
         if answer == Calibration.CANNOT_TELL:
             yield f"{which} cannot be judged from so few people."
-        else:
-            yield f"{which} were {answer}, at {wording.interval(row, 'eo', 1)} times those here."
+            continue
+        yield f"{which} were {answer} overall, at {wording.interval(row, 'eo')} times those here."
+        if spread in _SPREADS:
+            yield f"They rise {_SPREADS[spread]} steeply than the rates here."
     yield from view.notes(Topic.PUBLISHED)
 
 
 def _steps(view: View, step: Rate) -> list[tuple[str, str]]:
-    rows = rates(view, horizon_days=horizon(view), column=None)
+    rows = [r for r in rates(view, horizon_days=horizon(view), column=None) if r["people"] != 0]
     return [(band(lower), band(upper)) for lower, upper in pairwise(rows) if upper["step"] == step]
 
 
@@ -144,34 +224,44 @@ def alike(view: View) -> str:
     )
 
 
-def _groups(view: View, answer: Rate) -> list[Conclusion]:
-    return conclusions(view, InstrumentQuestion.RATE_IN_GROUP, answer=answer)
-
-
 def _named(groups: list[Conclusion]) -> str:
     if len(groups) > _MOST_NAMED:
         return f"{len(groups)} groups"
     return wording.listed(f"{group.subject} “{group.group!s:.30}”" for group in groups)
 
 
+def _gaps(view: View, question: InstrumentQuestion) -> str:
+    ways = {way: conclusions(view, question, answer=way) for way in (Rate.HIGHER, Rate.LOWER)}
+    return ", and ".join(f"{way} for {_named(groups)}" for way, groups in ways.items() if groups)
+
+
+def _unit(view: View) -> str:
+    return "level" if view.scale in view.study.level_scales else "score"
+
+
 def _group_faults(view: View) -> Iterator[str]:
-    ways = {way: _groups(view, way) for way in (Rate.HIGHER, Rate.LOWER)}
-    if gaps := [f"{way} for {_named(groups)}" for way, groups in ways.items() if groups]:
-        same = "level" if view.scale in view.study.level_scales else "score"
-        yield f"At the same {same}, recorded reoffending was {', and '.join(gaps)}."
+    if gaps := _gaps(view, InstrumentQuestion.RATE_IN_GROUP):
+        yield f"At the same {_unit(view)}, recorded reoffending was {gaps}."
 
 
 def group_doubts(view: View) -> Iterator[str]:
     """That no gap was found is never said without the size of one that could have been missed."""
-    if not (columns := view.study.analysis.groups):
+    question = InstrumentQuestion.RATE_IN_GROUP
+    if not view.study.analysis.groups:
         yield "No groups were named, so none was checked."
-    if quiet := _groups(view, Rate.NO_CLEAR_DIFFERENCE):
-        gap = max(max(own.high or LARGE_GAP, 1 / (own.low or 1)) for own in quiet) - 1
-        yield f"For {_named(quiet)} no gap is clear, but one of {gap:.0%} cannot be ruled out."
-    if unsure := _groups(view, Rate.CANNOT_TELL):
-        yield f"For {_named(unsure)} the gap is too uncertain to judge."
-    told = conclusions(view, InstrumentQuestion.RATE_IN_GROUP)
-    if {*columns} - {own.subject for own in told} or len(told) < len(
-        view.rows("instrument_groups")
-    ):
-        yield f"{'Other groups' if told else 'Results by group'} are in the staff report only."
+    if quiet := conclusions(view, question, answer=Rate.NO_CLEAR_DIFFERENCE):
+        size = max(max(own.high or LARGE_GAP, 1 / (own.low or 1)) for own in quiet) - 1
+        yield f"For {_named(quiet)} no gap is clear, but one of {size:.0%} cannot be ruled out."
+    if unsure := conclusions(view, question, answer=Rate.CANNOT_TELL):
+        same = f"Whether a {_unit(view)} means the same"
+        yield f"{same} for {_named(unsure)} is too uncertain to judge."
+
+
+def _kept_back(views: list[View]) -> str:
+    """A gap that is hidden for any outcome must not pass for none."""
+    for view in views:
+        told = conclusions(view, InstrumentQuestion.RATE_IN_GROUP)
+        untold = {*view.study.analysis.groups} - {own.subject for own in told}
+        if untold or len(told) < len(view.rows("instrument_groups")):
+            return "Some results by group are in the staff report only."
+    return ""

@@ -7,7 +7,8 @@ from scipy import stats
 from statsmodels.stats.rates import test_poisson_2indep as poisson_test
 
 import reassess
-from reassess.stats.inference import Z95
+from reassess.stats.accuracy import calibration
+from reassess.stats.ipcw import Observed
 from reassess.stats.rate_ratio import compare_groups
 from reassess_reports.disclosure import share
 from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, agency
@@ -25,7 +26,8 @@ def rows(*cells):
 def test_one_stratum_gives_the_plain_ratio_and_the_score_test_of_statsmodels():
     gap = compare_groups(*rows((0, 0, 30, 200), (1, 0, 30, 100)))[1]
     assert gap.ratio.value == pytest.approx(2)
-    assert gap.ratio.high == pytest.approx(2 * np.exp(Z95 * np.sqrt(1 / 30 + 1 / 30)))
+    for end in (gap.ratio.low, gap.ratio.high):
+        assert poisson_test(30, 100, 30, 200, end, "score").pvalue == pytest.approx(0.05)
     assert gap.p == pytest.approx(poisson_test(30, 100, 30, 200, method="score").pvalue)
 
 
@@ -38,6 +40,31 @@ def test_strata_take_out_a_difference_in_risk_as_poisson_regression_does():
     ratio = compare_groups(*rows(*cells))[1].ratio
     assert ratio.value == pytest.approx(np.exp(fit.params[1]))
     assert ratio.log_se == pytest.approx(fit.bse[1], rel=0.02)
+
+
+@pytest.mark.parametrize("events", range(16))
+def test_the_interval_holds_one_unless_the_test_is_clear(events):
+    gap = compare_groups(*rows((0, 0, 64, 1000), (1, 0, events, 100)))[1]
+    assert (gap.ratio.low < 1 < gap.ratio.high) == (gap.p > 0.05)
+
+
+def test_a_small_group_is_not_called_different_where_events_stay_with_a_few_people():
+    rng, person, alarms = np.random.default_rng(0), np.repeat(np.arange(1000), 8), 0
+    for _ in range(200):
+        event, group = (rng.random(1000) < 0.03)[person], person < 100
+        gaps = compare_groups(group, 0 * person, event, np.ones(8000), person, recurs=True)
+        alarms += any(gap.p < 0.05 for gap in gaps.values())
+    assert alarms <= stats.binom.ppf(0.999, 200, 0.05)
+
+
+@pytest.mark.parametrize("people", [1, 3, 30])
+def test_people_who_are_few_or_all_alike_give_no_interval(people):
+    event = np.tile([True, False], people)
+    person = np.repeat(np.arange(people), 2)
+    seen = Observed(event, np.ones(len(event)), np.ones_like(event), person)
+    line = calibration(np.full(len(event), 0.3), seen)
+    assert line["observed"] == 0.5
+    assert np.isnan([line["observed_low"], line["eo_high"]]).all()
 
 
 def test_groups_that_share_no_stratum_are_not_compared():
