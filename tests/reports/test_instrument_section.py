@@ -37,7 +37,7 @@ def test_norms_on_a_static_scale_lead_page_one(tmp_path):
     for view in (staff_of(results), shared_of(results)):
         question, answer = next(iter(answers(view.lead).items()))
         assert question == HOLDS
-        assert "too high overall, at 2.0" in answer.detail
+        assert "too high overall, at 2" in answer.detail
         assert "Published ÷ observed" in text_of(view)
     without = results.study.model_copy(update={"norms": []})
     assert HOLDS not in answers(View(results.tables, without, parts=results.parts).lead)

@@ -41,7 +41,7 @@ def compare_groups(
     events, total = sum_by(stratum, event), np.maximum(sum_by(stratum, exposure), 1e-300)
     residual, gaps = event - exposure * (events / total)[stratum], {}
     summed = sum_by(person, residual)
-    bunching = max(summed @ summed / max(events.sum(), 1), 1) if recurs else 1
+    bunching = max(float(summed @ summed / max(events.sum(), 1)), 1.0) if recurs else 1.0
     for each in np.unique(group):
         own = group == each
         inside, share = sum_by(stratum, event & own), sum_by(stratum, exposure * own) / total

@@ -188,7 +188,9 @@ def _published(view: View) -> Iterator[str]:
         if answer == Calibration.CANNOT_TELL:
             yield f"{which} cannot be judged from so few people."
             continue
-        yield f"{which} were {answer} overall, at {wording.interval(row, 'eo')} times those here."
+        times = wording.interval(row, "eo")
+        times = times if view.exact else wording.unpadded(times)
+        yield f"{which} were {answer} overall, at {times} times those here."
         if spread in _SPREADS:
             yield f"They rise {_SPREADS[spread]} steeply than the rates here."
     yield from view.notes(Topic.PUBLISHED)
