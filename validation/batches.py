@@ -19,7 +19,7 @@ def read_totals(study, frames):
         for key in ("items", "item_min", "item_max"):
             scale.pop(key, None)
     totals = [scale["column"] for scale in study["scales"].values()]
-    used = ["Client No", "Assessed On", "Assessed By", *totals]
+    used = ["Client No", "Assessed On", "Assessed By", "Calculated Level", "Final Level", *totals]
     forms = [form.filter(used) for form in frames["assessments"]]
     return load(parse_study(study, Path()), frames | {"assessments": forms})
 
