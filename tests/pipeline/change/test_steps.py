@@ -12,7 +12,7 @@ import reassess
 from reassess.models.measurement.sem import measure
 from reassess.models.measurement.step_search import find_steps, restated_afresh
 from reassess.models.measurement.steps import Steps, restated
-from reassess.simulate import simulate
+from reassess.simulate import ExportWorld, simulate, simulate_export
 from reassess.spells import Spells
 from reassess_reports.disclosure import share
 from reassess_schema.model_file import ScoringStep
@@ -37,6 +37,11 @@ def test_steps_are_found_and_nothing_else_is(world):
     for (step, size, _), ago in zip(found, days, strict=True):
         true = added(ago, 0, 0) - added(ago + 1, 0, 0)
         assert step.size == pytest.approx(true, abs=SIGMAS * (size.high - size.low) / 3.92)
+
+
+def test_a_run_of_luck_among_a_few_dozen_people_in_one_office_is_no_step():
+    export = simulate_export(500, ExportWorld(acute_days=40, programme_change=-3))
+    assert not find_steps(intake_of(export.study, export.frames).cohort, "stable")
 
 
 @pytest.mark.parametrize("left", [True, False])

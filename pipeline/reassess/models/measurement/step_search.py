@@ -23,6 +23,8 @@ _FEWEST = 20
 """People who were scored on both sides of the day."""
 _NEEDED = 12
 """With twice the log of the number of looks, luck gives this z² in 1 or 2 cohorts in 100."""
+_NEEDED_IN_AN_OFFICE = 20
+"""It rests on a few dozen people, and a false step would be taken off their scores."""
 _LEAST_SIZE = 0.2
 """As a share of the SD of moves. A smaller step changes few verdicts."""
 _GRADUAL_DAYS = (365, 730, 1460)
@@ -185,7 +187,7 @@ def _greatest_change(fit: _Fit, places: dict[str | None, Ints]) -> _Change | Non
     }
     office = max(best, key=lambda each: best[each][0])
     gain, on = best[office]
-    if gain < _NEEDED:
+    if gain < (_NEEDED if office is None else _NEEDED_IN_AN_OFFICE):
         return None
     around = [(on + days * shift // 8, days) for days in _GRADUAL_DAYS for shift in range(-3, 4)]
     shapes = np.array([fit.moves.share(*shape) for shape in [(on, 0), *around]])
