@@ -50,6 +50,7 @@ class Factor(Settings):
     """What stands in for a missing number."""
     category: str | None = None
     knots: list[float] = Field(default_factory=list)
+    """They fall for a protective scale."""
     position: int = 0
     """Which of a spline's nonlinear columns this is."""
 

@@ -28,9 +28,11 @@ def nonlinear_basis(x: Floats, knots: Sequence[float], number: int) -> Floats:
 
     With t the knot at position `number`, and u and v the last two, it is (x − t)₊³ − [(x − u)₊³ (v
     − t) − (x − v)₊³ (u − t)] / (v − u). That is zero below t, and is divided by the squared range
-    of the knots to be in the units of x. The knots must rise strictly. `x` and the result have the
-    shape (rows,).
+    of the knots to be in the units of x. The knots must rise or fall strictly. If they fall, the
+    column is the mirror image, which is zero above t. `x` and the result have the shape (rows,).
     """
+    if knots[0] > knots[-1]:
+        return nonlinear_basis(-x, [-knot for knot in knots], number)
     this_knot, before_last, last = knots[number], knots[-2], knots[-1]
     column = np.empty(len(x))
     for rows in chunks(len(x)):

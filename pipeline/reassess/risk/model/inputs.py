@@ -165,7 +165,7 @@ def _few(marks: Landmarks, rows: Mask) -> bool:
 
 def _drafts(feature: Feature, histories: Histories, rows: Moments) -> Iterator[Input]:
     variable = _written(feature.codings[0].variable)
-    of_scale = scales_in(variable) if isinstance(variable, Simple) else []
+    of_scale = _scales_behind(variable)
     factors = [_factor(coding, histories, rows) for coding in feature.codings]
     source, role = (of_scale[0], Role.SCALE) if of_scale else (source_of(variable), Role.COVARIATE)
     yield (draft := _draft(feature.name, source, role, factors))
@@ -177,6 +177,10 @@ def _drafts(feature: Feature, histories: Histories, rows: Moments) -> Iterator[I
 def _written(variable: Variable) -> Variable:
     """A study cannot write a rule's second term by itself, so it goes by its rule's name."""
     return variable.score if isinstance(variable, SecondTerm) else variable
+
+
+def _scales_behind(variable: Variable) -> list[str]:
+    return scales_in(variable) if isinstance(variable, Simple) else []
 
 
 def _draft(name: str, source: str, role: Role, factors: list[Factor]) -> Input:
@@ -194,9 +198,11 @@ def _factor(coding: Coding, histories: Histories, rows: Moments) -> Factor:
     # With the mean for a missing number, its indicator's prior is centred on no difference.
     fill = float(np.nanmean(histories[coding.variable].at(rows)))
     if isinstance(coding, Curve):
-        return Factor(
-            term=term, coding="curve", fill=fill, knots=[*coding.knots], position=coding.position
-        )
+        # The priors are on a spline's columns, which are not symmetric. Counting the knots from the
+        # scale's best end gives the same risks whichever way its scores are written.
+        study, scales = histories.cohort.study, _scales_behind(coding.variable)
+        knots = [*coding.knots[:: study.all_scales[scales[0]].direction if scales else 1]]
+        return Factor(term=term, coding="curve", fill=fill, knots=knots, position=coding.position)
     return Factor(term=term, second_term=second, fill=fill)
 
 

@@ -121,7 +121,8 @@ def _factor(factor: Factor) -> Faults:
     yield from _within("first_days", factor.first_days or 0, 0, _DAYS)
     if factor.coding == "curve":
         knots = factor.knots
-        yield from _must(len(knots) > 2 and sorted({*knots}) == knots, "knots", "three must rise")
+        in_order = len(knots) > 2 and sorted({*knots}) in (knots, knots[::-1])
+        yield from _must(in_order, "knots", "three or more must be in order")
         yield from _within("position", factor.position, 0, len(knots) - 3)
 
 
