@@ -106,7 +106,7 @@ def auc(new: FollowUp, rows: Mask) -> Line:
 
     Empty if there are too few events.
     """
-    marks, risk = new.sample.complete(new.marks, COMPLETE), new.risk(new.model)
+    marks, risk = new.sample.complete(new.marks, COMPLETE), new.risk()
     marks, risk = marks.where(rows & (marks.time > 0)), risk[rows & (marks.time > 0)]
     if not len(marks):
         return {}

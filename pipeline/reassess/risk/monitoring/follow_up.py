@@ -48,15 +48,18 @@ class FollowUp:
     marks: Landmarks
     x: Floats
     """The model's columns. Shape (terms, landmarks)."""
+    held: Floats
+    """The hazard ratio by which a wider outcome holds down the risk at each landmark, or 1."""
 
     @classmethod
-    def of(cls, cohort: Cohort, outcome: str, model: OutcomeModel, after: int | None) -> "FollowUp":
+    def of(cls, cohort: Cohort, outcome: str, stated: RiskModel, after: int | None) -> "FollowUp":
+        model = stated.stored
         delay = _delay(cohort, outcome, model.delay if after is not None else RecordingDelay())
         sample = RiskSample.of(cohort, outcome, model.scales, delay)
         marks = _new_landmarks(sample, model.horizon_days, after)
-        inputs = RiskModel(model).inputs(sample.histories, marks.days)
+        inputs = stated.inputs(sample.histories, marks.days)
         x = with_time(inputs, sample.free(marks), model.last_landmark)
-        return cls(model, after, sample, marks, x)
+        return cls(model, after, sample, marks, x, _held(stated, sample, marks))
 
     @property
     def calendar(self) -> Ints:
@@ -74,7 +77,7 @@ class FollowUp:
         """Up to a day of the calendar."""
         model, marks = self.model, self.marks
         days = np.clip(until - self.calendar, 0, np.minimum(marks.time, model.horizon_days))
-        cut, ratio = replace(marks, time=days), np.exp(model.coef @ self.x)
+        cut, ratio = replace(marks, time=days), np.exp(model.coef @ self.x) * self.held
         ratio *= cause_specific(model, self.x, 0, model.horizon_days)
         expected, eventually = (
             ratio * sample.exposure(cut, 0, model.horizon_days, model.time_shape)
@@ -84,10 +87,16 @@ class FollowUp:
             1.0 * ((marks.status == EVENT) & (marks.time == days)), expected, eventually, days
         )
 
-    def risk(self, model: OutcomeModel) -> Floats:
-        return RiskModel(model).first_event(
-            self.x, self.sample.free(self.marks), model.horizon_days
-        )
+    def risk(self, other: RiskModel | None = None) -> Floats:
+        """At each landmark, from this model or from a recalibration of it."""
+        held = _held(other, self.sample, self.marks) if other else self.held
+        free, horizon = self.sample.free(self.marks), self.model.horizon_days
+        return (other or RiskModel(self.model)).first_event(self.x, free, horizon, held)
+
+
+def _held(model: RiskModel, sample: RiskSample, marks: Landmarks) -> Floats:
+    """Where a wider outcome has no risk to give, this one is judged as it was fitted."""
+    return np.asarray(np.exp(np.nan_to_num(model.predict(sample.histories, marks.days).held)))
 
 
 def _delay(cohort: Cohort, outcome: str, at_the_fit: RecordingDelay) -> RecordingDelay:

@@ -17,13 +17,15 @@ from reassess_schema.study.analysis import Levels
 
 def recalibrated(file: ModelFile, cohort: Cohort, judged: Mapping[str, FollowUp]) -> ModelFile:
     """With the `judged` outcomes recalibrated. It has now seen all of these records."""
-    models, cards, said = dict(file.outcomes), dict(file.card.outcomes), []
+    models = file.outcomes | {outcome: _scaled(new) for outcome, new in judged.items()}
+    cards, said = dict(file.card.outcomes), []
     histories = Histories(cohort)
     until = "" if cohort.last_day is None else f", in records that end on {cohort.last_date}"
     for outcome, new in judged.items():
         tally = new.tally()
         ratio = tally.events.sum() / tally.expected.sum()
-        models[outcome] = _with_levels(new, _scaled(new), histories, cards[outcome].levels)
+        scaled = RiskModel.among(models, outcome)
+        models[outcome] = _with_levels(new, scaled, histories, cards[outcome].levels)
         mix = describe_case_mix(histories, models[outcome])
         cards[outcome] = cards[outcome].model_copy(update={"case_mix": mix})
         said.append(
@@ -65,10 +67,10 @@ def _scaled(new: FollowUp) -> OutcomeModel:
 
 
 def _with_levels(
-    new: FollowUp, model: OutcomeModel, histories: Histories, settings: Levels
+    new: FollowUp, model: RiskModel, histories: Histories, settings: Levels
 ) -> OutcomeModel:
     risk, ends = new.risk(model), histories.cohort.supervised_days
     if ends is not None and (inside := new.marks.day <= ends[new.marks.episode]).any():
         risk = risk[inside]
-    now = caseload_table(histories, new.sample.outcome, RiskModel(model))["risk"].dropna()
-    return model.model_copy(update={"levels": set_levels(model, settings, risk, now.to_numpy())})
+    now = caseload_table(histories, new.sample.outcome, model)["risk"].dropna()
+    return model.changed(levels=set_levels(model.stored, settings, risk, now.to_numpy())).stored

@@ -13,6 +13,7 @@ from reassess.engine.tables import ExactTables, stacked
 from reassess.ingest.load import Intake
 from reassess.models.terms import Histories
 from reassess.risk.groups import membership
+from reassess.risk.model.risk_model import RiskModel
 from reassess.risk.monitoring import checks
 from reassess.risk.monitoring.checks import Line
 from reassess.risk.monitoring.follow_up import FollowUp, Tally
@@ -69,7 +70,8 @@ def validate_model(
     """`new_people` says that the model was fitted to none of these people."""
     intake, with_steps = on_models_standard(intake, file)
     cohort, after = intake.cohort, None if new_people else _last_day_seen(file, intake.cohort)
-    news = {o: FollowUp.of(cohort, o, model, after) for o, model in file.outcomes.items()}
+    models = file.outcomes
+    news = {o: FollowUp.of(cohort, o, RiskModel.among(models, o), after) for o in models}
     histories, alphas = Histories(cohort), {c: a / len(news) for c, a in _FALSE_ALARMS.items()}
     found = (_judged(new, histories, file.card.outcomes[o], alphas) for o, new in news.items())
     tables = ExactTables(stacked(found))
