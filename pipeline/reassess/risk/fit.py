@@ -16,7 +16,7 @@ from reassess.risk.evaluation import Judged, by_year, cross_validate
 from reassess.risk.forecast import Forecast, back_tests
 from reassess.risk.groups import by_group, levels_by_group
 from reassess.risk.level_tables import level_table, time_free
-from reassess.risk.model.fitting import Training, fit_risk_model
+from reassess.risk.model.fitting import Training, borrowed_repeat, fit_risk_model
 from reassess.risk.model.levels import set_levels
 from reassess.risk.model.risk_model import LEADING, RiskModel
 from reassess.risk.model.sample import RiskSample, wider_outcomes
@@ -80,7 +80,9 @@ def fit_within_wider(job: Job) -> tuple[Training, list[Term], RiskModel]:
         sample = RiskSample.of(cohort, outcome, scales_of(terms), delay, job.drift)
         longest = min((models[name].horizon_days for name in within), default=NEVER)
         training, chosen = choose_terms(sample, terms, longest)
-        models[outcome] = fit_risk_model(training).changed(within=within).stored
+        own = fit_risk_model(training)
+        repeat = own.stored.repeat or borrowed_repeat(own.stored, [models[name] for name in within])
+        models[outcome] = own.changed(within=within, repeat=repeat).stored
     return training, chosen, RiskModel.among(models, job.outcome)
 
 

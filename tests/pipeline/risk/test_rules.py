@@ -74,6 +74,21 @@ def test_nothing_worse_lowers_a_risk_and_a_narrower_one_lies_under_a_wider(seed)
             assert not any((risk < before.risk * (1 - 1e-12)).any() for risk in after)
 
 
+def test_a_new_offence_leaves_no_blank_even_if_nobody_has_had_two_of_its_kind():
+    settings, frames, _ = draw(WORLDS["usual"], 600, 0)
+    events = frames["events"].sort_values("date")
+    second = events.duplicated(["person_id", "type"]) & (events["type"] == "sexual")
+    events.loc[second, "type"] = "violent"
+    cohort = intake_of(settings, frames | {"events": events}).cohort
+    model, days = fit_within_wider(Job(cohort, "", "sexual", Measurement()))[2], today(cohort)
+    before, after = (
+        model.predict(Histories(records), days).risk
+        for records in (cohort, with_event(cohort, "sexual"))
+    )
+    assert (after >= before * (1 - 1e-12)).all()
+    assert after.mean() > before.mean()
+
+
 @cache
 def absconding():
     """Half of those who stop coming are at large, and a fifth of their offences are recorded."""
@@ -103,7 +118,7 @@ def test_the_rules_hold_in_a_scoring_from_the_saved_model(tmp_path):
     new = people.loc[people["end"] >= LAST_DAY, ["person_id"]].assign(date=LAST_DAY, type="violent")
     offended = scored(events=pd.concat([frames["events"], new]))
     worse = scored(assessments=forms.assign(total=(forms["total"] + 2).clip(0, 26)))
-    for column in ("risk", "risk:90", "percentile"):
+    for column in ("risk", "risk:90", "risk:730", "percentile"):
         assert at_least(offended[column].to_numpy(float), before[column].to_numpy(float))
         assert at_least(worse[column].to_numpy(float), before[column].to_numpy(float))
     for table in (before, offended, worse):
@@ -168,3 +183,18 @@ def test_records_of_first_offences_alone_do_not_make_a_narrow_outcome_look_rarer
     table = caseload_table(Histories(cohort), "violent", model).dropna(subset="risk")
     true = truth["violent"][table["person_id"].astype(int)]
     assert table["risk"].sum() / true.sum() == pytest.approx(1, abs=0.1)
+
+
+def test_a_narrow_outcome_is_validated_and_recalibrated_as_it_is_stated():
+    """Raised far above the wider outcome, it states that outcome's risks however far that is."""
+    settings, frames, results = absconding()
+    file, found = results.risk_models, []
+    for raised in (3, 4):
+        coef = np.array(file.outcomes["sexual"].coef)
+        coef[0] += raised
+        sexual = file.outcomes["sexual"].model_copy(update={"coef": coef.tolist()})
+        model = file.model_copy(update={"outcomes": file.outcomes | {"sexual": sexual}})
+        found.append(reassess.validate(settings, model, new_people=True, **frames))
+    less, more = (each.monitoring.query("metric == 'eo'").set_index("outcome") for each in found)
+    assert more["expected"].to_numpy() == pytest.approx(less["expected"].to_numpy(), rel=0.01)
+    assert more.loc["sexual", "expected"] < 2 * more.loc["violent", "expected"]

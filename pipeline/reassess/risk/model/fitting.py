@@ -21,7 +21,7 @@ from reassess.risk.model.risk_model import (
     repeat_columns,
     with_time,
 )
-from reassess.risk.model.sample import RiskSample, days_since_event
+from reassess.risk.model.sample import RiskSample, days_since_event, shape_within
 from reassess.risk.model.time_shape import fit_time_shape
 from reassess.risk.model.trend import fit_trend
 from reassess.stats.errors import MIN_EVENTS, NotEstimableError
@@ -46,6 +46,8 @@ _AS_BEFORE = np.array([0.0, 1, 0])
 _FEWEST_REPEATS = 3
 _PRIOR_REPEATS = 3
 """The prior that further events come at the rate of first ones weighs as much as this many."""
+_BORROWED_REPEAT_SD = 0.5
+"""Of the log of a narrower outcome's share of further events, around its share of first ones."""
 _LEAST_SPREAD = 0.1
 """An SD of log hazards under which people do not differ enough to be ranked."""
 
@@ -282,3 +284,20 @@ def _repeat_model(sample: RiskSample, model: RiskModel) -> RepeatModel | None:
         time_shape=shape,
         floor=1,
     )
+
+
+def borrowed_repeat(own: OutcomeModel, wider: Sequence[OutcomeModel]) -> RepeatModel | None:
+    """For an outcome with too few further events: the nearest wider one's, times its share of them.
+
+    Without it, a new offence would leave a blank where the person had a risk.
+    """
+    if not wider or (repeat := wider[-1].repeat) is None:
+        return None
+    first, of_wider = (
+        np.exp(model.coef[0]) * shape_within(model.time_shape, np.zeros(1, int), own.horizon_days)
+        for model in (own, wider[-1])
+    )
+    coef, variance = np.array(repeat.coef), np.array(repeat.variance)
+    coef[0] += np.log(first / of_wider).item()
+    variance[0, 0] += _BORROWED_REPEAT_SD**2
+    return repeat.model_copy(update={"coef": coef.tolist(), "variance": variance.tolist()})

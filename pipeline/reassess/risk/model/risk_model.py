@@ -117,7 +117,8 @@ class RiskModel:
         effects = inputs * np.array(model.coef[LEADING:])[:, None]
         since = days_since_event(histories.cohort, model.event_types, days)
         again = since < NEVER
-        if model.repeat and horizon <= model.horizon_days:
+        # A model of format 1, which has no floor, gave them no risk for a longer horizon.
+        if model.repeat and (horizon <= model.horizon_days or model.repeat.floor):
             own, hazard = self._repeat(model.repeat, x[:, again], since[again], horizon)
             further = _incidence(hazard, self._competing(x[:, again]) * horizon)
             risk[again] = np.maximum(further, model.repeat.floor * risk[again])
