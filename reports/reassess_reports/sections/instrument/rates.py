@@ -106,14 +106,16 @@ def _details(view: View, featured: Sequence[str]) -> Blocks:
         lambda r: f"Within {wording.span(r['horizon_days'])}",
         words.rate,
     )
+    yield _left_out(view)
     for own in outcomes(view):
-        yield Text(wording.joined(f"For “{own.outcome}”:", _left_out(own), words.alike(own)))
+        if alike := words.alike(own):
+            yield Text(f"For “{own.outcome}”: {alike[0].lower()}{alike[1:]}")
         for row in own.rows("published_norms"):
-            outside = " People with scores outside that table are left out."
-            yield Note(
-                f"Against {row['norms']}, the calibration slope is {wording.interval(row, 'slope')}"
-                f".{wording.only_if(not row['covers_all_scores'], outside)}"
-            )
+            if row.has("slope"):
+                slope = wording.interval(row, "slope")
+                yield Note(f"Against {row['norms']}, the calibration slope is {slope}.")
+            if not row["covers_all_scores"]:
+                yield Note(f"People with scores outside {row['norms']} are left out of its check.")
         if view.scale in featured:
             within = f"Reoffending within {wording.span(horizon(own))}"
             yield _by_group(own, within, words.rate_and_counts)
@@ -132,14 +134,18 @@ def _details(view: View, featured: Sequence[str]) -> Blocks:
     )
 
 
-def _left_out(view: View) -> str:
-    row = view.row("instrument_sample")
-    counted, unscored, left_out, events = (
-        wording.count(row, key) for key in ("people", "unscored", "left_out", "left_out_events")
-    )
-    return (
-        f"people counted, {counted}; never scored, {unscored}; left out as follow-up stopped "
-        f"before they were scored, {left_out}; of those, reoffenders, {events}."
+def _left_out(view: View) -> Table | None:
+    counts = {
+        "Counted": "people",
+        "Never scored": "unscored",
+        "Left out": "left_out",
+        "Of those, reoffended": "left_out_events",
+    }
+    columns: dict[str, Cell] = {"Outcome": lambda r: str(r["outcome"])}
+    return table(
+        "People are left out if their follow-up stopped before they were scored.",
+        view.rows("instrument_sample"),
+        columns | {title: partial(wording.count, key=key) for title, key in counts.items()},
     )
 
 
