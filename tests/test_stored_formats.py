@@ -109,10 +109,7 @@ def test_the_front_page_offers_every_table_and_no_hashes(study):
     assert StoredRun.open(folder).input["inputs"]
 
 
-@pytest.mark.parametrize(
-    "version", sorted(int(path.stem[6:]) for path in REFERENCE.glob("model-*.json"))
-)
-@pytest.mark.parametrize("study", [1], indirect=True)
+@pytest.mark.parametrize(("study", "version"), [(1, 1), (3, 2)], indirect=["study"])
 def test_a_saved_model_gives_the_risks_that_it_always_gave(study, version, tmp_path):
     model, out = REFERENCE / f"model-{version}.json", tmp_path / "scored"
     assert command("score", study, "--model", model, "--out", out, "--no-prefect").code == 0
