@@ -32,7 +32,7 @@ def test_people_with_an_event_are_dealt_evenly_into_folds():
 
 def test_a_group_column_changes_no_risk(tables):
     found = judged(*agency(groups=[]))
-    assert {*tables} - {*found} == {"risk_groups", "risk_group_levels"}
+    assert {*tables} - {*found} == {"risk_groups", "risk_group_levels", "instrument_groups"}
     for name in ("risk_terms", "risk_accuracy", "risk_levels", "forecast", "caseload"):
         pd.testing.assert_frame_equal(found[name], tables[name], check_exact=True)
 
