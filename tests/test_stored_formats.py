@@ -91,7 +91,8 @@ def test_it_counts_as_a_shared_run(study):
     assert check_clearance(load(load_study(study)), [folder]).too_close == (folder,)
 
 
-def test_its_people_are_compared_and_not_only_its_row_counts(study):
+@pytest.mark.parametrize("study", [1, 2], indirect=True)
+def test_without_fingerprints_its_people_are_compared_and_not_only_its_row_counts(study):
     (folder,) = folders(study)
     path = folder / "restricted/assessments.parquet"
     scores, intake = pd.read_parquet(path), load(load_study(study))
