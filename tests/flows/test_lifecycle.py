@@ -175,7 +175,8 @@ def _study_for_every_stage(folder):
     for table in export.files.values():
         table["Client No"] = f"{MARKER}-" + table["Client No"].astype(str)
     brief = 'outcomes = ["any"]\nrules = ["first", "latest"]\nbootstrap = 5\nfolds = 2\n'
-    return replace(export, study_text=export.study_text + brief).save(folder)
+    without_norms = export.study_text.partition("[[norms]]")[0]
+    return replace(export, study_text=without_norms + brief).save(folder)
 
 
 def test_a_dask_cluster_gives_the_same_tables(home, temporary, tmp_path, monkeypatch):
