@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from reassess.arrays import Floats, Mask
 from reassess.cohort import Cohort
+from reassess.engine.evidence import SIGNIFICANCE
 from reassess.instrument.bands import Bands
 from reassess.instrument.incidence import Incidence, incidence, smaller_sum
 from reassess.person_time.landmarks import Landmarks
 from reassess.person_time.time_at_risk import EVENT
 from reassess.risk.groups import membership
-from reassess.stats.inference import Interval
+from reassess.stats.inference import Z95, Interval
 from reassess.stats.kaplan_meier import cumulative_hazard
 from reassess.stats.rate_ratio import compare_groups
 from reassess_schema.outputs.conclusions import Rate
@@ -34,11 +36,13 @@ class RatesByBand:
         everyone = np.ones(len(self.marks), dtype=bool)
         cells = [self._cell(band, everyone) for band in range(len(self.bands.labels))]
         median, _ = cells[int(np.quantile(self.bands.band, 0.5, method="lower"))]
+        steps = len(np.unique(self.bands.band)) - 1
         for band, (own, line) in enumerate(cells):
             if below := [other for other, _ in cells[:band] if other.people]:
                 # An empty level is passed over, but the step is then not shared, or it would tell.
                 before, _ = cells[band - 1]
-                line |= {"step": compare(own.interval, below[-1].interval), "before": before.fewest}
+                step = compare(own.interval, below[-1].interval, steps)
+                line |= {"step": step, "before": before.fewest}
             line |= _ratio(own, median).named("risk_ratio") | {"median": median.fewest}
             yield line | {"column": None, "group": None}
 
@@ -63,12 +67,17 @@ class RatesByBand:
         return own, line
 
 
-def compare(own: Interval, other: Interval) -> Rate:
-    """By Newcombe's (1998) interval for a difference, which is made from the two rates' own."""
+def compare(own: Interval, other: Interval, steps: int = 1) -> Rate:
+    """By Newcombe's (1998) interval for a difference, which is made from the two rates' own.
+
+    Among more than two `steps` it is widened, by Bonferroni's rule, so that chance alone shows a
+    fall at any of them at most 5% of the time. The same goes for a rise.
+    """
     if np.isnan(gap := own.value - other.value):
         return Rate.CANNOT_TELL
     upper, lower = (own, other) if gap > 0 else (other, own)
-    if abs(gap) <= np.hypot(upper.value - upper.low, lower.high - lower.value):
+    widening = special.ndtri(1 - SIGNIFICANCE / max(steps, 2)) / Z95
+    if abs(gap) <= widening * np.hypot(upper.value - upper.low, lower.high - lower.value):
         return Rate.NO_CLEAR_DIFFERENCE
     return Rate.HIGHER if gap > 0 else Rate.LOWER
 
@@ -87,8 +96,11 @@ def gaps_between_groups(
 ) -> Iterator[Line]:
     """Over all follow-up, among people with the same level or score.
 
-    Exposure is the pooled cumulative hazard, so groups may be followed for different times.
+    Exposure is the pooled cumulative hazard, so groups may be followed for different times. The
+    report names a gap in any column and for any outcome, so `p` allows for them all. It does not
+    allow for the scales, which repeat nearly the same test on the same people.
     """
+    tests = len(cohort.study.analysis.groups) * len(cohort.study.modelled)
     names, code = membership(cohort, column, marks.episode)
     event = marks.status == EVENT
     exposure = cumulative_hazard(marks.time, event)
@@ -98,5 +110,5 @@ def gaps_between_groups(
         line: Line = {"column": column, "group": names[group], "people": own.sum()}
         line["fewest"] = np.bincount(2 * own + event, minlength=4).min()
         if gap := gaps.get(group):
-            line |= gap.ratio.named("rate_ratio") | {"p": gap.p}
+            line |= gap.ratio.named("rate_ratio") | {"p": min(gap.p * tests, 1)}
         yield line | {"of_raters": cohort.names_raters(column)}

@@ -11,12 +11,12 @@ from support import intake_of, tiny
 LEVELS = ["low", "medium", "high"]
 
 
-def with_levels(people, levels, events, custody=None, **analysis):
+def with_levels(people, levels, events, custody=None, names=LEVELS, **analysis):
     """`levels` lists a person, a day and a rank from 1, which is also the score on `stable`."""
     forms = pd.DataFrame(levels, columns=["person_id", "date", "total"])
-    forms["final_level"] = [LEVELS[rank - 1] for rank in forms["total"]]
+    forms["final_level"] = [names[rank - 1] for rank in forms["total"]]
     settings, frames = tiny(people, forms, events, custody, rules=["first"], **analysis)
-    return settings | {"official": {"levels": LEVELS}}, frames
+    return settings | {"official": {"levels": names}}, frames
 
 
 def counted(*cells, **analysis):

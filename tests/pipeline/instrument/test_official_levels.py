@@ -1,5 +1,7 @@
 """Official levels, against R, the state's case, worked examples and simulated truth."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,8 @@ from scipy import special, stats
 
 from reassess.ingest.load import load
 from reassess.instrument.entry import on_entry
-from reassess.instrument.incidence import incidence
+from reassess.instrument.incidence import Incidence, incidence
+from reassess.instrument.rates import compare
 from reassess.stages import draw_conclusions
 from reassess.stats.inference import Z95
 from reassess_schema.study import load_study, parse_study
@@ -41,7 +44,8 @@ def test_the_states_levels_norms_and_gap():
     assert {*tables["published_norms"]["scale"]} == {"static99r", "final_level"}
     drawn = draw_conclusions(intake.cohort.study, tables)
     gaps = drawn.query("scale == 'final_level' and outcome == 'any' and group == 'Black'")
-    # The true gap is about 1.5. These 1,500 people can neither show it nor rule it out.
+    # The true gap is 1.5 for non-sexual offences, so less for any. These 1,500 people can
+    # neither show it nor rule it out.
     assert gaps["answer"].tolist() == ["cannot tell"]
     assert gaps["low"].item() < 1.5 < gaps["high"].item()
 
@@ -141,6 +145,37 @@ def test_order_and_neighbours(events, order, steps):
     study = counted(*((rank, "a", 100, k) for rank, k in enumerate(events, 1)))
     assert answers(study, "levels_in_order") == [order]
     assert for_everyone(tables_for(*study)["official_levels"])["step"].tolist()[1:] == steps
+
+
+def test_ten_level_rates_are_seldom_out_of_order():
+    rates = [Incidence(200, k, 200 - k, k / 200, k * (200 - k) / 200**3) for k in range(200)]
+    intervals, draws = [own.interval for own in rates], np.random.default_rng(0).binomial
+    falls = [
+        any(compare(intervals[b], intervals[a], 9) == "lower" for a, b in pairwise(events))
+        for events in draws(200, 0.2, (1000, 10))
+    ]
+    assert np.mean(falls) == pytest.approx(0.05, abs=0.02)
+
+
+def test_a_fall_that_chance_explains_among_five_levels_is_one_of_neighbours_alike():
+    """From 30 to 18 in 100 is z = 2.0, which three levels show and five do not."""
+    cells = [(rank, "a", 100, k) for rank, k in enumerate((10, 30, 18, 40, 60), 1)]
+    assert answers(counted(*cells[:3]), "levels_in_order") == ["out of order"]
+    five = counted(*cells, names=list("abcde"))
+    assert answers(five, "levels_in_order") == ["not clearly out of order"]
+    assert (
+        for_everyone(tables_for(*five)["official_levels"])["step"].iloc[2] == "no clear difference"
+    )
+
+
+def test_a_gap_allows_for_every_column_and_outcome():
+    settings, frames = counted((1, "a", 200, 40), (1, "b", 200, 60))
+    alone = tables_for(settings, frames)["instrument_groups"]["p"].iloc[0]
+    frames["people"] = frames["people"].assign(sex=np.arange(400) % 2)
+    settings["analysis"]["groups"] = ["race", "sex"]
+    settings["outcomes"] = {"any": ["general"], "again": ["general"]}
+    found = tables_for(settings, frames)["instrument_groups"].query("column == 'race'")
+    assert alone < 0.05 and found["p"].to_numpy() == pytest.approx(4 * alone)
 
 
 def test_a_level_with_nobody_or_no_reoffender_keeps_its_row():

@@ -32,7 +32,7 @@ _OVERRIDES: dict[str, str] = {
 }
 _WRONG_WAY = "Overrides go the wrong way: a higher final level went with less reoffending"
 _MOST_NAMED = 4
-SEVERAL = "Among several groups a 95% interval can miss 1 by chance, so a verdict asks for more."
+SEVERAL = "Among many 95% intervals some miss 1 by chance, so a verdict asks for more."
 
 
 def instruments(whole: View) -> list[View]:
