@@ -121,7 +121,7 @@ def test_a_schedule_or_a_command_with_no_model_says_where_to_name_it(study):
     done = command("score", study, "--no-prefect")
     assert (done.code, "under [schedule]" in done.err) == (2, True)
     study.write_text(study.read_text() + 'score_cron = "0 6 1 * *"\ntimezone = "UTC"\n')
-    assert "score_cron needs the approved model" in command("check", study).err
+    assert command("check", study).code == 0  # a model may be approved before it is due
 
 
 def test_scoring_imports_nothing_that_fits_or_draws(study):
@@ -149,6 +149,7 @@ def test_both_are_served_on_their_schedules_and_can_be_triggered(study, tmp_path
             "study",
             "scheduled",
             "hold",
+            "by",
         }
         for arguments in (("trigger", "agency-score"), ("trigger", "agency-validate")):
             code, output = in_a_process(home, *arguments)

@@ -104,10 +104,6 @@ class Study(Settings):
                 raise ValueError(
                     f'schedule.{key} needs a timezone, such as "America/Toronto" or "UTC"'
                 )
-            if key != "cron" and not self.schedule.model:
-                raise ValueError(
-                    f'schedule.{key} needs the approved model, as model = "model.json"'
-                )
         return self
 
     @model_validator(mode="after")

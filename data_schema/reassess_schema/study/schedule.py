@@ -22,11 +22,11 @@ class Schedule(Settings):
     cron: str | None = None
     """When to run, such as `0 6 * * 1` for Mondays at six. Default: only when triggered."""
     model: str | None = None
-    """The approved [model file](scoring.md), which `score` and `validate` use by default."""
+    """A [model file](scoring.md) that counts as approved while no `reassess approve` stands."""
     score_cron: str | None = None
-    """When to score the caseload with it, such as `0 6 1 * *` for the first of each month."""
+    """When to score the caseload, such as `0 6 1 * *` for the first of each month."""
     validate_cron: str | None = None
-    """When to validate it, such as `0 6 15 1 *` for each 15 January."""
+    """When to validate the model, such as `0 6 15 1 *` for each 15 January."""
     timezone: str | None = None
     """The time zone of the cron lines, such as `America/Toronto`. Needed with any of them."""
     max_row_loss: float = Field(default=0.2, ge=0, le=1)

@@ -21,7 +21,7 @@ app = App(
     result_action="return_value",
 )
 _COMMANDS: tuple[Callable[..., None], ...] = (
-    runs.demo, data.init, checking.check, runs.run, runs.score, runs.validate,
+    runs.demo, data.init, checking.check, runs.run, runs.approve, runs.score, runs.validate,
     pages.person, pages.caseload,
     data.intervals, data.simulate, runs.serve, runs.trigger, runs.runs,
 )  # fmt: skip

@@ -59,7 +59,7 @@ def _schedule_lines(path: Path, intake: "Intake") -> Iterator[str]:
     """When the study is next due, and what would stop it then."""
     from reassess.risk.scoring.reading import read_model
     from reassess.risk.scoring.records import load_caseload, load_follow_up
-    from reassess_flows.runs import guards
+    from reassess_flows.runs import approvals, guards
     from reassess_flows.runs.request import Request
 
     study = intake.cohort.study
@@ -70,7 +70,7 @@ def _schedule_lines(path: Path, intake: "Intake") -> Iterator[str]:
         if not (earlier := guards.last_good(request)):
             continue
         if kind is not RunKind.RUN:
-            if not study.schedule.model:
+            if not approvals.approved(path, study):
                 continue
             load = load_caseload if kind is RunKind.SCORE else load_follow_up
             try:

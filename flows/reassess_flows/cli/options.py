@@ -35,6 +35,7 @@ class Choices:
     """Use only what was dated by this day, such as 2023-12-31."""
 
     def request(self, study: Path, out: Path | None = None) -> "Request":
+        from reassess_flows.runs.origin import account
         from reassess_flows.runs.request import Request
 
         request = Request(
@@ -45,6 +46,7 @@ class Choices:
             as_of=_day(self.as_of),
             only=_listed(self.only),
             out=out and out.absolute(),
+            by=account(),
         )
         _ = request.parts  # refuses an unknown one
         return request

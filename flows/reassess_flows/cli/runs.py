@@ -45,6 +45,36 @@ def _use_dask(address: str | None) -> None:
         os.environ["REASSESS_DASK"] = address  # served runs are other processes
 
 
+def approve(study: Path, /, *, run: Path | None = None, undo: bool = False) -> None:
+    """Make a run's risk model the study's approved one, and score the caseload with it.
+
+    Args:
+        study: The study file.
+        run: A run folder, or a validation's for its recalibrated model. Default: the latest run.
+        undo: Withdraw the latest approval, so that the one before it stands again.
+    """
+    from reassess_flows.runs import approvals
+
+    request = replace(_with_model(RunKind.SCORE, study, None, None), hold=True)
+    settings = request.study()
+    if undo and run:
+        raise InputError("--undo withdraws the latest approval, and takes no --run.")
+    if undo:
+        print(f"Withdrawn: model {approvals.undo(request.path, request.by)}.")
+    else:
+        approvals.approve(request.path, request.by, run)
+    if not (now := approvals.approved(request.path, settings)):
+        print("No model is approved now. Pages give the latest run's risks, as not approved.")
+    else:
+        print(f"In use: model {now}, from {now.run or settings.schedule.model}.")
+        try:
+            _start(request, no_prefect=True, server=None)
+        except InputError as error:
+            print("Warning: the caseload was not scored. Mend this, and run `reassess score`.")
+            print(error)
+    print("Pages that were written before are as they were. `reassess caseload` replaces them.")
+
+
 def score(
     study: Path,
     /,
@@ -58,7 +88,7 @@ def score(
 
     Args:
         study: The study file.
-        model: A model.json. Default: the model that the study's schedule names.
+        model: A model.json. Default: the approved model.
         out: A new folder for a trial scoring, which never becomes the latest.
             Default: scorings/TIME beside the study.
         no_prefect: Do the same steps directly, which starts sooner.
@@ -80,7 +110,7 @@ def validate(
 
     Args:
         study: The study file.
-        model: A model.json. Default: the model that the study's schedule names.
+        model: A model.json. Default: the approved model.
         out: A new folder for the report. Default: validations/TIME beside the study.
         new_people: The model was fitted to none of these people, so use all their follow-up.
         no_prefect: Do the same steps directly, which starts sooner.

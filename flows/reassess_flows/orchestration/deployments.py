@@ -93,7 +93,7 @@ def entry_of(run: Any, study: ServedStudy, kind: RunKind) -> journal.Entry:
     elif run.state.is_final():  # whose own message may be a traceback
         state, message = RunState.CRASHED, _NEVER_BEGAN
     given = {key: value for key, value in run.parameters.items() if value not in (None, [], {})}
-    choices = {key: given[key] for key in given.keys() - {"study", "scheduled", "hold"}}
+    choices = {key: given[key] for key in given.keys() - {"study", "scheduled", "hold", "by"}}
     return journal.Entry(
         study=str(study.path.resolve()),
         name=study.name,
@@ -105,4 +105,5 @@ def entry_of(run: Any, study: ServedStudy, kind: RunKind) -> journal.Entry:
         kind=kind,
         id=str(run.id),
         choices=choices,
+        by=given.get("by", ""),
     )

@@ -122,6 +122,7 @@ def served(
     only: list[Part] | None = None,
     scheduled: bool = False,
     hold: bool = False,
+    by: str = "",
 ) -> State[Any]:
     """Analyse a study and write its reports. Parameters are stored, so never type an id here.
 
@@ -135,6 +136,7 @@ def served(
         only: Only these parts of the run.
         scheduled: Skip the work if nothing has changed, and stop if the data has moved.
         hold: Stop if the data has moved since the last good run.
+        by: Who is starting it.
     """
     end_with_serve()
     request = Request(
@@ -147,38 +149,41 @@ def served(
         scheduled=scheduled,
         hold=hold,
         unattended=True,
+        by=by,
     )
     return Attempt(request).state()
 
 
 @_served_flow(RunKind.SCORE)
-def scoring(study: str, scheduled: bool = False, hold: bool = False) -> State[Any]:
+def scoring(study: str, scheduled: bool = False, hold: bool = False, by: str = "") -> State[Any]:
     """Score the caseload with the study's approved model.
 
     Args:
         study: The study file. Leave this as it is.
         scheduled: Skip the work if nothing has changed, and stop if the data has moved.
         hold: Stop if the data has moved since the last good run.
+        by: Who is starting it.
     """
     end_with_serve()
     request = Request(
-        Path(study), scheduled=scheduled, hold=hold, unattended=True, kind=RunKind.SCORE
+        Path(study), scheduled=scheduled, hold=hold, unattended=True, by=by, kind=RunKind.SCORE
     )
     return Attempt(request).state()
 
 
 @_served_flow(RunKind.VALIDATE)
-def validation(study: str, scheduled: bool = False, hold: bool = False) -> State[Any]:
+def validation(study: str, scheduled: bool = False, hold: bool = False, by: str = "") -> State[Any]:
     """Judge the study's approved model on new follow-up.
 
     Args:
         study: The study file. Leave this as it is.
         scheduled: Skip the work if nothing has changed, and stop if the data has moved.
         hold: Stop if the data has moved since the last good run.
+        by: Who is starting it.
     """
     end_with_serve()
     request = Request(
-        Path(study), scheduled=scheduled, hold=hold, unattended=True, kind=RunKind.VALIDATE
+        Path(study), scheduled=scheduled, hold=hold, unattended=True, by=by, kind=RunKind.VALIDATE
     )
     return Attempt(request).state()
 

@@ -83,7 +83,7 @@ class PrefectQueue:
         with _client() as client:
             run = client.create_flow_run_from_deployment(
                 _deployments(client, study)[request.kind].id,
-                parameters=request.choices() | {"hold": request.hold},
+                parameters=request.choices() | {"hold": request.hold, "by": request.by},
                 name=name,
                 idempotency_key=key,
             )

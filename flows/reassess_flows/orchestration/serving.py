@@ -48,7 +48,7 @@ def _named(paths: Sequence[Path]) -> Served:
     for path in dict.fromkeys(path.absolute() for path in paths):
         study = load_study(path)
         served = ServedStudy(study_name(path, study), path)
-        for kind in RunKind if study.schedule.model else [RunKind.RUN]:
+        for kind in RunKind:  # a model may be approved while it is served
             name = kind.suffixed(served.name)
             if name in studies or {*name} & {*"/%&<>"}:
                 raise InputError(

@@ -1,6 +1,7 @@
 """The work of `reassess score` and `reassess validate`."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,12 +10,14 @@ from reassess.risk.monitoring.validation import validate_model
 from reassess.risk.scoring.reading import read_model
 from reassess.risk.scoring.records import load_caseload, load_follow_up
 from reassess.risk.scoring.scoring import EarlierCaseload, score_caseload
-from reassess_flows.runs import guards
+from reassess_flows.runs import approvals, guards
 from reassess_flows.runs.folders import standing
+from reassess_flows.runs.origin import Origin, origin_of
 from reassess_flows.runs.request import Request
 from reassess_flows.runs.running import RunResult, Steps
 from reassess_reports.saved_models.folders import write_scoring, write_validation
 from reassess_reports.store.reading import StoredRun
+from reassess_schema.approval import Approval
 from reassess_schema.errors import InputError
 from reassess_schema.model_file import ModelFile
 from reassess_schema.outputs.risk.monitoring import Status
@@ -26,9 +29,13 @@ _NOTES = "There are notes on the records to check, in restricted/report.html."
 
 
 def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResult:
-    file, scoring = read_model(request.model_path(study)), request.kind is RunKind.SCORE
+    scoring = request.kind is RunKind.SCORE
+    approval = approvals.approved(request.path, study) if scoring else None
+    file = read_model(path := request.model_path(study))
+    if approval and (request.is_trial(study) or not approvals.is_approved(path, approval)):
+        approval = None
     load = partial(load_caseload if scoring else load_follow_up, study, file)
-    data = guards.read(request, study, steps, load, _last_with(file, request))
+    data = guards.read(request, study, steps, load, _last_with(file, approval, request))
     if isinstance(data, StoredRun):
         return RunResult.unchanged(data.folder)
     intake = data.intake
@@ -41,6 +48,7 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResul
         write = partial(write_validation, judged, folder, data.write, data.clearance)
         page = steps.call("write the report", write)
         return RunResult(folder, page, cautions=data.cautions)
+    data = replace(data, origin=Origin(request.by, approval))
     earlier, name = _last_caseload(request, study, intake, steps)
     scored = steps.call("score the caseload", partial(score_caseload, study, intake, file, earlier))
     data = data.warning(_NOTES) if {*scored.notes} - {*intake.faults} else data
@@ -50,10 +58,11 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResul
     return RunResult(folder, page, scored.notes, data.cautions)
 
 
-def _last_with(file: ModelFile, request: Request) -> StoredRun | None:
-    """The standing result, if it came from the same model."""
+def _last_with(file: ModelFile, approval: Approval | None, request: Request) -> StoredRun | None:
+    """The standing result, if it came from the same model under the same approval."""
     earlier = guards.last_good(request)
-    return earlier if earlier and _model_of(earlier.folder) == file else None
+    made_by = earlier and (_model_of(earlier.folder), origin_of(earlier.folder).approval)
+    return earlier if made_by == (file, approval) else None
 
 
 def _model_of(folder: Path) -> ModelFile | None:

@@ -43,6 +43,14 @@ def make_standing(study: Path, kind: RunKind, folder: Path) -> None:
     replace_text(_pointer(study, kind), f"{folder.name}\n", 0o644)
 
 
+def clear_standing(study: Path, kind: RunKind) -> None:
+    _pointer(study, kind).unlink(missing_ok=True)
+
+
+def approvals(study: Path) -> Path:
+    return study.parent / "approvals" / f"approvals{_suffix(study)}.json"
+
+
 def _list_of_others(study: Path, kind: RunKind) -> Path:
     return study.parent / kind.folder / f"elsewhere{_suffix(study)}.txt"
 

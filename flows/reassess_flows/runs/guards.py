@@ -15,6 +15,7 @@ from reassess_flows.runs.cautions import write_warnings
 from reassess_flows.runs.failures import DataMovedError
 from reassess_flows.runs.folders import standing
 from reassess_flows.runs.journal import earlier_folders
+from reassess_flows.runs.origin import Origin
 from reassess_flows.runs.request import Request
 from reassess_flows.runs.running import Steps
 from reassess_reports.store.clearance import Clearance, check_clearance
@@ -98,6 +99,7 @@ class Reviewed:
     """Data that may be analysed, with what should be said about it."""
 
     intake: Intake
+    origin: Origin
     snapshot: Snapshot | None = None
     cautions: tuple[Problem, ...] = ()
     clearance: Clearance = field(default_factory=Clearance)
@@ -110,6 +112,7 @@ class Reviewed:
 
     def write(self, folder: Path) -> None:
         write_warnings([caution.message for caution in self.cautions], folder)
+        self.origin.write(folder)
         if self.snapshot:
             write_snapshot(self.snapshot, folder)
 
@@ -135,13 +138,14 @@ def read(
 
 def review(request: Request, intake: Intake) -> Reviewed:
     """Stops a run that must hold, if its data has moved. Any other is warned."""
-    reviewed = Reviewed(intake)
+    reviewed = Reviewed(intake, Origin(request.by))
     if request.whole:
         earlier = last_good(request)
         comparison = compare_with(earlier, intake, request.kind)
         if comparison.moved and (request.hold or request.scheduled):
             raise DataMovedError(*comparison.moved, _REMEDY.format(kind=request.kind))
-        reviewed = Reviewed(intake, comparison.snapshot, (*comparison.moved, *comparison.remarks))
+        cautions = (*comparison.moved, *comparison.remarks)
+        reviewed = replace(reviewed, snapshot=comparison.snapshot, cautions=cautions)
         if not comparison.in_full and standing(request.path, request.kind):
             reviewed = reviewed.warning(_NOT_COMPARED)
     if request.kind is not RunKind.SCORE:

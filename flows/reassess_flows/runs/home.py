@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -16,14 +17,12 @@ def home(*below: str) -> Path:
     return root.joinpath(*below)
 
 
-def replace_text(path: Path, text: str, mode: int = 0o600) -> None:
+def replace_text(path: Path, text: str | bytes, mode: int = 0o600) -> None:
     """Writes a file atomically, so that a reader sees the old text or the new, never a part."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
-        with os.fdopen(
-            os.open(draft, os.O_WRONLY | os.O_CREAT, mode), "w", encoding="utf-8"
-        ) as stream:
-            stream.write(text)
+        with open(draft, "wb", opener=partial(os.open, mode=mode)) as stream:
+            stream.write(text.encode() if isinstance(text, str) else text)
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(path)

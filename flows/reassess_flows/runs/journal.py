@@ -19,6 +19,7 @@ from filelock import BaseFileLock, FileLock
 
 from reassess_flows.runs import folders
 from reassess_flows.runs.home import home, replace_text
+from reassess_flows.runs.origin import origin_of
 from reassess_flows.runs.request import Request, study_name
 from reassess_schema.run_kinds import RunKind
 
@@ -67,6 +68,8 @@ class Entry:
     """What it has begun, in order."""
     failure: str = ""
     """The kind of failure, as `failures` names its state in Prefect."""
+    by: str = ""
+    """Who started it, if anyone did and that is known."""
 
     def save(self, **changes: Any) -> "Entry":
         vars(self).update(changes)
@@ -113,6 +116,7 @@ def begin(request: Request, run_id: str | None = None) -> Entry:
         whole=request.whole and not request.out,
         process=(os.getpid(), psutil.Process().create_time()),
         kind=request.kind,
+        by=request.by,
         id=run_id or str(uuid.uuid4()),
     ).save()
 
@@ -174,6 +178,7 @@ def _entry_for(folder: Path, study: Path, kind: RunKind) -> Entry:
         folder=str(folder),
         whole=standing is not None and standing.resolve() == folder,
         kind=kind,
+        by=origin_of(folder).by,
         id=str(uuid.uuid5(uuid.NAMESPACE_URL, folder.as_uri())),
     )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from reassess_flows.runs import approvals
 from reassess_schema.errors import InputError
 from reassess_schema.parts import Part, chosen_parts
 from reassess_schema.run_kinds import RunKind
@@ -29,6 +30,8 @@ class Request:
     model: Path | None = None
     """To score or validate with, in place of the study's approved model."""
     new_people: bool = False
+    by: str = ""
+    """Who asked for it. Nobody did for a scheduled run."""
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -47,12 +50,9 @@ class Request:
         """A trial never moves the study's pointer, and so is never read by default."""
         if self.out or self.new_people or not self.whole:
             return True
-        if self.model is None or study.schedule.model is None:
-            return False
-        try:
-            return self.model.read_bytes() != study.locate(study.schedule.model).read_bytes()
-        except OSError:  # the reader says what is wrong with a file
-            return True
+        if self.model and (approval := approvals.approved(self.path, study)):
+            return not approvals.is_approved(self.model, approval)
+        return False
 
     @property
     def how(self) -> str:
@@ -76,12 +76,12 @@ class Request:
     def model_path(self, study: Study) -> Path:
         if self.model:
             return self.model
-        if study.schedule.model is None:
+        if not (approval := approvals.approved(self.path, study)):
             raise InputError(
-                'Name the approved model with model = "model.json" under [schedule], or with '
-                "--model. `reassess run` writes one as restricted/model.json."
+                "No model is approved. Approve a run's with `reassess approve` or on its page, or "
+                "name a model file under [schedule] or with --model."
             )
-        return study.locate(study.schedule.model)
+        return approvals.model_file(self.path, study, approval)
 
     def choices(self) -> dict[str, object]:
         """Its departures from the study as written."""
@@ -100,7 +100,7 @@ class Request:
 
     def parameters(self) -> dict[str, object]:
         """The flow's parameters. Prefect stores them in its database, so they hold no data."""
-        return {"study": str(self.path), **self.choices()}
+        return {"study": str(self.path), "by": self.by, **self.choices()}
 
 
 @dataclass(frozen=True)

@@ -5,27 +5,32 @@ import os
 import re
 import stat
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
-from reassess_reports.pages.caseload import Caseload, Group
+from reassess_reports.pages.caseload import Caseload
 from reassess_reports.pages.site import Pages
 from reassess_schema.errors import InputError
 from reassess_schema.study.settings import label_key
 
 _MARKER, _INDEX, _PAGE, _PEOPLE = ".reassess-caseloads", "index.html", "caseload.html", "people"
 _PERSON_PAGES = f"person-{'[0-9a-f]' * 16}.html"
+_DRAFT = ".reassess-draft-"
 _UNSAFE = re.compile(r"[^\w .,'()&-]")
 _LONGEST_NAME = 40
 """Windows allows 260 characters for a whole path."""
+
+File = tuple[Path, str]
 
 
 def write_person(pages: Pages, person_id: str) -> Path:
     page = pages.person_html(person_id)
     path = pages.run.folder / "restricted" / _page_namer(pages)(pages.registered(person_id))
     try:
-        _write(path, page, 0o600)
+        _replace_all([(path, page)], 0o700)
     except OSError as error:
         raise InputError(
             f"{path.parent} cannot be written: {error.strerror}. Copy the run folder to one that "
@@ -34,31 +39,38 @@ def write_person(pages: Pages, person_id: str) -> Path:
     return path
 
 
-def write_caseloads(pages: Pages, chosen: list[Caseload], out: Path | None = None) -> list[Path]:
+def write_caseloads(
+    pages: Pages, chosen: list[Caseload], out: Path | None = None, study: str = ""
+) -> list[Path]:
     """The chosen caseloads' pages, or else everyone's and a list of them. Returns those to open.
 
-    Pages written there before are replaced in place, so that a folder keeps who may read it.
+    `study` is the study file's path, by which `out` is known as its own: titles are not unique.
+    Files are replaced, and never folders, so that a folder keeps who may read it.
     """
     names = folder_names(pages.caseloads())
     folder = (out or pages.run.folder / "restricted" / "caseloads").absolute()
+    places = {caseload: folder / names[caseload] for caseload in chosen or names}
     try:
-        _check_place(folder, pages.run.study.title)
+        _check_place(folder)
+        earlier = _written_before(folder, study) if out else []
         mode = 0o750 if out and _is_shared(folder) else 0o700
         folder.parent.mkdir(parents=True, exist_ok=True)
         folder.mkdir(mode, exist_ok=True)
-        _write(folder / _MARKER, pages.run.study.title, mode)
-        places = {caseload: folder / names[caseload] for caseload in chosen or names}
-        _write_folders(pages, places, None if chosen else f"../{_INDEX}", mode)
-        if chosen:
-            return [place / _PAGE for place in places.values()]
-        _remove_former(folder, {label_key(name) for name in names.values()})
-        _write(folder / _INDEX, pages.index_html(lambda c: f"{quote(names[c])}/{_PAGE}"), mode)
+        if not (folder / _MARKER).exists():
+            _replace_all([(folder / _MARKER, study)], mode)
+        now = [place.name for place in places.values()]
+        index = [] if chosen else [(folder / _INDEX, _index(pages, names))]
+        written = _replace_all(chain(_caseloads(pages, places, not chosen), index), mode)
+        for place in [*places.values(), *([] if chosen else _former(folder, earlier, now))]:
+            _remove_others(place, written)
+        listed = sorted({*now, *earlier} if chosen else now)
+        _replace_all([(folder / _MARKER, "\n".join([study, *listed]))], mode)
     except OSError as error:
         raise InputError(
-            f"{folder} cannot be written: {error.strerror}. Close any of its pages that are open "
-            "and try again, or choose another folder with --out."
+            f"{folder} cannot be written: {error.strerror}. Make room, or close any of its pages "
+            "that are open, and try again. Or choose another folder with --out."
         ) from None
-    return [folder / _INDEX]
+    return [place / _PAGE for place in places.values()] if chosen else [folder / _INDEX]
 
 
 def folder_names(caseloads: Iterable[Caseload]) -> dict[Caseload, str]:
@@ -98,7 +110,7 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _check_place(folder: Path, title: str) -> None:
+def _check_place(folder: Path) -> None:
     real = folder.resolve()
     for run in (real, *real.parents):
         is_run = (run / "manifest.json").is_file() and (run / "restricted").is_dir()
@@ -107,13 +119,25 @@ def _check_place(folder: Path, title: str) -> None:
                 f"{folder} is in a run folder, where only a folder under restricted may hold "
                 "pages about people. Choose another with --out."
             )
-    marker = folder / _MARKER
-    ours = marker.is_file() and marker.read_bytes() == title.encode()
-    if folder.exists() and not ours and (folder.is_file() or any(folder.iterdir())):
+
+
+def _written_before(folder: Path, study: str) -> list[str]:
+    """The marker's first line is the study, and the rest are the folders that were written."""
+    if (marker := folder / _MARKER).is_file():
+        text = marker.read_text(encoding="utf-8-sig", errors="replace")
+        owner, *names = text.splitlines() or [""]
+        if owner.strip() != study:
+            raise InputError(
+                f"{folder} holds the pages of “{owner}”. Choose a new or empty folder with --out. "
+                f"If they are this study's, make the first line of {marker} read: {study}"
+            )
+        return [name for name in names if (folder / name).resolve().parent == folder.resolve()]
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(
             f"{folder} holds something other than this study's caseload pages. Choose a new or "
             "empty folder with --out."
         )
+    return []
 
 
 def _is_shared(folder: Path) -> bool:
@@ -122,37 +146,69 @@ def _is_shared(folder: Path) -> bool:
     return os.name == "nt" or bool(nearest.stat().st_mode & stat.S_ISGID)
 
 
-def _write_folders(pages: Pages, places: dict[Caseload, Path], back: str | None, mode: int) -> None:
+def _index(pages: Pages, names: dict[Caseload, str]) -> str:
+    return pages.index_html(lambda caseload: f"{quote(names[caseload])}/{_PAGE}")
+
+
+def _caseloads(pages: Pages, places: dict[Caseload, Path], indexed: bool) -> Iterator[File]:
+    """People come first, so that no link is in place before its page."""
     name_of, copies = _page_namer(pages), dict[str, list[Path]]()
     for caseload, folder in places.items():
-        for place in (folder, folder / _PEOPLE):
-            place.mkdir(mode, exist_ok=True)
-        paths = {person_id: folder / _PEOPLE / name_of(person_id) for person_id in caseload.people}
-        _remove({*(folder / _PEOPLE).glob(_PERSON_PAGES)} - {*paths.values()})
-        for person_id, path in paths.items():
-            copies.setdefault(person_id, []).append(path)
+        for person_id in caseload.people:
+            copies.setdefault(person_id, []).append(folder / _PEOPLE / name_of(person_id))
     for person_id, page in pages.people_html(copies, f"../{_PAGE}"):
-        for path in copies[person_id]:
-            _write(path, page, mode)
+        yield from ((path, page) for path in copies[person_id])
+    back = f"../{_INDEX}" if indexed else None
     for caseload, folder in places.items():
         page = pages.caseload_html(caseload, lambda person: f"{_PEOPLE}/{name_of(person)}", back)
-        _write(folder / _PAGE, page, mode)
+        yield folder / _PAGE, page
 
 
-def _remove_former(folder: Path, current: set[str]) -> None:
-    """The pages of officers and offices that have nobody now. Any other file stays."""
-    for page in list(folder.glob(f"*/{_PAGE}")):
-        former, name = page.parent, label_key(page.parent.name)
-        if name not in current and name.split()[0] in {*Group}:
-            _remove([page, *(former / _PEOPLE).glob(_PERSON_PAGES)])
-            for place in (former / _PEOPLE, former):
-                if place.is_dir() and not any(place.iterdir()):
-                    place.rmdir()
+def _replace_all(files: Iterable[File], mode: int) -> set[Path]:
+    """No file is touched until all are written, so a full disk leaves the old ones whole.
+
+    Each is drafted in its own folder, from which it inherits its group or its Windows permissions.
+    """
+    drafts: dict[Path, Path] = {}
+    made: list[Path] = []
+    try:
+        for path, text in files:
+            for place in (path.parent.parent, path.parent):
+                if not place.is_dir():
+                    place.mkdir(mode)
+                    made.append(place)
+            drafts[path] = path.with_name(_DRAFT + path.name)
+            _write(drafts[path], text, mode)
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except BaseException:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+        _remove_empty(reversed(made))
+        raise
+    return {*drafts}
 
 
-def _remove(paths: Iterable[Path]) -> None:
-    for path in paths:
-        path.unlink()
+def _former(folder: Path, earlier: list[str], now: list[str]) -> Iterator[Path]:
+    """Where case is ignored, a name that has changed only in that is still the same folder."""
+    for place in (folder / name for name in {*earlier} - {*now}):
+        if place.is_dir() and not any(place.samefile(folder / name) for name in now):
+            yield place
+
+
+def _remove_others(folder: Path, keep: set[Path]) -> None:
+    """A caseload's earlier pages, and any drafts that a killed command left. Other files stay."""
+    for pattern in (_PAGE, f"{_PEOPLE}/{_PERSON_PAGES}", f"{_DRAFT}*", f"{_PEOPLE}/{_DRAFT}*"):
+        for path in {*folder.glob(pattern)} - keep:
+            path.unlink()
+    _remove_empty([folder / _PEOPLE, folder])
+
+
+def _remove_empty(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def _write(path: Path, text: str, mode: int) -> None:

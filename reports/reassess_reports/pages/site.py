@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -11,6 +11,7 @@ import pandas as pd
 
 from reassess.cohort import NOT_RECORDED
 from reassess.ingest.values.ids import as_registered
+from reassess.risk.scoring.reading import read_model
 from reassess_reports.pages import risk, scores, status
 from reassess_reports.pages.caseload import Caseload, Group, Member, tables, to_look_at
 from reassess_reports.pages.chart import chart
@@ -20,6 +21,7 @@ from reassess_reports.render.templating import templates
 from reassess_reports.store.files import printable
 from reassess_reports.store.reading import StoredRun
 from reassess_reports.wording import span
+from reassess_schema.approval import Approval
 from reassess_schema.errors import InputError
 from reassess_schema.outputs.change.case_files import Status
 from reassess_schema.parts import Part
@@ -38,12 +40,19 @@ class Pages:
     run: StoredRun
     logo: bytes | None = None
     """A PNG."""
+    approval: Approval | None = None
+    """The one that a scoring was made under. A run's risks have none."""
 
     @classmethod
-    def open(cls, folder: Path, logo: bytes | None = None) -> "Pages":
+    def open(
+        cls, folder: Path, logo: bytes | None = None, approval: Approval | None = None
+    ) -> "Pages":
         run = StoredRun.open(folder)
-        if run.manifest.get("kind", RunKind.RUN) != RunKind.RUN:
-            raise InputError(f"{folder} was not made by `reassess run`. Name a folder that was.")
+        if run.manifest.get("kind", RunKind.RUN) != (RunKind.SCORE if approval else RunKind.RUN):
+            raise InputError(
+                f"{folder} was not made by `reassess run`, and is not the latest scoring by the "
+                "approved model. Name a run's folder, or none."
+            )
         if Part.CHANGE not in run.manifest["parts"]:
             raise InputError(f"{folder} left out the change part. Run the study in full first.")
         try:
@@ -53,7 +62,7 @@ class Pages:
                 f"{folder / 'restricted'} cannot be read: {error.strerror}. Pages need the whole "
                 "run folder, and the right to read it."
             ) from None
-        return cls(run, logo)
+        return cls(run, logo, approval)
 
     def caseloads(self) -> list[Caseload]:
         """Every office, then every officer."""
@@ -113,7 +122,7 @@ class Pages:
 
     def people_html(self, people: Iterable[str], back: str) -> Iterator[tuple[str, str]]:
         """Supervised people's ids and pages. It reads each table once, and leaves out the logo."""
-        plain = Pages(self.run)
+        plain = replace(self, logo=None)
         for person_id in people:
             if file := CaseFile.of(self._records, person_id):
                 yield person_id, plain._person(file, back)
@@ -145,8 +154,32 @@ class Pages:
     def _render(self, template: str, as_at: str, back: str | None, **content: object) -> str:
         page = templates("reassess_reports.pages").get_template(template)
         made = written(dt.date.fromisoformat(self.run.manifest["created"][:10]))
-        run = {"study": self.run.study.title.removesuffix("."), "made": made}
+        run = {
+            "study": self.run.study.title.removesuffix("."),
+            "made": f"{'Scoring' if self.approval else 'Run'} of {made}",
+            "approved": bool(self.approval),
+            "model": self._model,
+        }
         return printable(page.render(run | content, as_at=as_at, back=back, logo=self.logo))
+
+    @cached_property
+    def _model(self) -> str:
+        """Which model the risks come from, and whether it is approved."""
+        if not (approval := self.approval):
+            said = (
+                "The local risks and levels here are not approved for use: they are this run's own."
+            )
+            return said if Part.ACCURACY in self.run.manifest["parts"] else ""
+        last_day = read_model(self.run.folder / "restricted" / "model.json").last_day
+        fitted = (
+            ""
+            if last_day is None
+            else f", fitted to records to {Records(self.run, []).day(last_day)}"
+        )
+        how = "in the study file"
+        if approval.at:
+            how = f"by {approval.by} on {written(dt.date.fromisoformat(approval.at[:10]))}"
+        return f"Risks are from model {approval.name}{fitted}, and approved {how}."
 
     @cached_property
     def _supervised(self) -> pd.DataFrame:
