@@ -1,5 +1,7 @@
 """The part of `model.json` that describes the models: their data, terms, accuracy and limits."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from reassess_schema.study.analysis import Levels
@@ -52,6 +54,29 @@ class OutcomeCard(Settings):
     """The SD that the scales' measurement error gives the log hazard, or 0 if that is unknown."""
 
 
+class Rate(Settings):
+    """How often one kind of record came."""
+
+    rate: float = Field(gt=0, lt=1e3)
+    """For a day at risk of one or, for a first assessment, for an episode."""
+    weight: float = Field(gt=0, lt=1e9)
+    """The number of independent records that would say as much."""
+    dispersion: float = Field(ge=1, lt=1e6)
+    """How many times an episode's count varied more than a Poisson count does."""
+
+
+class Records(Settings):
+    """What the records looked like. It holds no kind of record that under 11 people had."""
+
+    caseload: dict[str, Rate] = Field(default_factory=dict)
+    """By kind of record, in the whole episodes of the people supervised on the last day."""
+    everyone: dict[str, Rate] = Field(default_factory=dict)
+    flowing: list[tuple[str, int]] = Field(default_factory=list)
+    """The kinds that kept coming in, each with the days in which some always came."""
+    digests: list[Annotated[str, Field(pattern="^[0-9a-f]{64}$")]] = Field(default_factory=list)
+    """For the fit and each recalibration, one hash of all of its episodes together."""
+
+
 class ModelCard(Settings):
     data: str
     outcome_types: dict[str, list[str]]
@@ -60,6 +85,7 @@ class ModelCard(Settings):
     """Each common or modelled type in the records, and the share of the caseload who had one."""
     rare_types: bool
     """Whether the records had other types, each too rare to be named."""
+    records: Records | None = None
     outcomes: dict[str, OutcomeCard]
     limits: list[str]
     recalibrations: list[str] = Field(default_factory=list)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from reassess_schema.model_card import ModelCard
 from reassess_schema.study.scale import Scale
-from reassess_schema.study.settings import Settings
+from reassess_schema.study.settings import Days, Settings
 
 MODEL_FORMAT = 2
 
@@ -189,4 +189,8 @@ class ModelFile(Settings):
     competing: list[str]
     lag_days: int
     lookback_days: int
+    gap_days: Days | None = None
+    remand_days: Days | None = None
+    follow_up: Literal["supervision", "records"] | None = None
+    """Where a file lacks any of these three, the study's setting stands."""
     outcomes: dict[str, OutcomeModel]
