@@ -4,8 +4,8 @@ Grouping people by first-to-last change and comparing them from day 0 would flat
 improvers, who had to stay offence-free to be reassessed. Every term here varies with time.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,6 @@ from reassess.models.model_frame import ModelFrame
 from reassess.models.terms import AnyTerm, Derived
 from reassess.stats.cox_estimate import CoxEstimate, fit
 from reassess.stats.errors import MIN_EVENTS, NotEstimableError
-from reassess.threads import in_threads
 from reassess_schema.outputs.change.effects import Effect
 from reassess_schema.outputs.reasons import Cause
 from reassess_schema.study.terms import Change, Score
@@ -29,28 +28,13 @@ COLUMNS = [
     "term", "hr", "hr_low", "hr_high", "p", "coef", "se", "events_needed", "given",
     "extra_lag_days", "events", "reason", "cause",
 ]  # fmt: skip
-
-_NO_CHANGE = NotEstimableError(Cause.NO_VARIATION, "no score changed during time at risk")
-_NO_SEM = NotEstimableError(Cause.UNKNOWN_ERROR, "rater noise is not known")
-_NO_EVENTS = NotEstimableError(Cause.TOO_FEW_EVENTS, "too few events")
-
-
-@dataclass(frozen=True)
-class EffectModel:
-    """One Cox model of scores as they are recorded, with the study's covariates."""
-
-    frame: ModelFrame
-    asked: Mapping[str, AnyTerm]
-    """The terms to report, by their names in the table."""
-    given: Sequence[AnyTerm] = ()
-    impossible: NotEstimableError | None = None
+_FIRST = "first score"
 
 
 def relate_change(job: Job) -> JobResult:
     frame = job.frame()
-    recorded = [line for lines in in_threads(_fit, [*_as_recorded(job, frame)]) for line in lines]
-    table = pd.DataFrame([*true_effects(job, frame), *recorded], columns=COLUMNS)
-    return job.result({"change_effects": table})
+    lines = [*true_effects(job, frame), *_category_effects(job, frame)]
+    return job.result({"change_effects": pd.DataFrame(lines, columns=COLUMNS)})
 
 
 def true_effects(job: Job, frame: ModelFrame) -> list[dict[str, Any]]:
@@ -58,8 +42,7 @@ def true_effects(job: Job, frame: ModelFrame) -> list[dict[str, Any]]:
     model = job.frame(guard_lag(job))
     rows: dict[str, dict[str, Any]] = {}
     try:
-        if still := _if_still(model, Change(job.scale)):
-            raise still
+        _check_scores_change(model, job.scale)
         calibration = calibrate(job, frame, model)
         model = calibration.model
         # Differences between people can be measured even where nobody changes.
@@ -70,11 +53,21 @@ def true_effects(job: Job, frame: ModelFrame) -> list[dict[str, Any]]:
     except NotEstimableError as error:
         rows = dict.fromkeys((SHIFT, MEAN), error.columns) | rows
     return [
-        {"term": term, "reason": "", "events": model.time.events, **rows[own]}
-        | {"given": ", ".join([other, *map(str, frame.encoding.terms)])}
-        | {"extra_lag_days": model.histories.extra_lag}
-        for term, own, other in ((Effect.REAL_CHANGE, SHIFT, MEAN), (Effect.BETWEEN, MEAN, SHIFT))
+        _line(Effect.REAL_CHANGE, model, MEAN) | rows[SHIFT],
+        _line(Effect.BETWEEN, model, SHIFT) | rows[MEAN],
     ]
+
+
+def _line(term: Effect, frame: ModelFrame, given: str) -> dict[str, Any]:
+    """What a row says of its model, whether or not that could be fitted."""
+    covariates = [other for other in frame.encoding.terms if not isinstance(other, Derived)]
+    return {
+        "term": term,
+        "given": ", ".join([given, *map(str, covariates)]),
+        "extra_lag_days": frame.histories.extra_lag,
+        "events": frame.time.events,
+        "reason": "",
+    }
 
 
 def _events_needed(within: Mapping[str, float], between: Mapping[str, float], events: int) -> float:
@@ -88,21 +81,31 @@ def _events_needed(within: Mapping[str, float], between: Mapping[str, float], ev
     return float(f"{5 * round(events / 5) * (width / between['coef']) ** 2:.2g}")
 
 
-def _as_recorded(job: Job, frame: ModelFrame) -> Iterator[EffectModel]:
-    """The customary tests. They decide nothing, since they can find a link where nobody changes."""
-    first, latest, mean = (Score(rule, job.scale) for rule in ("first", "latest", "cumulative"))
-    change = Change(job.scale)
-    still = _if_still(frame, change)
-    why_not = still or (None if job.measurement.sem else _NO_SEM)
-    yield EffectModel(frame, _reliable_change(job), [first], why_not)
-    if job.cohort.study.analysis.details:
-        yield EffectModel(frame, {Effect.GIVEN_FIRST: change}, [first], still)
-        yield EffectModel(frame, {Effect.GIVEN_LATEST: change}, [latest], still)
-        yield EffectModel(frame, {Effect.GIVEN_MEAN: change}, [mean], still)
-        yield EffectModel(frame, {Effect.LATEST: latest})
+def _category_effects(job: Job, frame: ModelFrame) -> list[dict[str, Any]]:
+    """The customary test: reliable improvement and deterioration so far, given the first score.
+
+    It decides nothing, since it can find a link where nobody changes.
+    """
+    terms, at_events = _categories(job), frame.rows.where(frame.rows.event)
+    events = {name: int(frame.histories[term].at(at_events).sum()) for name, term in terms.items()}
+    rows = dict.fromkeys(terms, NotEstimableError(Cause.TOO_FEW_EVENTS, "too few events").columns)
+    try:
+        _check_scores_change(frame, job.scale)
+        if not job.measurement.sem:
+            raise NotEstimableError(Cause.UNKNOWN_ERROR, "rater noise is not known")
+        # A category with no events has no ratio. It joins the unchanged, and the other goes on.
+        if asked := {name: term for name, term in terms.items() if events[name]}:
+            named: dict[AnyTerm, str] = {term: term.name for term in asked.values()}
+            model = frame.with_leading(named | {Score("first", job.scale): _FIRST})
+            estimate, _ = fit(model.design())
+            for name, term in asked.items():
+                rows[name] = {**_hazard_ratio(estimate, model.encoding.name(term), events[name])}
+    except NotEstimableError as error:
+        rows = dict.fromkeys(terms, error.columns)
+    return [_line(name, frame, _FIRST) | {"events": events[name]} | rows[name] for name in terms]
 
 
-def _reliable_change(job: Job) -> dict[str, AnyTerm]:
+def _categories(job: Job) -> dict[Effect, Derived]:
     category = np.full(len(job.cohort.scores[job.scale]), CATEGORIES.index("unchanged"))
     if error := job.measurement.label_error:
         category = status_so_far(job.cohort, job.scale, error)[1]
@@ -112,47 +115,9 @@ def _reliable_change(job: Job) -> dict[str, AnyTerm]:
     }
 
 
-def _if_still(frame: ModelFrame, change: Change) -> NotEstimableError | None:
-    return None if frame.histories.scratch()[change].at(frame.rows).any() else _NO_CHANGE
-
-
-def _fit(spec: EffectModel) -> list[dict[str, object]]:
-    frame = spec.frame
-    events = {name: _events(frame, term) for name, term in spec.asked.items()}
-    # A category with no events has no ratio. It then joins the unchanged, and the other goes on.
-    failures = {n: spec.impossible or (None if e else _NO_EVENTS) for n, e in events.items()}
-    asked = {name: term for name, term in spec.asked.items() if not failures[name]}
-    ratios = {}
-    try:
-        if asked:
-            model = frame.with_leading({t: _in_words(t) for t in [*asked.values(), *spec.given]})
-            estimate, _ = fit(model.design())
-            ratios = {
-                name: _hazard_ratio(estimate, model.encoding.name(term), events[name])
-                for name, term in asked.items()
-            }
-    except NotEstimableError as error:
-        failures |= dict.fromkeys(asked, error)
-    given = ", ".join([*map(_in_words, spec.given), *map(str, frame.encoding.terms)])
-    return [
-        {"term": name, "given": given, "events": events[name], "reason": str(failure or "")}
-        | {"cause": failure and failure.cause, **ratios.get(name, {})}
-        | {"extra_lag_days": frame.histories.extra_lag}
-        for name, failure in failures.items()
-    ]
-
-
-def _events(frame: ModelFrame, term: AnyTerm) -> int:
-    """The events that a term's ratio rests on: all of them, or those at which it is not zero."""
-    if not isinstance(term, Derived):
-        return frame.time.events
-    return int(np.count_nonzero(frame.histories.scratch()[term].at(frame.rows)[frame.rows.event]))
-
-
-def _in_words(term: AnyTerm) -> str:
-    if isinstance(term, Score):
-        return MEAN if term.rule == "cumulative" else f"{term.rule} score"
-    return "change" if isinstance(term, Change) else str(term)
+def _check_scores_change(frame: ModelFrame, scale: str) -> None:
+    if not frame.histories.scratch()[Change(scale)].at(frame.rows).any():
+        raise NotEstimableError(Cause.NO_VARIATION, "no score changed during time at risk")
 
 
 def _hazard_ratio(estimate: CoxEstimate, name: str, events: int) -> dict[str, float]:

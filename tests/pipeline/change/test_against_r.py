@@ -1,10 +1,13 @@
 """Against psych, lme4 and survival, on the synthetic data of tests/reference/change.R."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from reassess.change.measurement import measurement_table
+from reassess.cox.combined.stage import combine
 from reassess.models.measurement.agreement import cronbach_alpha, intraclass_correlation
 from reassess.stats.inference import Z95
 from reassess_schema.outputs.change.effects import Effect
@@ -27,7 +30,7 @@ def expected(name):
 
 def cohort_study():
     frames = [read(name) for name in ("people", "assessments", "events")]
-    return tiny(*frames, scale={"sem": 1.2}, covariates=["age"], details=True)
+    return tiny(*frames, scale={"sem": 1.2}, covariates=["age"])
 
 
 def item_job(assessments, **scale):
@@ -88,3 +91,15 @@ def test_change_effects():
         assert line["hr_high"] >= expected(term)["hr_high"] * (1 - 1e-6)
     assert dict(table["events"][:2]) == expected("events")
     assert table.loc["improved", "given"] == "first score, age"
+
+
+@pytest.mark.parametrize(
+    ("name", "given"), [("first", "first"), ("latest", "latest"), ("mean", "cumulative")]
+)
+def test_change_in_points_is_a_term_of_a_named_model(name, given):
+    settings, frames = cohort_study()
+    settings["models"] = {"own": {"terms": ["age", f"{given}(stable)", "change(stable)"]}}
+    job = replace(job_of(settings, frames), scale="", outcome="any")
+    steps = combine(job).tables["model_steps"].query("model == 'own'")
+    figures = expected(f"change_given_{name}")
+    assert dict(steps.iloc[-1][[*figures]]) == pytest.approx(figures)

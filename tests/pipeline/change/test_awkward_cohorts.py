@@ -53,7 +53,7 @@ def test_repeats_of_yes_or_no_are_not_called_copies():
 def test_nobody_reassessed():
     study = study_of(steady(40, 1), events=EVENTS, scale={"sem": 2, "cutoff": 12}, details=True)
     assert {*described(*study).restricted["change"]["category"]} == {"not reassessed"}
-    assert [*related(*study)["hr"].dropna().index] == ["latest_given_covariates"]
+    assert {*related(*study)["cause"]} == {"no variation"}
 
 
 def test_a_scale_with_no_scores():

@@ -22,10 +22,6 @@ class Effect(StrEnum):
     BETWEEN = "between_people"
     IMPROVED = "improved"
     DETERIORATED = "deteriorated"
-    GIVEN_FIRST = "change_given_first"
-    GIVEN_LATEST = "change_given_latest"
-    GIVEN_MEAN = "change_given_mean"
-    LATEST = "latest_given_covariates"
 
 
 CHANGE_EFFECTS = TableSpec(
@@ -37,7 +33,7 @@ CHANGE_EFFECTS = TableSpec(
         label(
             "term",
             "`real_change` and `between_people`, for a point of true score; `improved` and "
-            "`deteriorated`; and four more with `details = true`",
+            "`deteriorated`, by the classical index",
             key=True,
         ),
         HAZARD_RATIO,
