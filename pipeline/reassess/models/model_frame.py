@@ -14,7 +14,6 @@ from reassess.models.encoder import learn_encoding
 from reassess.models.encoding import Encoding
 from reassess.models.terms import AnyTerm, Histories, variables
 from reassess.person_time.counting_process import CountingProcess
-from reassess.person_time.landmarks import Landmarker
 from reassess.person_time.time_at_risk import TimeAtRisk, through_every_event, until_first_event
 from reassess.stats.design_matrix import DesignMatrix
 from reassess.stats.errors import MIN_EVENTS, check_enough_events
@@ -127,9 +126,6 @@ class ModelFrame:
         """For each row, if the study has strata."""
         stratum, _ = strata(self.cohort.traits, self.cohort.study.analysis.strata)
         return None if stratum is None else stratum[self.rows.episode]
-
-    def landmarker(self, scale: str) -> Landmarker:
-        return Landmarker(self.cohort, scale, self.histories.readings(scale), self.time)
 
     def with_leading(self, terms: Mapping[AnyTerm, str]) -> "ModelFrame":
         """The same people, days and events, with these terms first, under the names given."""

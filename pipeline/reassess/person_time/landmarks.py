@@ -77,12 +77,6 @@ class Landmarker:
             predictors=self.cohort.scores[self.scale].value[None, assessment],
         )
 
-    def on_entry(self) -> Landmarks:
-        """Each person once: on becoming at risk, in the first episode in which that was seen."""
-        rows = self.time.rows.where(self.time.seen_from_entry(self.time.rows.episode))
-        first = run_starts(self.cohort.person[rows.episode])
-        return self.on(Days(rows.episode[first], rows.start[first]))
-
 
 def regular_days(time: TimeAtRisk, every: int) -> tuple[Days, Ints]:
     """The day of entry, and each multiple of `every` that begins a day at risk; and their

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from reassess.engine.job import Job
 from reassess.models.measurement.sem import Measurement
-from reassess.person_time.landmarks import observe, reachable_horizon, regular_days
+from reassess.person_time.landmarks import Landmarker, observe, reachable_horizon, regular_days
 from reassess.person_time.time_at_risk import CENSORED, COMPETING, EVENT
 from support import intake_of, tiny
 from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, marks
@@ -30,7 +30,8 @@ def landmarks_of(scores, events=(), custody=(), end=250, **analysis):
     )
     cohort = intake_of(*study).cohort
     frame = frame_of(cohort)
-    found = frame.landmarker("stable").on(*regular_days(frame.time, 100))
+    landmarker = Landmarker(cohort, "stable", frame.histories.readings("stable"), frame.time)
+    found = landmarker.on(*regular_days(frame.time, 100))
     found = found.where(found.person == 0)
     score = cohort.scores["stable"].value[found.assessment]
     return list(zip(found.number, found.day, score, found.time, found.status, strict=True))
