@@ -44,6 +44,8 @@ class Scores:
     """Two raters' own items, on each day that has a `disagreement`. Shape (days, 2, items)."""
     recorded: Floats | None = None
     """The totals on record, where `value` has had a step in scoring taken off."""
+    extremes: Floats | None = None
+    """The lowest and highest of each day's scorings, if any day has several. Shape (days, 2)."""
 
     def __len__(self) -> int:
         return len(self.episode)
@@ -71,10 +73,12 @@ class Events:
     recorded: Ints
     """The day on which each reached the records, or NEVER where that is not known."""
     disposition: pd.Categorical
+    dated: Ints | None = None
+    """The day that the records give, which is later than `day` for an event dated in remand."""
 
     def where(self, keep: Mask) -> "Events":
-        own = {name: values[keep] for name, values in vars(self).items() if name != "names"}
-        return replace(self, **own)
+        arrays = (item for item in vars(self).items() if not isinstance(item[1], tuple | None))
+        return replace(self, **{name: values[keep] for name, values in arrays})
 
     def first_entered_of_each_day(self) -> Mask:
         """One event for each episode and day: the one that reached the records first."""
@@ -150,6 +154,9 @@ class Cohort:
     """By type of event, the first calendar day that all of its sources cover."""
     retired: Mapping[str, int] = field(default_factory=dict)
     """The scales that are no longer used, each with the calendar day from which it was not."""
+    events_outside: Events | None = None
+    custody_outside: Spells = field(default_factory=Spells)
+    """These two fall in no episode, and are only for pages. Each is with its person's first."""
 
     def __len__(self) -> int:
         return len(self.person)

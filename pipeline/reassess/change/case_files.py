@@ -1,19 +1,18 @@
 """The facts about each person that their page gives: status, what happened, and today's scores."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
 from reassess.arrays import NEVER, Ints, Mask, run_ends, run_starts, sum_by
 from reassess.change.indices import CATEGORIES, status_so_far
 from reassess.change.verdicts import VerdictModel
-from reassess.cohort import Cohort
+from reassess.cohort import Cohort, Events, Scores
 from reassess.engine.job import Job, JobResult
 from reassess.models.measurement.error import ErrorModel
 from reassess.models.terms import Histories
 from reassess.person_time.official_level import latest_official_levels
 from reassess.person_time.steps import Days
+from reassess.spells import Spells
 from reassess_schema.outputs.change.case_files import Entry, Status
 from reassess_schema.study.terms import Score
 
@@ -62,22 +61,28 @@ def _days(cohort: Cohort, episode: Ints, day: Ints, known: Mask) -> pd.Series:
 
 
 def _timeline(cohort: Cohort) -> pd.DataFrame:
-    table = pd.concat([_events(cohort), *_spells(cohort)])
-    table = table.drop_duplicates().sort_values(
-        ["episode", "start", "name", "disposition"], ignore_index=True
-    )
-    episode, start, end = (table.pop(key).to_numpy() for key in ("episode", "start", "end"))
+    placed = [_events(cohort, cohort.events), _spells(Entry.CUSTODY, cohort.custody)]
+    placed += [_spells(Entry.PERIOD, spells, name) for name, spells in cohort.periods.items()]
+    outside = [_spells(Entry.CUSTODY, cohort.custody_outside)]
+    outside += [_events(cohort, cohort.events_outside)] if cohort.events_outside else []
+    parts = [*placed, *(part.assign(outside=True) for part in outside)]
+    keys = ["episode", "start", "dated", "name", "disposition"]
+    table = pd.concat([part for part in parts if len(part)] or placed[:1]).fillna({keys[-1]: ""})
+    table = table.sort_values([*keys, "entered"]).drop_duplicates(keys, ignore_index=True)
+    episode, inside = table.pop("episode").to_numpy(), ~table.pop("outside")
+    days = {key: table.pop(key).to_numpy() for key in ("start", "end", "dated", "entered")}
     # An end that lies beyond the records is only planned.
     last = NEVER - 1 if cohort.last_day is None else cohort.last_day - cohort.start[episode]
-    table["disposition"] = table["disposition"].fillna("").where((end == NEVER) | (end <= last), "")
-    table = table.astype("category").assign(
-        start=cohort.calendar(episode, start), end=_days(cohort, episode, end, end <= last)
-    )
-    return cohort.identify(episode, table)
+    planned = (days["end"] < NEVER) & (days["end"] > last)
+    table["disposition"] = table["disposition"].mask(planned, "")
+    days["end"] = np.where(planned, NEVER, days["end"])
+    dates = {key: _days(cohort, episode, day, day < NEVER) for key, day in days.items()}
+    table = cohort.identify(episode, table.astype("category").assign(**dates))
+    return table.assign(episode_start=_days(cohort, episode, 0 * episode, inside.to_numpy()))
 
 
-def _events(cohort: Cohort) -> pd.DataFrame:
-    events, study = cohort.events, cohort.study
+def _events(cohort: Cohort, events: Events) -> pd.DataFrame:
+    study = cohort.study
     entries = np.array([*map(str, (Entry.OFFENCE, Entry.COMPETING_EVENT, Entry.OTHER_EVENT))], "O")
     kinds = [events.of_types(study.outcome_types), events.of_types(study.analysis.competing)]
     return pd.DataFrame({
@@ -87,15 +92,16 @@ def _events(cohort: Cohort) -> pd.DataFrame:
         "start": events.day,
         "end": NEVER,
         "disposition": np.asarray(events.disposition, dtype=object),
+        "dated": events.day if events.dated is None else events.dated,
+        "entered": events.recorded,
+        "outside": False,
     })  # fmt: skip
 
 
-def _spells(cohort: Cohort) -> Iterator[pd.DataFrame]:
-    periods = ((Entry.PERIOD, name, spells) for name, spells in cohort.periods.items())
-    for entry, name, spells in [(Entry.CUSTODY, str(Entry.CUSTODY), cohort.custody), *periods]:
-        if len(spells.episode):
-            table = pd.DataFrame(vars(spells)).astype({"exit": object})
-            yield table.rename(columns={"exit": "disposition"}).assign(entry=str(entry), name=name)
+def _spells(entry: Entry, spells: Spells, name: str = str(Entry.CUSTODY)) -> pd.DataFrame:
+    table = pd.DataFrame(vars(spells)).astype({"exit": object})
+    table = table.assign(entry=str(entry), name=name, dated=NEVER, entered=NEVER, outside=False)
+    return table.rename(columns={"exit": "disposition"})
 
 
 def score_today(job: Job) -> JobResult:
@@ -114,8 +120,16 @@ def score_today(job: Job) -> JobResult:
         "rule": rule,
         "restated": sum_by(scores.episode, scores.value != scores.as_recorded().value)[episode] > 0,
         "score": histories[Score(rule, job.scale)].at(Days(episode, cohort.length[episode])),
+        **_scorings(scores.where(last)),
     })  # fmt: skip
     return job.result(restricted={"current_scores": cohort.identify(episode, table)})
+
+
+def _scorings(scores: Scores) -> dict[str, np.ndarray]:
+    if scores.extremes is None:
+        return {"scorings": scores.count}
+    lowest, highest = np.where(scores.count > 1, scores.extremes.T, np.nan)
+    return {"scorings": scores.count, "lowest": lowest, "highest": highest}
 
 
 def assessment_table(cohort: Cohort, name: str, error: ErrorModel | None) -> pd.DataFrame:
@@ -131,7 +145,7 @@ def assessment_table(cohort: Cohort, name: str, error: ErrorModel | None) -> pd.
     compared = counts & ~run_starts(scores.episode)
     table["index"] = np.where(compared, index, np.nan)
     table["category"] = pd.Categorical.from_codes(np.where(compared, category, -1), CATEGORIES)
-    table["counts_as_change"] = counts
+    table = table.assign(counts_as_change=counts, **_scorings(scores))
     for item, values in zip(scale.items, scores.items.T, strict=True):
         table[f"item:{item}"] = scale.raw_item(item, values)
     return cohort.identify(scores.episode, table)

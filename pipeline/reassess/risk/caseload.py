@@ -11,6 +11,7 @@ from reassess.models.terms import Histories
 from reassess.person_time.official_level import latest_official_levels
 from reassess.person_time.rhythm import overdue_days
 from reassess.person_time.steps import Days
+from reassess.risk.explanation import values_read, what_ifs
 from reassess.risk.model.inputs import days_since_score
 from reassess.risk.model.levels import level_numbers, percentile, risk_ratio
 from reassess.risk.model.risk_model import Prediction, RiskModel
@@ -67,6 +68,10 @@ def caseload_table(histories: Histories, outcome: str, model: RiskModel | None) 
         figures = _figures(model.stored, found).assign(
             **_caveats(histories, model.stored, own), **_other_risks(histories, model, own)
         )
+        if model.stored.levels:  # a fit first needs the risks alone, to set its levels
+            figures = figures.assign(
+                **what_ifs(histories, model, own), **values_read(histories, model, own)
+            )
         table = table.join(figures.set_axis(rated)[~np.isnan(found.risk)])
         table = table.assign(reason=reason, horizon_days=model.stored.horizon_days)
     return cohort.assigned(days.episode, table.assign(outcome=outcome, made_on=cohort.last_date))

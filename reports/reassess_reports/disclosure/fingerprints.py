@@ -120,6 +120,7 @@ def of_tables(
     ]
     if len(episodes):
         events = timeline[~timeline["entry"].isin([Entry.CUSTODY, Entry.PERIOD])]
+        events = events.dropna(subset="episode_start")
         kinds.append(records("episodes", episodes, "episode_start"))
         kinds.append(records("events", events, "start", _named(*events["name"].factorize())))
     return _summed(kinds, len(ids))

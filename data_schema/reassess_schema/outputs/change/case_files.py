@@ -9,6 +9,7 @@ from reassess_schema.outputs.columns import (
     PERSON_ID,
     SCALE,
     STAFF,
+    count,
     day,
     each,
     estimate,
@@ -48,6 +49,13 @@ class Entry(StrEnum):
     PERIOD = "period"
 
 
+_SCORINGS = each(
+    count("scorings", "how many scorings that day has"),
+    estimate("lowest", "the lowest of them, if there are several"),
+    estimate("highest", "the highest"),
+    blank=Absent.NOT_APPLICABLE,
+    optional=True,
+)
 EPISODES = TableSpec(
     "episodes",
     Part.CHANGE,
@@ -74,7 +82,7 @@ EPISODES = TableSpec(
 TIMELINE = TableSpec(
     "timeline",
     Part.CHANGE,
-    "each episode's events, custody and other periods",
+    "each person's events, custody and other periods; `episode_start` is blank outside any episode",
     [
         PERSON_ID,
         EPISODE_START,
@@ -87,6 +95,12 @@ TIMELINE = TableSpec(
         ),
         record_label("end", "its last day; blank for an event or an open spell", type=Type.DAY),
         record_label("disposition", "the event's, or the kind of exit from a period", key=True),
+        each(
+            record_label("dated", "an event's day as the records give it", key=True),
+            record_label("entered", "the day on which it reached them, where that is known"),
+            type=Type.DAY,
+            optional=True,
+        ),
     ],
     restricted=True,
     parquet=True,
@@ -99,7 +113,7 @@ ASSESSMENTS = TableSpec(
         PERSON_ID,
         SCALE,
         record_label("date", "the day of the assessment", type=Type.DAY, key=True),
-        estimate("score", "the score"),
+        estimate("score", "the score, or the mean of that day's scorings"),
         INDEX,
         label("category", "`improved`, `unchanged` or `deteriorated`"),
         flag("counts_as_change", "whether it came before any reoffence"),
@@ -110,6 +124,7 @@ ASSESSMENTS = TableSpec(
             blank=Absent.NOT_APPLICABLE,
         ),
         EPISODE_START,
+        _SCORINGS,
     ],
     restricted=True,
     parquet=True,
@@ -128,6 +143,7 @@ CURRENT_SCORES = TableSpec(
         label("rule", "the rule advised for the first outcome; `latest` where there is no advice"),
         flag("restated", "whether a step in scoring was taken off any of them", optional=True),
         estimate("score", "that rule's value; blank once expired", blank=Absent.NOT_APPLICABLE),
+        _SCORINGS,
     ],
     restricted=True,
     parquet=True,

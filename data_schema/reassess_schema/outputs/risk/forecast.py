@@ -102,6 +102,19 @@ CASELOAD = TableSpec(
         EPISODE_START,
         _MADE_ON,
         OFFICIAL,
+        each(
+            estimate("risk_if_clean", "the risk after a year with no event, and the same inputs"),
+            estimate(
+                "risk_if_better", "the risk with dynamic scores a tenth of their range better"
+            ),
+            optional=True,
+        ),
+        estimate(
+            "value:SOURCE",
+            "what the model read: a number, 1 for yes, or a category's place in the model's list "
+            "of them, from 0. A category that it does not list is -1",
+            pattern="value:.*",
+        ),
         estimate(
             "risk:DAYS",
             "the risk within one of `other_horizons`; blank where follow-up does not support it",

@@ -17,7 +17,13 @@ from reassess.ingest.records.ledger import Reason, describe_faults, remark
 from reassess.ingest.records.opening import Tables
 from reassess.ingest.records.orders import Orders
 from reassess.ingest.records.reading import Rows
-from reassess.ingest.records.spells import SpellRows, by_person, place_spells, with_assumed_ends
+from reassess.ingest.records.spells import (
+    SpellRows,
+    by_person,
+    place_spells,
+    spells_outside,
+    with_assumed_ends,
+)
 from reassess.ingest.records.traits import ASSIGNMENT, check_fixed, for_episodes, in_subset
 from reassess.spells import Spells
 from reassess_schema.errors import Problem
@@ -50,7 +56,9 @@ def assemble(tables: Tables, rows: Rows) -> tuple[Cohort, list[Problem]]:
         by_person(custody) if custody else Spells(),
         Spells.union(map(by_person, unobserved)),
     )
-    events = place_events(rows.events, episodes, held, away, study, tables.event_types, unknown)
+    events, outside = place_events(
+        rows.events, episodes, held, away, study, tables.event_types, unknown
+    )
     faulty, since = (
         losses.at_fault(orders.account, orders.person, size, wanted),
         losses.first_starts(orders),
@@ -85,6 +93,8 @@ def assemble(tables: Tables, rows: Rows) -> tuple[Cohort, list[Problem]]:
             group: losses.absentees(who, rows.events, since, study) for group, who in absent.items()
         },
         placements=_placements(orders, episodes, staff["office"]),
+        events_outside=outside,
+        custody_outside=spells_outside(custody, episodes) if custody else Spells(),
     )
     if not _says_when_supervision_ends(cohort, rows, episodes):
         cohort = replace(cohort, supervised_days=None)

@@ -175,7 +175,11 @@ def _one_a_day(episode: Ints, day: Ints, value: Floats, rater: Ints, items: Floa
     averaged, paired = _averaged(first[crowded], value[rows], rater[rows], items[rows])
     for name, values in averaged.items():
         getattr(scores, name)[several] = values
-    return replace(scores, paired_items=paired)
+    if not len(rows):
+        return scores
+    starts = np.flatnonzero(first)
+    ends = [each.reduceat(value[order], starts) for each in (np.minimum, np.maximum)]
+    return replace(scores, paired_items=paired, extremes=np.array(ends, np.float32).T)
 
 
 def _averaged(

@@ -42,6 +42,10 @@ class Episodes:
         account.mark_all_but(rows[left], PERSON_LEFT_OUT)
         return rows[left], episode
 
+    def first_of(self, person: Ints) -> Ints:
+        """For people who have an episode."""
+        return np.searchsorted(self.person, person)
+
     def holding(self, person: Ints, day: Ints) -> Ints:
         """The episode in whose follow-up each day falls, or -1."""
         at = np.searchsorted(day_key(self.person, self.start), day_key(person, day), "right") - 1

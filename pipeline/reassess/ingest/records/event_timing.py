@@ -39,15 +39,15 @@ def place_events(
     study: Study,
     listed: Sequence[str],
     unknown: Mask,
-) -> Events:
-    """The spells are by person. `listed` are the types that the study uses, and `unknown` marks
-    the people whose outcome is not known."""
+) -> tuple[Events, Events]:
+    """Those in an episode, and those in none. The spells are by person. `listed` are the types
+    that the study uses, and `unknown` marks the people whose outcome is not known."""
     names = tuple(sorted({label_key(name) for s in sources for name in s.type.categories}))
-    parts, dispositions = [np.zeros((4, 0), dtype=np.int32)], [np.zeros(0, dtype=object)]
+    parts, dispositions = [np.zeros((6, 0), dtype=np.int32)], [np.zeros(0, dtype=object)]
     for source in sources:
         day, held = _dated(source, custody, study)
         episode = episodes.holding(source.records.person, day)
-        rows = source.account.open & (episode >= 0)
+        rows = source.account.open & np.isin(source.records.person, episodes.person)
         away = unobserved.began(source.records.person, day) != NEVER
         _explain(
             source,
@@ -61,13 +61,16 @@ def place_events(
         )
         dispositions.append(np.asarray(source.disposition[rows], dtype=object))
         own = np.searchsorted(names, [label_key(name) for name in source.type.categories])
-        start, recorded = episodes.start[episode[rows]], source.recorded[rows]
-        recorded = np.where(recorded == NEVER, NEVER, np.maximum(recorded, day[rows]) - start)
-        parts.append(
-            np.array([episode[rows], day[rows] - start, own[source.type.codes[rows]], recorded])
-        )
-    episode, day, kind, recorded = np.hstack(parts).astype(np.int32)
-    return Events(episode, day, kind, names, recorded, pd.Categorical(np.concatenate(dispositions)))
+        inside, first = episode[rows] >= 0, episodes.first_of(source.records.person[rows])
+        episode, day = np.where(inside, episode[rows], first), day[rows]
+        start, recorded = episodes.start[episode], source.recorded[rows]
+        recorded = np.where(recorded == NEVER, NEVER, np.maximum(recorded, day) - start)
+        kind, dated = own[source.type.codes[rows]], source.records.when.day[rows] - start
+        parts.append(np.array([episode, day - start, kind, recorded, dated, inside]))
+    episode, day, kind, recorded, dated, inside = np.hstack(parts).astype(np.int32)
+    disposition = pd.Categorical(np.concatenate(dispositions))
+    events = Events(episode, day, kind, names, recorded, disposition, dated)
+    return events.where(inside == 1), events.where(inside == 0)
 
 
 def _dated(source: EventRows, custody: Spells, study: Study) -> tuple[Ints, Mask]:

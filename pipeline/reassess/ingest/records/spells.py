@@ -100,3 +100,12 @@ def place_spells(spells: SpellRows, episodes: Episodes, study: Study, history: b
     last = np.where(last > min(as_of_day(study), NEVER - 1), NEVER, last - start)
     exits = None if spells.exit is None else spells.exit[row[inside]]
     return Spells.merged(episode[inside], (first - start)[inside], last[inside], exits)
+
+
+def spells_outside(spells: SpellRows, episodes: Episodes) -> Spells:
+    """Those that `place_spells` left out, each with its person's first episode."""
+    rows = spells.account.coded(OUTSIDE.code)
+    episode, last = episodes.first_of(spells.records.person[rows]), spells.end[rows]
+    start = episodes.start[episode]
+    last = np.where(last == NEVER, NEVER, last - start)
+    return Spells.merged(episode, spells.records.when.day[rows] - start, last)

@@ -100,23 +100,27 @@ class RiskModel:
         drift = {scale: Drift(**saved.model_dump()) for scale, saved in model.drift.items()}
         return input_values(model.inputs, model.traits, histories.with_drift(drift), days)
 
-    def predict(self, histories: Histories, days: Days, horizon: int | None = None) -> Prediction:
+    def predict(
+        self, histories: Histories, days: Days, horizon: int | None = None, clean_days: int = 0
+    ) -> Prediction:
         """The risk from the end of each day, within the model's own horizon or another.
 
         Outcomes are reconciled here alone: a risk is at most a wider outcome's, and needs one.
+        `clean_days` adds to the time offence-free, while every input stays as it is.
         """
         model, horizon = self.stored, horizon or self.stored.horizon_days
         if horizon > self.longest_horizon:
             why = f"follow-up supports no horizon over {self.longest_horizon} days"
             raise NotEstimableError(Cause.SHORT_FOLLOW_UP, why)
         inputs = self.inputs(histories, days)
-        free = histories.cohort.days_in_sight(days.episode, days.day)
+        free = histories.cohort.days_in_sight(days.episode, days.day) + clean_days
         x = with_time(inputs, free, model.last_landmark)
         risk = self.first_event(x, free, horizon, self._unrecorded(x, days, free, histories.cohort))
         variance = _spread(x, model.variance)
         effects = inputs * np.array(model.coef[LEADING:])[:, None]
         since = days_since_event(histories.cohort, model.event_types, days)
         again = since < NEVER
+        since[again] += clean_days
         # A model of format 1, which has no floor, gave them no risk for a longer horizon.
         if model.repeat and (horizon <= model.horizon_days or model.repeat.floor):
             own, hazard = self._repeat(model.repeat, x[:, again], since[again], horizon)
@@ -126,7 +130,7 @@ class RiskModel:
             effects[:, again] *= model.repeat.coef[1]
         else:
             risk[again] = np.nan
-        wider = tuple(other.predict(histories, days, horizon) for other in self.wider)
+        wider = tuple(other.predict(histories, days, horizon, clean_days) for other in self.wider)
         stated = np.min([risk, *(other.risk for other in wider)], axis=0)
         held = np.log(np.log1p(-stated) / np.log1p(-risk))
         se = np.sqrt(variance + model.delay.variance)

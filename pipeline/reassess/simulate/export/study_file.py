@@ -47,6 +47,7 @@ path = "charges.csv"
 columns.person_id = "Client No"
 columns.date = ["Offence Date", "Charge Date"]
 columns.type = "Offence Category"
+columns.disposition = "Disposition"
 """
 _VIOLATIONS = """\
 [[data.events]]
