@@ -53,10 +53,10 @@ class ListedQueue:
 
 
 class Analyst(TestClient):
-    def __init__(self, **paths):
+    def __init__(self, prefect=None, **paths):
         self.queue = ListedQueue()
         studies = [ServedStudy(name, path) for name, path in paths.items()]
-        super().__init__(front_page(studies, self.queue), base_url="http://127.0.0.1:4200")
+        super().__init__(front_page(studies, self.queue, prefect), base_url="http://127.0.0.1:4200")
 
     def sign_in(self, **changes):
         return self.post("/sign-in", data={"who": "Ana", "credential": credential()} | changes)

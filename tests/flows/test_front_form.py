@@ -47,9 +47,9 @@ def analyst(study):
 
 def test_it_offers_groups_of_people_and_nothing_that_names_one(study, analyst):
     offer = offer_of(study)
-    assert set(offer.people) == {"static", "region", "unit"}
-    assert offer.values("unit") == ["<b>N</b>", "S"]  # the third has ten people
-    assert offer.values("static")[:3] == ["-2", "-1", "0"]
+    assert set(offer) == {"static", "region", "unit"}
+    assert offer["unit"] == ["<b>N</b>", "S"]  # the third has ten people
+    assert offer["static"][:3] == ["-2", "-1", "0"]
     page = analyst.get(START).text
     assert MARKER not in page
     assert "<b>N" not in page
@@ -57,7 +57,7 @@ def test_it_offers_groups_of_people_and_nothing_that_names_one(study, analyst):
 
 
 def test_a_raw_export_offers_its_own_columns_but_no_officer(tmp_path):
-    offered = set(offer_of(simulate_export(300).save(tmp_path)).people)
+    offered = set(offer_of(simulate_export(300).save(tmp_path)))
     assert {"office", "Gender"} <= offered
     assert not [name for name in offered if "officer" in name.lower() or "date" in name.lower()]
 
@@ -92,7 +92,7 @@ def test_choices_reach_the_request_and_nothing_else_does(study, analyst):
         ({"as_of": "2023-02-30"}, "no such day"),
         ({"as_of": str(dt.date.today() + dt.timedelta(2))}, "in the future"),
         ({"as_of": "2025-01-01"}, "records end on 2024-12-31"),
-        ({"as_of": "1923-12-31"}, "Nobody had begun"),
+        ({"as_of": "1923-12-31"}, "too few people, or nobody"),
         ({"outcomes": []}, "Tick at least one"),
         ({"only": []}, "Tick at least one"),
         ({"rules": []}, "Tick at least one"),
@@ -100,7 +100,7 @@ def test_choices_reach_the_request_and_nothing_else_does(study, analyst):
         ({"subset:region": "Atlantis"}, "not among the choices"),
         ({"subset:unit": MARKER}, "not among the choices"),
         ({"subset:person_id": f"{MARKER}-S0000001"}, "not among the choices"),
-        ({"subset:region": "North", "subset:unit": "S"}, "Too few people"),
+        ({"subset:region": "North", "subset:unit": "S"}, "too few people, or nobody"),
     ],
 )
 def test_a_mistake_is_named_and_nothing_is_queued(analyst, sent, told):
@@ -108,6 +108,20 @@ def test_a_mistake_is_named_and_nothing_is_queued(analyst, sent, told):
     assert (page.status_code, words(page).count(told)) == (422, 1)
     assert MARKER not in page.text
     assert analyst.queue.requests == {}
+
+
+def test_choices_that_leave_nobody_only_together_are_refused(study, analyst):
+    def opened_late(people):
+        return people.assign(office=(people["start"] > "2022").map({True: "New", False: "Old"}))
+
+    edit(study, "people", opened_late)
+    form, new = analyst.get(START), {"subset:office": "New"}
+    assert "or nobody" in words(analyst.submit(form, "/run", as_of="2021-12-31", **new))
+    own = '[analysis]\nsubset = { office = ["New"] }'
+    study.write_text(study.read_text().replace("[analysis]", own))
+    assert "or nobody" in words(analyst.submit(form, "/run", as_of="2021-12-31"))
+    assert analyst.queue.requests == {}
+    assert "Queued" in words(analyst.submit(form, "/run", as_of="2024-06-30"))
 
 
 def test_a_column_that_has_gone_since_the_form_opened_is_not_dropped_quietly(study, analyst):
@@ -120,7 +134,7 @@ def test_a_column_that_has_gone_since_the_form_opened_is_not_dropped_quietly(stu
 def test_a_run_cannot_reach_outside_the_studys_own_subset(study):
     own = '[analysis]\nsubset = { region = ["north"] }'
     study.write_text(study.read_text().replace("[analysis]", own))
-    assert offer_of(study).values("region") == ["North"]
+    assert offer_of(study)["region"] == ["North"]
 
 
 def test_a_study_in_day_numbers_takes_a_day_number():

@@ -7,11 +7,12 @@ import socket
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from reassess_flows.orchestration.server import BOUND, READY, TAKEN
 from reassess_flows.runs.home import credential, home, replace_text
@@ -93,10 +94,25 @@ def _server(temporary: bool, studies: dict[str, str], theirs: str | None) -> Any
         from reassess_flows.web.app import front_page
 
         served = [ServedStudy(name, Path(path)) for name, path in studies.items()]
-        app = front_page(served, PrefectQueue(theirs), app)
+        app = front_page(served, PrefectQueue(theirs), app and _asking_for_nothing(app))
     return uvicorn.Server(
         uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=2)
     )
+
+
+def _asking_for_nothing(prefect: ASGIApp) -> ASGIApp:
+    """Tells Prefect's pages that no credential is needed, since the front page adds it for them.
+
+    The API still demands it. Were this to stop working, the pages would only ask again.
+    """
+    from prefect.settings import PREFECT_SERVER_API_AUTH_STRING, temporary_settings
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        asked = scope.get("path") == "/ui-settings"
+        with temporary_settings({PREFECT_SERVER_API_AUTH_STRING: None}) if asked else nullcontext():
+            await prefect(scope, receive, send)
+
+    return app
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
+from starlette.requests import Request
+
 from reassess_flows.runs.failures import RunError
 from reassess_flows.runs.home import credential, home
 
@@ -54,7 +56,7 @@ class Sessions:
         self._open[_key(cookie)] = Session(who, self._clock(), self._clock())
         return cookie
 
-    def find(self, cookie: str) -> Session | None:
+    def find(self, cookie: str, renew: bool = True) -> Session | None:
         session, now = self._open.get(_key(cookie)), self._clock()
         if (
             not session
@@ -63,11 +65,23 @@ class Sessions:
         ):
             self.sign_out(cookie)
             return None
-        session.seen = now
+        if renew:
+            session.seen = now
         return session
 
     def sign_out(self, cookie: str) -> None:
         self._open.pop(_key(cookie), None)
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share cookies among ports, and one analyst may have tunnels to two servers."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"reassess-{port}" if port.isdecimal() else "reassess"
+
+
+def over_https(request: Request) -> bool:
+    """The browser's `Origin` tells, even behind a proxy that sends no `X-Forwarded-Proto`."""
+    return request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
 
 
 def _key(cookie: str) -> bytes:

@@ -1,6 +1,7 @@
 """The front page's addresses, and the checks that every request passes first."""
 
 import asyncio
+import re
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,9 +16,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from reassess_flows.runs.failures import RunError, sanitised
 from reassess_flows.runs.request import ServedStudy
 from reassess_flows.web import checking, people, results, starting
-from reassess_flows.web.access import HEADERS, Sessions, from_our_page, same
+from reassess_flows.web.access import HEADERS, Sessions, cookie_name, from_our_page, over_https, same
+from reassess_flows.web.gate import Gate
 from reassess_flows.web.queue import Queue
-from reassess_flows.web.visit import NotFoundError, Visit, go_to, render
+from reassess_flows.web.visit import NotFoundError, Visit, ask_to_sign_in, go_to, render
 from reassess_schema.errors import InputError
 
 Page = Callable[[Visit], Response]
@@ -55,20 +57,22 @@ def front_page(
     studies: Sequence[ServedStudy], queue: Queue, prefect: ASGIApp | None = None
 ) -> ASGIApp:
     """Every address that is not the front page's goes on to Prefect's server, if there is one."""
-    router = _Front(studies, queue).router()
+    sessions = Sessions()
+    router = _Front(studies, queue, sessions).router()
+    rest = Gate(prefect, sessions) if prefect else router
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"] if scope["type"] == "http" else ""
         ours = path in ("/", "/sign-in", "/sign-out") or path.startswith("/studies/")
-        await (prefect if prefect and not ours else router)(scope, receive, send)
+        await (router if ours else rest)(scope, receive, send)
 
     return app
 
 
 class _Front:
-    def __init__(self, studies: Sequence[ServedStudy], queue: Queue) -> None:
+    def __init__(self, studies: Sequence[ServedStudy], queue: Queue, sessions: Sessions) -> None:
         self._studies, self._queue = {study.name: study for study in studies}, queue
-        self._sessions = Sessions()
+        self._sessions = sessions
         # Pages wait on Prefect's server, so they must not use up the threads that it needs.
         self._threads = ThreadPoolExecutor(4)
 
@@ -102,27 +106,30 @@ class _Front:
 
     def _sign_in(self, request: Request, form: FormData) -> Response:
         who, then = " ".join(str(form.get("who", "")).split())[:80], str(form.get("then", ""))
-        then = then if then.startswith("/studies/") else "/"
+        then = then if re.fullmatch(r"/\w[\w/%.~-]*", then) else "/"
         cookie = who and self._sessions.sign_in(who, str(form.get("credential", "")))
         if not cookie:
-            mistake = _WRONG_CREDENTIAL if who else "Give your name."
-            return render("sign_in", 401, then=then, who=who, mistake=mistake)
+            return ask_to_sign_in(then, who, _WRONG_CREDENTIAL if who else "Give your name.")
         response = go_to(then)
-        response.set_cookie(_cookie_name(request), cookie, httponly=True, samesite="strict")
+        response.set_cookie(
+            cookie_name(request), cookie, secure=over_https(request), httponly=True, samesite="strict"
+        )
+        # Under an earlier release, Prefect's pages kept the credential in the browser's storage.
+        response.headers["Clear-Site-Data"] = '"storage"'
         return response
 
     def _sign_out(self, request: Request, form: FormData) -> Response:
-        self._sessions.sign_out(request.cookies.get(_cookie_name(request), ""))
+        self._sessions.sign_out(request.cookies.get(cookie_name(request), ""))
         response = go_to("/")
-        response.delete_cookie(_cookie_name(request))
+        response.delete_cookie(cookie_name(request))
         return response
 
     def _signed_in(self, page: Page) -> Callable[[Request, FormData], Response]:
         def answer(request: Request, form: FormData) -> Response:
             address, posted = quote(request.scope["path"]), request.method == "POST"
-            session = self._sessions.find(request.cookies.get(_cookie_name(request), ""))
+            session = self._sessions.find(request.cookies.get(cookie_name(request), ""))
             if session is None:
-                return render("sign_in", 401, then="/" if posted else address, who="", mistake="")
+                return ask_to_sign_in("/" if posted else address)
             visit = Visit(self._studies, self._queue, session, address, request.path_params, form)
             if posted and not same(str(form.get("token", "")), session.form_token):
                 return visit.page("problem", 403, title="Refused", lines=[_NOT_OURS])
@@ -145,12 +152,6 @@ def _answered(page: Page, visit: Visit) -> Response:
         status, title = 500, "Something went wrong"
         told = f"{fault.splitlines()[0]} Tell whoever looks after reassess: `server.log` has more."
     return visit.page("problem", status, title=title, lines=told.splitlines())
-
-
-def _cookie_name(request: Request) -> str:
-    """Browsers share cookies among ports, and one analyst may have tunnels to two servers."""
-    port = request.headers.get("host", "").rpartition(":")[2]
-    return f"reassess-{port}" if port.isdecimal() else "reassess"
 
 
 async def _form(request: Request) -> FormData | None:

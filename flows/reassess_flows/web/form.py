@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from starlette.datastructures import FormData
 
+from reassess.ingest.load import inspect
 from reassess.ingest.values.date_text import day_number
+from reassess.risk.model.inputs import FEWEST_PEOPLE
 from reassess_flows.runs.request import Request
 from reassess_flows.web import wording
 from reassess_flows.web.offer import Offer
@@ -16,6 +18,7 @@ from reassess_schema.rules import RULES
 from reassess_schema.study import Study
 
 SUBSET = "subset:"
+_TOO_FEW = "Those choices leave too few people, or nobody. Tick others, or give a later day."
 _NOT_OFFERED = "That is not among the choices. The study or its records may have changed."
 
 
@@ -48,8 +51,8 @@ class RunForm:
             "only": Ticks("Parts", parts, list(parts)),
             "rules": Ticks("Rules to compare", rules, study.analysis.rules or list(rules)),
         }
-        for column in self.offer.people:
-            fields[SUBSET + column] = Ticks(column, {v: v for v in self.offer.values(column)})
+        for column, values in self.offer.items():
+            fields[SUBSET + column] = Ticks(column, {v: v for v in values})
         return {name: ticks for name, ticks in fields.items() if ticks.labels}
 
     def ticked(self, name: str) -> list[str]:
@@ -74,7 +77,7 @@ class RunForm:
         )
         if not self.mistakes:
             try:
-                request.study()
+                _check_enough_left(request)
             except InputError as error:
                 self.mistakes["form"] = error.loggable
         return None if self.mistakes else request
@@ -99,8 +102,6 @@ class RunForm:
             for name, values in chosen.items()
             if values and name.startswith(SUBSET)
         }
-        if subset and not self.offer.enough_have(subset):
-            self.mistakes["subset"] = "Too few people have those values together. Tick others."
         return subset or None
 
     def _day(self) -> dt.date | int | None:
@@ -122,8 +123,18 @@ class RunForm:
             raise InputError("That day is in the future. Give an earlier one, or leave it blank.")
         if last is not None and day_number(day) > day_number(last):
             raise InputError(f"The records end on {last}. Give an earlier day, or leave it blank.")
-        if self.offer.first_day is not None and day_number(day) <= self.offer.first_day:
-            raise InputError("Nobody had begun supervision before that day. Give a later one.")
+
+
+def _check_enough_left(request: Request) -> None:
+    """Reads the records as the run would, since choices that pass alone may not pass together."""
+    study = request.study()
+    if not request.subset and request.as_of is None:
+        return
+    intake = inspect(study)
+    if intake.cohort.person_id.nunique() < FEWEST_PEOPLE:
+        raise InputError(_TOO_FEW)
+    if intake.blocking:
+        raise InputError(*intake.blocking)
 
 
 def _parse_day(text: str, dates: bool) -> dt.date | int:

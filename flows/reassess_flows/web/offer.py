@@ -1,15 +1,13 @@
 """What a study's records let the form offer. Nothing here can single out a person."""
 
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from reassess.ingest.records.dated_rows import role_times
 from reassess.ingest.records.opening import Tables, open_tables
 from reassess.ingest.sources.column import cell_text
 from reassess.ingest.sources.library import Library, input_files
@@ -24,25 +22,8 @@ _NOT_GROUPS = ("person_id", "start", "end", "birth_date", "officer", "rater", "e
 _KEPT_SECONDS = 600
 
 
-@dataclass(frozen=True, repr=False)
-class Offer:
-    people: Mapping[str, Mapping[str, np.ndarray]]
-    """By column and value, who has it, as hashes of their ids."""
-    first_day: int | None
-    """When the earliest supervision began."""
-
-    def values(self, column: str) -> list[str]:
-        """In order, which for numbers is not that of their text."""
-        values = list(self.people[column])
-        return [values[i] for i in np.argsort(pd.to_numeric(values, "coerce"), stable=True)]
-
-    def enough_have(self, subset: Mapping[str, Sequence[str]]) -> bool:
-        each = [
-            np.unique(np.concatenate([self.people[column][value] for value in values]))
-            for column, values in subset.items()
-        ]
-        _, counts = np.unique(np.concatenate(each), return_counts=True)
-        return bool((counts == len(each)).sum() >= FEWEST_PEOPLE)
+Offer = Mapping[str, list[str]]
+"""By column, the values that enough people have."""
 
 
 def offer_of(path: Path) -> Offer:
@@ -57,13 +38,7 @@ def offer_of(path: Path) -> Offer:
 def _read(path: Path, *_as_it_was: object) -> Offer:
     study = load_study(path)
     tables = open_tables(Library(study), needs_outcomes=False)
-    people = {name: _people_by_value(tables, name) for name in _candidates(tables)}
-    starts, _ = role_times(tables.orders, "start", study.data.time)
-    known = starts.day[starts.known]
-    return Offer(
-        {name: groups for name, groups in people.items() if groups},
-        int(known.min()) if len(known) else None,
-    )
+    return {name: values for name in _candidates(tables) if (values := _common(tables, name))}
 
 
 def _candidates(tables: Tables) -> list[str]:
@@ -93,23 +68,22 @@ def _other_uses(sheet: Sheet) -> list[str]:
     return [*roles, *sheet.source.keep, *sheet.source.drop]
 
 
-def _people_by_value(tables: Tables, name: str) -> dict[str, np.ndarray]:
+def _common(tables: Tables, name: str) -> list[str]:
+    """In order, which for numbers is not that of their text."""
     sheet = tables.home(name) or tables.people
-    column, ids = sheet.role(name), sheet.role("person_id")
+    column, people = sheet.role(name), sheet.role("person_id").codes
     if len(column.values) > 10 * MOST_VALUES:  # however they are spelt, these are too many
-        return {}
+        return []
     values = read_categories(sheet, column)
     if not 2 <= len(values.categories) <= MOST_VALUES:
-        return {}
-    # Files differ in an id's case and leading zeros. Erring towards a match refuses nothing fair.
-    plain = ids.values.str.casefold().str.lstrip("0").to_numpy(dtype=object)
-    person = pd.util.hash_array(plain)[ids.codes]
-    people = {v: np.unique(person[values.codes == i]) for i, v in enumerate(values.categories)}
-    return {
-        value: group
-        for value, group in people.items()
-        if len(group) >= FEWEST_PEOPLE and _in_study(tables.study, name, value)
-    }
+        return []
+    common = [
+        value
+        for i, value in enumerate(values.categories)
+        if len(np.unique(people[values.codes == i])) >= FEWEST_PEOPLE
+        and _in_study(tables.study, name, value)
+    ]
+    return [common[i] for i in np.argsort(pd.to_numeric(common, "coerce"), stable=True)]
 
 
 def _in_study(study: Study, column: str, value: str) -> bool:

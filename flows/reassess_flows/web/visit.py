@@ -36,6 +36,10 @@ def render(template: str, status: int = 200, **given: Any) -> Response:
     return HTMLResponse(page.encode(errors="replace"), status)
 
 
+def ask_to_sign_in(then: str, who: str = "", mistake: str = "") -> Response:
+    return render("sign_in", 401, then=then, who=who, mistake=mistake)
+
+
 def go_to(address: str) -> Response:
     return RedirectResponse(address, 303)
 
