@@ -108,13 +108,16 @@ def test_a_session_ends_when_idle_or_old():
 def test_every_file_of_a_run_is_offered_and_restricted_ones_are_logged(study, analyst, run):
     folder, fetched = pointed_at(study), set()
     for address, name in re.findall(r'href="([^"]*/files/([^"]*))"', run.text):
+        if name.endswith(".html"):
+            shown = analyst.get(address)
+            assert f'href="{run.url.path}"' in shown.text  # the way back
+            address = re.search(r'href="([^"]*)">Download', shown.text)[1]
         before, file = len(views()), analyst.get(address)
         assert file.content == (folder / name).read_bytes()
         assert file.headers["cache-control"] == "no-store"
         restricted = name.startswith("restricted/")
         assert [(v["who"], v["what"]) for v in views()[before:]] == [("Ana", name)] * restricted
-        if not name.endswith(".html"):
-            assert ("RESTRICTED" in file.headers["content-disposition"]) == restricted
+        assert ("RESTRICTED" in file.headers["content-disposition"]) == restricted
         fetched.add(folder / name)
     for_people = (".html", ".docx", ".xlsx", ".csv")
     assert {path for path in folder.rglob("*") if path.suffix in for_people} <= fetched

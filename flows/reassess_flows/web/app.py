@@ -44,6 +44,7 @@ PAGES: tuple[tuple[str, str, Page], ...] = (
     ("POST", _RUN + "/accept", starting.accept),
     ("POST", _RUN + "/cancel", starting.cancel),
     ("GET", _RUN + "/files/{name:path}", results.fetch),
+    ("GET", _RUN + "/downloads/{name:path}", results.download),
     ("GET", _RUN + "/caseloads", people.caseloads_page),
     ("GET", _RUN + "/caseloads/{caseload}", people.caseload_page),
     ("GET", _RUN + "/caseloads/{caseload}/{person}", people.person_page),

@@ -28,10 +28,6 @@ class RunFile:
         return self.name.startswith("restricted/")
 
     @property
-    def is_page(self) -> bool:
-        return self.name.endswith(".html")
-
-    @property
     def is_table(self) -> bool:
         return self.name.endswith(".csv")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reassess_flows.runs import journal
 from reassess_flows.runs.cautions import warnings_of
@@ -20,6 +21,9 @@ from reassess_schema.run_kinds import RunKind
 from reassess_schema.study import Study, load_study
 from reassess_schema.study.cron import next_times
 from reassess_schema.study.schedule import CRON_SETTINGS
+
+if TYPE_CHECKING:
+    from reassess_flows.web.trends import Trend
 
 
 @dataclass(frozen=True)
@@ -41,8 +45,10 @@ class History:
 
     @property
     def title(self) -> str:
-        titled = self.study and "title" in self.study.model_fields_set
-        return self.study.title if self.study and titled else self.served.name
+        """With the name that it is served under, which no other study has."""
+        if self.study and "title" in self.study.model_fields_set:
+            return f"{self.study.title} ({self.served.name})"
+        return self.served.name
 
     def time(self, moment: str | datetime) -> str:
         moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
@@ -100,6 +106,13 @@ class History:
     def last_good(self, kind: RunKind) -> Entry | None:
         folder = standing(self.served.path, kind)
         return self.writer_of(folder.resolve()) if folder and is_run(folder) else None
+
+    def trends(self) -> "list[Trend]":
+        from reassess_flows.web.trends import trends  # slow to import, and the server must not wait
+
+        stood = (e for e in self.begun[::-1] if e.whole and e.state is RunState.COMPLETE)
+        days = {Path(e.folder): self.time(e.started)[:10] for e in stood if e.kind is RunKind.RUN}
+        return trends(days) if len(days) > 1 else []
 
     def last_tried(self, kind: RunKind) -> Entry | None:
         """Cancelling a run settles nothing, so it does not hide a failure before it."""

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from starlette.responses import FileResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, Response
 
 from reassess_flows.runs.cautions import warnings_of
 from reassess_flows.runs.failures import INPUT_STATES
 from reassess_flows.runs.journal import RunState
-from reassess_flows.web.files import files_of, find_file
+from reassess_flows.web.files import RunFile, files_of, find_file
 from reassess_flows.web.history import History
 from reassess_flows.web.starting import can_cancel, new_form_id
 from reassess_flows.web.visit import NotFoundError, Visit
@@ -49,15 +49,28 @@ def run_page(visit: Visit) -> Response:
 
 
 def fetch(visit: Visit) -> Response:
-    if (file := find_file(visit.folder, visit.parts["name"])) is None:
-        raise NotFoundError
-    if file.restricted:
-        visit.log_view(file.name)
+    """A report is shown under a way back, which its file does not have."""
+    if not visit.parts["name"].endswith(".html"):
+        return download(visit)
+    file = _opened(visit)
+    bar = bytes(visit.page("way_back", file=file).body)
+    page = (visit.folder / file.name).read_bytes()
+    return HTMLResponse(page.replace(b"<body>", b"<body>" + bar, 1))
+
+
+def download(visit: Visit) -> Response:
+    file = _opened(visit)
     # Once downloaded, only its name tells an exact table from the one that may be shared.
     saved_as = [visit.study.name, visit.folder.name, *["RESTRICTED"] * file.restricted]
     path = visit.folder / file.name
     return FileResponse(
-        path,
-        media_type=_TYPES[path.suffix],
-        filename=None if file.is_page else "-".join([*saved_as, file.basename]),
+        path, media_type=_TYPES[path.suffix], filename="-".join([*saved_as, file.basename])
     )
+
+
+def _opened(visit: Visit) -> RunFile:
+    if (file := find_file(visit.folder, visit.parts["name"])) is None:
+        raise NotFoundError
+    if file.restricted:
+        visit.log_view(file.name)
+    return file

@@ -21,6 +21,12 @@ NO_MODEL = (
     "Scoring and validation need an approved model. Name one with `model` under `[schedule]` in "
     "the study file, and restart `reassess serve`."
 )
+_BUTTONS = {
+    "reassess check": ("check", "Check the records"),
+    "reassess score": ("start", "Score the caseload"),
+    "reassess validate": ("start", "Validate the model"),
+    "reassess approve": ("models", "Approve this model"),
+}
 _CHOICES = {
     "outcomes": "outcomes",
     "only": "parts",
@@ -53,7 +59,7 @@ def cause(entry: Entry) -> list[str]:
     """Why it stopped, and what to do."""
     told = without_places(entry.message)
     if entry.state is RunState.CRASHED and entry.steps:
-        told.append("Start it again. If it keeps happening, the machine may be short of memory.")
+        told.append("Start another run. If it keeps happening, the machine may be short of memory.")
     return told
 
 
@@ -69,8 +75,15 @@ def without_places(message: str) -> list[str]:
     return told
 
 
-def with_code(text: str) -> Markup:
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+def with_code(text: str, study: str = "") -> Markup:
+    """Given a study's address, a command that has a button there becomes a link to that button."""
+
+    def shown(code: re.Match[str]) -> str:
+        if study and code[1] in _BUTTONS:
+            return '<a href="{}/{}">“{}”</a>'.format(escape(study), *_BUTTONS[code[1]])
+        return f"<code>{code[1]}</code>"
+
+    return Markup(re.sub(r"`([^`]+)`", shown, str(escape(text))))
 
 
 def sentence(text: str) -> str:

@@ -55,8 +55,8 @@ class StoredRun:
     def study(self) -> Study:
         return parse_study(self.input["settings"], self.folder)
 
-    def shared(self, study: Study) -> View:
-        tables = self._read_all("tables", study, shared=True)
+    def shared(self, study: Study, only: Collection[str] = ()) -> View:
+        tables = self._read_all("tables", study, only, shared=True)
         return View(mark_protected(tables), study, parts=tuple(self.manifest["parts"]))
 
     def exact(self, study: Study) -> View:
@@ -78,11 +78,11 @@ class StoredRun:
         """A restricted table's rows about these people, or everyone. Empty if it was not made."""
         return _as_declared(name, self._read("restricted", name, self.study, people))
 
-    def _read_all(self, place: str, study: Study, *, shared: bool) -> dict[str, pd.DataFrame]:
+    def _read_all(self, place: str, study: Study, only: Collection[str] = (), *, shared: bool) -> dict[str, pd.DataFrame]:
         """Other files, such as a copy that a user saved there, are no part of the run."""
         return {
             name: _as_declared(name, table, shared=shared)
-            for name in declared_tables()
+            for name in only or declared_tables()
             if (table := self._read(place, name, study)) is not None
         }
 
