@@ -3,13 +3,16 @@
 import html
 import re
 import uuid
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from starlette.testclient import TestClient
 
 from reassess_flows.runs import journal
+from reassess_flows.runs.failures import DataMovedError
 from reassess_flows.runs.home import credential
 from reassess_flows.runs.request import ServedStudy
+from reassess_flows.runs.running import Steps, execute
 from reassess_flows.web.app import front_page
 from reassess_flows.web.queue import Service
 from reassess_schema.run_kinds import RunKind
@@ -41,9 +44,19 @@ class ListedQueue:
             whole=request.whole,
             kind=request.kind,
             id=run_id,
+            by=request.by,
             choices=request.choices(),
         )
         return run_id
+
+    def work(self):
+        """Does the run that was queued last, and gives its address."""
+        run_id, entry = self.entries.popitem()
+        steps = Steps()
+        steps.run_id = lambda: run_id
+        with suppress(DataMovedError):
+            execute(self.requests[run_id], steps)
+        return f"/studies/{entry.name}/runs/{run_id}"
 
     def cancel(self, run_id):
         self.entries[str(run_id)].state = journal.RunState.CANCELLED

@@ -6,16 +6,17 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from front import Analyst, words
-from marked import MARKER, edit, marked_study, pointed_at, spoil, with_marker
-from reassess_flows.runs import analysing, journal
+from marked import MARKER, edit, folders, marked_study, pointed_at, spoil, with_marker
+from reassess_flows.runs import analysing, approvals, journal
 from reassess_flows.runs.failures import DataMovedError, RunError
 from reassess_flows.runs.home import credential, home
 from reassess_flows.runs.request import Request
 from reassess_flows.runs.running import Steps, execute
-from reassess_flows.web import access, results
+from reassess_flows.web import access, results, trends
 from reassess_flows.web.app import PAGES
 from reassess_flows.web.queue import Service
 from reassess_schema.run_kinds import RunKind
@@ -244,15 +245,89 @@ def test_a_fault_in_a_page_quotes_no_record(analyst, run, monkeypatch, capsys):
 
 
 def test_moved_data_can_be_accepted_until_there_is_another_run(study, analyst, monkeypatch):
-    address = attempt(study, monkeypatch, DataMovedError("<Events> fell.\nUse `check`."))
+    address = attempt(study, monkeypatch, DataMovedError("<Events> fell.\nUse `reassess check`."))
     assert "stopped, because the data has changed" in words(analyst.get("/"))
     page = analyst.get(address)
-    assert "<p>&lt;Events&gt; fell.</p><p>Use <code>check</code>.</p>" in page.text
+    assert "<p>&lt;Events&gt; fell.</p>" in page.text
+    assert '<p>Use <a href="/studies/north/check">“Check the records”</a>.</p>' in page.text
     analyst.submit(page, "/accept")
-    assert [(r.hold, r.whole) for r in analyst.queue.requests.values()] == [(False, True)]
+    analyst.submit(analyst.get(address), "/accept")  # as from a second tab
+    assert [(r.whole, r.by) for r in analyst.queue.requests.values()] == [(True, "Ana")]
     attempt(study, monkeypatch, DataMovedError("People fell too."))
-    assert "Accept" not in words(analyst.get(address))
-    assert analyst.submit(page, "/accept", form_id="another").status_code == 422
+    assert "/accept" not in analyst.get(address).text
+    assert analyst.submit(page, "/accept").status_code == 422
+
+
+def test_accepting_takes_only_what_was_shown_and_only_once(study, analyst):
+    def accepted(page):
+        analyst.submit(page, "/accept")
+        return analyst.get(analyst.queue.work())
+
+    earlier = pointed_at(study)
+    edit(study, "events", lambda events: events.replace({"general": "GEN"}))
+    shown = analyst.get(attempt(study, hold=True))
+    edit(study, "people", lambda people: people.assign(static=people["static"] + "0"))
+    again = accepted(shown)
+    assert ("static" in words(shown), "“static”" in words(again)) == (False, True)
+    assert ("Stopped" in words(again), pointed_at(study)) == (True, earlier)
+    edit(study, "events", lambda events: events.replace({"GEN": "general"}))
+    page = accepted(accepted(again))  # the first press finds that the events were mended
+    assert re.search("Complete Started by Ana.*Warning.*“static”", words(page))
+    later = pointed_at(study)
+    replayed = execute([*analyst.queue.requests.values()][-1], Steps())
+    assert (replayed.document, pointed_at(study)) == (None, later)
+
+
+def test_findings_are_charted_over_whole_runs_from_the_shareable_tables(study, analyst):
+    attempt(study, only=["models"], subset={"region": ["North"]})
+    for table in ("people", "assessments", "events", "custody"):
+        edit(study, table, lambda t: t[t["person_id"] < f"{MARKER}-S0000200"])
+    attempt(study)
+
+    def charted():
+        alts = re.findall(r'<img [^>]*alt="([^"]*)"', analyst.get("/").text)
+        return [re.findall(r"\d: (?:about )?([\d.]+|not shown)", alt) for alt in alts]
+
+    first, _, last = folders(study)
+    shared = [pd.read_csv(run / "tables/analysed.csv").iloc[0] for run in (first, last)]
+    assert charted()[:2] == [
+        [f"{row[key]:.0f}" for row in shared] for key in ("people", "reoffended")
+    ]
+    assert ([len(chart) for chart in charted()], views()) == ([2] * 4, [])
+    shutil.rmtree(last / "tables")  # as in a run that was too like the one before to be shared
+    trends._findings.cache_clear()
+    assert [chart[-1] for chart in charted()] == ["not shown"] * 4
+    shutil.rmtree(first)
+    assert charted() == []
+
+
+def test_studies_with_one_title_are_told_apart(study, tmp_path):
+    study.write_text('title = "Adults"\n' + study.read_text())
+    twin = shutil.copytree(study.parent, tmp_path / "south") / "study.toml"
+    analyst = Analyst(north=study, south=twin)
+    analyst.sign_in()
+    for name in ("north", "south"):
+        run = analyst.follow(analyst.get(f"/studies/{name}"), "Open the results")
+        for page in (analyst.get("/"), run, analyst.follow(run, "Open the shareable")):
+            assert f"Adults ({name})" in words(page)
+
+
+def test_an_approval_decides_what_every_address_shows_until_it_is_undone(study, analyst, run):
+    person = analyst.submit(analyst.follow(run, "Caseloads and people"), "/people", person=PERSON)
+    assert "/start/score" not in analyst.get("/").text
+    assert "Queued" in words(analyst.submit(run, "/approve"))
+    analyst.submit(run, "/approve")
+    (approval,) = approvals.listed(study)
+    assert (approval.by, approval.run) == ("Ana", pointed_at(study).name)
+    assert [request.kind for request in analyst.queue.requests.values()] == [RunKind.SCORE]
+    assert "/approve" not in analyst.get(run.url).text
+    waiting = analyst.get(person.url)
+    assert "/start/score" in analyst.follow(waiting, "“Score the caseload”").text
+
+    before = analyst.get("/studies/north")
+    assert re.search(f"{approval.name}.*Ana.*Undone by Ana", words(analyst.submit(before, "/undo")))
+    assert analyst.submit(before, "/undo").status_code == 422
+    assert "not approved" in words(analyst.get(person.url))
 
 
 def test_an_unchanged_run_links_to_the_one_that_stands(study, analyst, run):

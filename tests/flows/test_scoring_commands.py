@@ -150,6 +150,7 @@ def test_both_are_served_on_their_schedules_and_can_be_triggered(study, tmp_path
             "scheduled",
             "hold",
             "by",
+            "accepts",
         }
         for arguments in (("trigger", "agency-score"), ("trigger", "agency-validate")):
             code, output = in_a_process(home, *arguments)

@@ -25,6 +25,7 @@ from reassess_schema.study.schedule import CRON_SETTINGS
 FLOW_NAME = "reassess"
 BLOCK_TAG = "notify:"
 OURS = FlowFilter.model_validate({"name": {"any_": [kind.suffixed(FLOW_NAME) for kind in RunKind]}})
+_NOT_CHOICES = {"study", "scheduled", "hold", "by", "accepts"}
 _NEVER_BEGAN = "Its process ended before the run began. Try again, and see its log in Prefect."
 
 
@@ -93,7 +94,7 @@ def entry_of(run: Any, study: ServedStudy, kind: RunKind) -> journal.Entry:
     elif run.state.is_final():  # whose own message may be a traceback
         state, message = RunState.CRASHED, _NEVER_BEGAN
     given = {key: value for key, value in run.parameters.items() if value not in (None, [], {})}
-    choices = {key: given[key] for key in given.keys() - {"study", "scheduled", "hold", "by"}}
+    choices = {key: given[key] for key in given.keys() - _NOT_CHOICES}
     return journal.Entry(
         study=str(study.path.resolve()),
         name=study.name,

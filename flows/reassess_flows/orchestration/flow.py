@@ -111,6 +111,11 @@ def _served_flow(kind: RunKind) -> Callable[[Callable[..., State[Any]]], Flow[..
     )
 
 
+def _attend(study: str, **asked: Any) -> State[Any]:
+    end_with_serve()
+    return Attempt(Request(Path(study), unattended=True, **asked)).state()
+
+
 @_served_flow(RunKind.RUN)
 def served(
     study: str,
@@ -123,6 +128,7 @@ def served(
     scheduled: bool = False,
     hold: bool = False,
     by: str = "",
+    accepts: str = "",
 ) -> State[Any]:
     """Analyse a study and write its reports. Parameters are stored, so never type an id here.
 
@@ -137,10 +143,10 @@ def served(
         scheduled: Skip the work if nothing has changed, and stop if the data has moved.
         hold: Stop if the data has moved since the last good run.
         by: Who is starting it.
+        accepts: The change that was accepted on the front page. Leave this blank.
     """
-    end_with_serve()
-    request = Request(
-        Path(study),
+    return _attend(
+        study,
         outcomes=outcomes,
         rules=list(rules or ()),
         subset=subset,
@@ -148,14 +154,15 @@ def served(
         only=list(only or ()),
         scheduled=scheduled,
         hold=hold,
-        unattended=True,
         by=by,
+        accepts=accepts,
     )
-    return Attempt(request).state()
 
 
 @_served_flow(RunKind.SCORE)
-def scoring(study: str, scheduled: bool = False, hold: bool = False, by: str = "") -> State[Any]:
+def scoring(
+    study: str, scheduled: bool = False, hold: bool = False, by: str = "", accepts: str = ""
+) -> State[Any]:
     """Score the caseload with the study's approved model.
 
     Args:
@@ -163,16 +170,17 @@ def scoring(study: str, scheduled: bool = False, hold: bool = False, by: str = "
         scheduled: Skip the work if nothing has changed, and stop if the data has moved.
         hold: Stop if the data has moved since the last good run.
         by: Who is starting it.
+        accepts: The change that was accepted on the front page. Leave this blank.
     """
-    end_with_serve()
-    request = Request(
-        Path(study), scheduled=scheduled, hold=hold, unattended=True, by=by, kind=RunKind.SCORE
+    return _attend(
+        study, kind=RunKind.SCORE, scheduled=scheduled, hold=hold, by=by, accepts=accepts
     )
-    return Attempt(request).state()
 
 
 @_served_flow(RunKind.VALIDATE)
-def validation(study: str, scheduled: bool = False, hold: bool = False, by: str = "") -> State[Any]:
+def validation(
+    study: str, scheduled: bool = False, hold: bool = False, by: str = "", accepts: str = ""
+) -> State[Any]:
     """Judge the study's approved model on new follow-up.
 
     Args:
@@ -180,12 +188,11 @@ def validation(study: str, scheduled: bool = False, hold: bool = False, by: str 
         scheduled: Skip the work if nothing has changed, and stop if the data has moved.
         hold: Stop if the data has moved since the last good run.
         by: Who is starting it.
+        accepts: The change that was accepted on the front page. Leave this blank.
     """
-    end_with_serve()
-    request = Request(
-        Path(study), scheduled=scheduled, hold=hold, unattended=True, by=by, kind=RunKind.VALIDATE
+    return _attend(
+        study, kind=RunKind.VALIDATE, scheduled=scheduled, hold=hold, by=by, accepts=accepts
     )
-    return Attempt(request).state()
 
 
 SERVED = {RunKind.RUN: served, RunKind.SCORE: scoring, RunKind.VALIDATE: validation}

@@ -80,10 +80,11 @@ class PrefectQueue:
 
     def start(self, study: ServedStudy, request: Request, key: str) -> str:
         name = run_name(request.kind.suffixed(study.name), request.study().schedule.timezone)
+        how = {"hold": request.hold, "accepts": request.accepts, "by": request.by}
         with _client() as client:
             run = client.create_flow_run_from_deployment(
                 _deployments(client, study)[request.kind].id,
-                parameters=request.choices() | {"hold": request.hold, "by": request.by},
+                parameters=request.choices() | how,
                 name=name,
                 idempotency_key=key,
             )

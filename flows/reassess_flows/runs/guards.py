@@ -1,7 +1,9 @@
 """Checks that stand in for an analyst's eye when nobody is watching."""
 
+import hmac
+import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
@@ -14,6 +16,7 @@ from reassess.ingest.sources.library import input_files, input_hashes
 from reassess_flows.runs.cautions import write_warnings
 from reassess_flows.runs.failures import DataMovedError
 from reassess_flows.runs.folders import standing
+from reassess_flows.runs.home import secret
 from reassess_flows.runs.journal import earlier_folders
 from reassess_flows.runs.origin import Origin
 from reassess_flows.runs.request import Request
@@ -27,8 +30,10 @@ from reassess_schema.study import Study
 
 _REMEDY = (
     "The last good report stands. Check the export: `reassess check` gives the figures. If the "
-    "change is real, accept it on the study's page, or with `reassess {kind}` once by hand."
+    "change is real, press “Accept this change and run” on this run's page, or use "
+    "`reassess {kind}` once by hand."
 )
+_NOT_AS_SHOWN = "The data has moved again since the change was shown, so nothing was accepted."
 _NOT_COMPARED = "The last run has no readable record of its data, so this data was not checked."
 _FAULTS = "Some rows were faulty and were set aside. `reassess check` lists them."
 
@@ -124,26 +129,29 @@ def read(
     load: Callable[[], Intake],
     earlier: StoredRun | None,
 ) -> Reviewed | StoredRun:
-    """The first step of every kind of run. A scheduled one gets `earlier` if nothing is new."""
+    """The first step of every kind of run. A scheduled one gets `earlier` if nothing is new.
+
+    So does an acceptance, as a second run of the same data would bury the first one's warnings.
+    """
 
     def attempt() -> Reviewed | StoredRun:
         with settled(study) if request.unattended else nullcontext():
-            if request.scheduled and earlier and unchanged(study, earlier):
+            if (request.scheduled or request.accepts) and earlier and unchanged(study, earlier):
                 return earlier
             intake = load()
-        return review(request, intake)
+        return review(request, intake, steps)
 
     return steps.call("read the data", attempt, study.schedule if request.unattended else None)
 
 
-def review(request: Request, intake: Intake) -> Reviewed:
+def review(request: Request, intake: Intake, steps: Steps) -> Reviewed:
     """Stops a run that must hold, if its data has moved. Any other is warned."""
     reviewed = Reviewed(intake, Origin(request.by))
     if request.whole:
         earlier = last_good(request)
         comparison = compare_with(earlier, intake, request.kind)
         if comparison.moved and (request.hold or request.scheduled):
-            raise DataMovedError(*comparison.moved, _REMEDY.format(kind=request.kind))
+            _stop_unless_accepted(request, steps, comparison.moved)
         cautions = (*comparison.moved, *comparison.remarks)
         reviewed = replace(reviewed, snapshot=comparison.snapshot, cautions=cautions)
         if not comparison.in_full and standing(request.path, request.kind):
@@ -151,6 +159,22 @@ def review(request: Request, intake: Intake) -> Reviewed:
     if request.kind is not RunKind.SCORE:
         reviewed = _cleared(reviewed, earlier_folders(request.path, request.kind))
     return reviewed.warning(_FAULTS) if intake.faults else reviewed
+
+
+def _stop_unless_accepted(request: Request, steps: Steps, findings: Sequence[Problem]) -> None:
+    """An acceptance is of these findings and their figures, against the run that stands now.
+
+    The digest has a key because Prefect stores it, and the exact figures could be guessed.
+    """
+    against = standing(request.path, request.kind)
+    found = [request.kind, str(against), [(each.message, each.seen) for each in findings]]
+    digest = hmac.digest(secret("link-key").encode(), json.dumps(found).encode(), "sha256").hex()
+    if request.accepts == digest:
+        return
+    if steps.entry:
+        steps.entry.save(findings=digest)
+    lapsed = [_NOT_AS_SHOWN] if request.accepts else []
+    raise DataMovedError(*lapsed, *findings, _REMEDY.format(kind=request.kind))
 
 
 def _cleared(reviewed: Reviewed, earlier: list[Path]) -> Reviewed:

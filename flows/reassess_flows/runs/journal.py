@@ -68,6 +68,8 @@ class Entry:
     """What it has begun, in order."""
     failure: str = ""
     """The kind of failure, as `failures` names its state in Prefect."""
+    findings: str = ""
+    """Where the data had moved, a digest of what was found, by which to accept just that."""
     by: str = ""
     """Who started it, if anyone did and that is known."""
 

@@ -24,6 +24,8 @@ class Request:
     scheduled: bool = False
     hold: bool = False
     """Stop if the data has moved since the last good run, as a scheduled run always does."""
+    accepts: str = ""
+    """The `findings` of a run that stopped. They do not stop this one, though any others do."""
     unattended: bool = False
     """Nobody is at the terminal, so a source that is not ready is waited for."""
     kind: RunKind = RunKind.RUN

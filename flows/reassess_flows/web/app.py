@@ -16,7 +16,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from reassess_flows.runs.failures import RunError, sanitised
 from reassess_flows.runs.request import ServedStudy
 from reassess_flows.web import checking, people, results, starting
-from reassess_flows.web.access import HEADERS, Sessions, cookie_name, from_our_page, over_https, same
+from reassess_flows.web.access import (
+    HEADERS,
+    Sessions,
+    cookie_name,
+    from_our_page,
+    over_https,
+    same,
+)
 from reassess_flows.web.gate import Gate
 from reassess_flows.web.queue import Queue
 from reassess_flows.web.visit import NotFoundError, Visit, ask_to_sign_in, go_to, render
@@ -42,6 +49,8 @@ PAGES: tuple[tuple[str, str, Page], ...] = (
     ("POST", _STUDY + "/start/{kind}", starting.start),
     ("GET", _RUN, results.run_page),
     ("POST", _RUN + "/accept", starting.accept),
+    ("POST", _RUN + "/approve", starting.approve),
+    ("POST", _STUDY + "/undo", starting.undo),
     ("POST", _RUN + "/cancel", starting.cancel),
     ("GET", _RUN + "/files/{name:path}", results.fetch),
     ("GET", _RUN + "/downloads/{name:path}", results.download),
@@ -113,7 +122,11 @@ class _Front:
             return ask_to_sign_in(then, who, _WRONG_CREDENTIAL if who else "Give your name.")
         response = go_to(then)
         response.set_cookie(
-            cookie_name(request), cookie, secure=over_https(request), httponly=True, samesite="strict"
+            cookie_name(request),
+            cookie,
+            secure=over_https(request),
+            httponly=True,
+            samesite="strict",
         )
         # Under an earlier release, Prefect's pages kept the credential in the browser's storage.
         response.headers["Clear-Site-Data"] = '"storage"'

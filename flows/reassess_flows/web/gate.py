@@ -20,8 +20,10 @@ class Gate:
         self._authorization = f"Basic {base64.b64encode(credential().encode()).decode()}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":  # a socket's first message must hold the credential
-            return await self._prefect(scope, receive, send)
+        # A socket goes straight on, since its first message must hold the credential.
+        await (self._answer if scope["type"] == "http" else self._prefect)(scope, receive, send)
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, headers = Request(scope), MutableHeaders(raw=list(scope["headers"]))
         cookie = request.cookies.get(cookie_name(request), "")
         # Prefect's pages poll, so a tab that was left open would never be idle.
@@ -30,7 +32,8 @@ class Gate:
         elif not scope["path"].startswith("/api/"):
             page = ask_to_sign_in(quote(scope["path"]))
             page.headers.update(HEADERS)
-            return await page(scope, receive, send)
+            await page(scope, receive, send)
+            return
         elif "sec-fetch-site" in headers:
             # Only a browser sends that, and Prefect's pages store a credential once it has worked.
             del headers["authorization"]

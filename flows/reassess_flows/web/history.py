@@ -8,14 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reassess_flows.runs import journal
+from reassess_flows.runs import approvals, journal
 from reassess_flows.runs.cautions import warnings_of
 from reassess_flows.runs.failures import DATA_MOVED, RunError
 from reassess_flows.runs.folders import is_run, standing
-from reassess_flows.runs.journal import Entry, RunState
+from reassess_flows.runs.journal import ELSEWHERE, Entry, RunState
 from reassess_flows.runs.request import ServedStudy, local_time
 from reassess_flows.web import wording
 from reassess_flows.web.queue import Queue, Service
+from reassess_schema.approval import Approval
 from reassess_schema.errors import InputError
 from reassess_schema.run_kinds import RunKind
 from reassess_schema.study import Study, load_study
@@ -37,9 +38,14 @@ class History:
     def __init__(self, served: ServedStudy, queue: Queue) -> None:
         self.served, self._queue = served, queue
         self.study: Study | None = None
+        self.approvals: list[Approval] = []
+        self.approval: Approval | None = None
+        """That of the model in use."""
         self._unreadable: list[Trouble] = []
         try:
             self.study = load_study(served.path)
+            self.approvals = approvals.listed(served.path)
+            self.approval = approvals.approved(served.path, self.study)
         except InputError as error:
             self._unreadable = [Trouble(line) for line in error.loggable.splitlines()]
 
@@ -85,7 +91,7 @@ class History:
     @property
     def kinds(self) -> list[RunKind]:
         """Those that the study is set up for, or has had."""
-        if self.study and self.study.schedule.model:
+        if self.approval:
             return list(RunKind)
         return [kind for kind in RunKind if kind is RunKind.RUN or self.last_good(kind)]
 
@@ -107,12 +113,29 @@ class History:
         folder = standing(self.served.path, kind)
         return self.writer_of(folder.resolve()) if folder and is_run(folder) else None
 
+    @property
+    def awaits_scoring(self) -> bool:
+        return bool(self.approval and not approvals.scored(self.served.path, self.approval))
+
+    def origin(self, approval: Approval) -> Entry | None:
+        """The run whose model it is."""
+        complete = (entry for entry in self.begun if entry.state is RunState.COMPLETE)
+        return next((entry for entry in complete if Path(entry.folder).name == approval.run), None)
+
     def trends(self) -> "list[Trend]":
         from reassess_flows.web.trends import trends  # slow to import, and the server must not wait
 
-        stood = (e for e in self.begun[::-1] if e.whole and e.state is RunState.COMPLETE)
-        days = {Path(e.folder): self.time(e.started)[:10] for e in stood if e.kind is RunKind.RUN}
-        return trends(days) if len(days) > 1 else []
+        # A study that was moved has its runs, and only their settings tell which were trials.
+        runs = [
+            e for e in self.begun[::-1] if e.kind is RunKind.RUN and (e.whole or e.how == ELSEWHERE)
+        ]
+        good = self.last_good(RunKind.RUN)
+        runs = [e for e in runs if e.state is RunState.COMPLETE and e != good]
+        return (
+            trends({Path(e.folder): self.time(e.started)[:10] for e in [*runs, good]})
+            if good and runs
+            else []
+        )
 
     def last_tried(self, kind: RunKind) -> Entry | None:
         """Cancelling a run settles nothing, so it does not hide a failure before it."""
@@ -133,7 +156,7 @@ class History:
         """What stands in the way of starting this kind of run."""
         if self._from_prefect[2] or not self.study:
             return " ".join(trouble.text for trouble in self._unreadable + self._from_prefect[2])
-        if kind is not RunKind.RUN and not self.study.schedule.model:
+        if kind is not RunKind.RUN and not self.approval:
             return wording.NO_MODEL
         if kind not in self.services:
             return f"The {wording.NOUN[kind]} is not being served. Restart `reassess serve`."
@@ -144,6 +167,8 @@ class History:
     @cached_property
     def troubles(self) -> list[Trouble]:
         troubles = [*self._unreadable, *self._from_prefect[2]]
+        if self.awaits_scoring:
+            troubles.append(Trouble(wording.NOT_SCORED))
         for kind in self.kinds:
             noun, tried, good = wording.NOUN[kind], self.last_tried(kind), self.last_good(kind)
             if tried and tried.state in (RunState.FAILED, RunState.CRASHED):

@@ -1,4 +1,4 @@
-"""A run's caseload and person pages. Every one is restricted."""
+"""Caseloads' and people's pages. Every one is restricted."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -7,9 +7,13 @@ from typing import TYPE_CHECKING
 
 from starlette.responses import HTMLResponse, Response
 
+from reassess_flows.runs import approvals
 from reassess_flows.web.sealing import Seal
 from reassess_flows.web.visit import NotFoundError, Visit, go_to, link
+from reassess_schema.approval import Approval
 from reassess_schema.errors import InputError
+from reassess_schema.run_kinds import RunKind
+from reassess_schema.study import load_study
 
 if TYPE_CHECKING:
     from reassess_reports.pages import Caseload, Pages
@@ -22,9 +26,14 @@ def caseloads_page(visit: Visit, mistake: str = "") -> Response:
         caseloads = [(each, _address(visit, seal, each)) for each in pages.caseloads()]
     except InputError as error:  # people can still be looked up
         lacking = error.loggable
-    visit.log_view("a search that found nobody" if mistake else "the list of caseloads")
+    visit.log_view(
+        "a search that found nobody" if mistake else "the list of caseloads", pages.run.folder
+    )
     status = 422 if mistake else 200
-    return visit.page("caseloads", status, caseloads=caseloads, lacking=lacking, mistake=mistake)
+    source = visit.history.writer_of(pages.run.folder.resolve()) or visit.entry
+    return visit.page(
+        "caseloads", status, source=source, caseloads=caseloads, lacking=lacking, mistake=mistake
+    )
 
 
 def caseload_page(visit: Visit) -> Response:
@@ -34,7 +43,7 @@ def caseload_page(visit: Visit) -> Response:
     page = pages.caseload_html(
         caseload, lambda person_id: f"{here}/{seal.close(person_id)}", _list_address(visit)
     )
-    visit.log_view("a caseload")
+    visit.log_view("a caseload", pages.run.folder)
     return HTMLResponse(page)
 
 
@@ -56,7 +65,7 @@ def person_page(visit: Visit) -> Response:
         back = _address(visit, seal, _caseload(visit, pages, seal))
     (person_id,) = _opened(seal, visit.parts["person"], 1)
     page = pages.person_html(person_id, back)
-    visit.log_view("a person")
+    visit.log_view("a person", pages.run.folder)
     return HTMLResponse(page)
 
 
@@ -82,18 +91,21 @@ def _address(visit: Visit, seal: Seal, caseload: "Caseload") -> str:
 
 
 def _open(visit: Visit) -> tuple["Pages", Seal]:
+    """Once a model is approved every address shows its latest scoring, so no bookmark is stale."""
     from reassess_reports.render.logo import read_logo
 
-    if not visit.folder.is_dir():  # what was read of a deleted run must go with it
+    path, study, logo = visit.study.path, load_study(visit.study.path), None
+    own = visit.entry.kind is RunKind.RUN and not approvals.approved(path, study)
+    folder, approval = approvals.pages_source(path, study, visit.folder if own else None)
+    if not (visit.folder.is_dir() and folder.is_dir()):  # what was read of it must go with it
         raise NotFoundError
-    logo = None
     with suppress(InputError):  # a run says what is wrong with it
-        logo = read_logo(visit.history.study) if visit.history.study else None
-    return _pages(visit.folder, logo), Seal(visit.folder)
+        logo = read_logo(study)
+    return _pages(folder, logo, approval), Seal(visit.folder)
 
 
 @lru_cache(maxsize=2)
-def _pages(folder: Path, logo: bytes | None) -> "Pages":
+def _pages(folder: Path, logo: bytes | None, approval: Approval | None) -> "Pages":
     from reassess_reports.pages import Pages  # slow to import, and the server must not wait
 
-    return Pages.open(folder, logo)
+    return Pages.open(folder, logo, approval)

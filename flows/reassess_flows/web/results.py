@@ -4,16 +4,21 @@ from pathlib import Path
 
 from starlette.responses import FileResponse, HTMLResponse, Response
 
+from reassess_flows.runs.approvals import is_approved
 from reassess_flows.runs.cautions import warnings_of
 from reassess_flows.runs.failures import INPUT_STATES
 from reassess_flows.runs.journal import RunState
 from reassess_flows.web.files import RunFile, files_of, find_file
 from reassess_flows.web.history import History
-from reassess_flows.web.starting import can_cancel, new_form_id
+from reassess_flows.web.starting import can_cancel
 from reassess_flows.web.visit import NotFoundError, Visit
 from reassess_schema.parts import Part
 from reassess_schema.run_kinds import RunKind
 
+_TO_APPROVE = {
+    RunKind.RUN: "restricted/model.json",
+    RunKind.VALIDATE: "restricted/recalibrated/model.json",
+}
 _TYPES = {
     ".html": "text/html",
     ".csv": "text/csv",
@@ -35,16 +40,20 @@ def study_page(visit: Visit) -> Response:
 def run_page(visit: Visit) -> Response:
     entry = visit.entry
     parts = entry.choices.get("only", Part)
+    files = files_of(visit.folder) if entry.state is RunState.COMPLETE else []
+    model = next((file for file in files if file.name == _TO_APPROVE.get(entry.kind)), None)
+    approval = visit.history.approval
     return visit.page(
         "run",
         entry=entry,
         history=visit.history,
-        files=files_of(visit.folder) if entry.state is RunState.COMPLETE else [],
+        files=files,
+        model=model,
+        approved=model and approval and is_approved(visit.folder / model.name, approval),
         warnings=warnings_of(Path(entry.folder)) if entry.folder else (),
-        has_people=entry.kind is RunKind.RUN and Part.CHANGE in list(parts),
+        has_people=entry.kind is not RunKind.VALIDATE and Part.CHANGE in list(parts),
         bad_input=entry.failure in INPUT_STATES,
         can_cancel=can_cancel(visit),
-        form_id=new_form_id(),
     )
 
 
@@ -72,5 +81,5 @@ def _opened(visit: Visit) -> RunFile:
     if (file := find_file(visit.folder, visit.parts["name"])) is None:
         raise NotFoundError
     if file.restricted:
-        visit.log_view(file.name)
+        visit.log_view(file.name, visit.folder)
     return file

@@ -1,4 +1,4 @@
-"""The pages that start and cancel runs."""
+"""The pages that start and cancel runs, and approve their models."""
 
 import hashlib
 import json
@@ -9,6 +9,7 @@ from uuid import UUID
 
 from starlette.responses import Response
 
+from reassess_flows.runs import approvals
 from reassess_flows.runs.request import Request
 from reassess_flows.web.visit import NotFoundError, Visit, go_to, link
 from reassess_schema.errors import InputError
@@ -40,10 +41,30 @@ def start(visit: Visit) -> Response:
 
 
 def accept(visit: Visit) -> Response:
-    """Runs again without the stop, so that the data as it is now becomes the standard."""
-    if not visit.history.may_accept(visit.entry):
+    """Runs again, past the findings that this run's page shows and no others."""
+    if not visit.history.may_accept(entry := visit.entry):
         raise InputError("There has been another run since. Go by that one.")
-    return _queue(visit, replace(_whole(visit, visit.entry.kind), hold=False))
+    # Until another run ends, every press leads to the same run, from whichever tab.
+    last = next(each for each in visit.history.begun if each.state.ended)
+    return _queue(visit, replace(_whole(visit, entry.kind), accepts=entry.findings), last.id)
+
+
+def approve(visit: Visit) -> Response:
+    approvals.approve(visit.study.path, visit.session.who, visit.folder)
+    return _score_afresh(visit)
+
+
+def undo(visit: Visit) -> Response:
+    approvals.undo(visit.study.path, visit.session.who, str(visit.form.get("model", "")))
+    return _score_afresh(visit)
+
+
+def _score_afresh(visit: Visit) -> Response:
+    """People's pages wait for a scoring by the model that is approved now."""
+    visit = replace(visit)  # without its history, which was read before the change
+    if visit.history.awaits_scoring and not visit.history.why_not(RunKind.SCORE):
+        return _queue(visit, _whole(visit, RunKind.SCORE))
+    return go_to(link(visit.study))
 
 
 def cancel(visit: Visit) -> Response:
@@ -55,10 +76,6 @@ def cancel(visit: Visit) -> Response:
 def can_cancel(visit: Visit) -> bool:
     """A run that was started at a terminal is stopped there."""
     return not visit.entry.state.ended and visit.entry.how != "by hand"
-
-
-def new_form_id() -> str:
-    return secrets.token_urlsafe(12)
 
 
 def _form(visit: Visit) -> "RunForm":
@@ -74,18 +91,18 @@ def _show(
 ) -> Response:
     hindrances = {kind: visit.history.why_not(kind) for kind in RunKind} | (problems or {})
     status = 422 if form and form.mistakes else 200
-    return visit.page("start", status, form=form, hindrances=hindrances, form_id=new_form_id())
+    return visit.page("start", status, form=form, hindrances=hindrances)
 
 
 def _whole(visit: Visit, kind: RunKind) -> Request:
     if hindrance := visit.history.why_not(kind):
         raise InputError(hindrance)
-    return Request(visit.study.path, kind=kind, hold=True, unattended=True)
+    return Request(visit.study.path, kind=kind, hold=True, unattended=True, by=visit.session.who)
 
 
-def _queue(visit: Visit, request: Request) -> Response:
+def _queue(visit: Visit, request: Request, once: str = "") -> Response:
     """The same form, sent twice with the same choices, is one run."""
-    form_id = str(visit.form.get("form_id") or new_form_id())
-    sent = [form_id, visit.study.name, request.kind, request.hold, request.choices()]
+    once = once or str(visit.form.get("form_id") or secrets.token_urlsafe())
+    sent = [once, visit.study.name, request.kind, request.accepts, request.choices()]
     key = hashlib.sha256(json.dumps(sent).encode()).hexdigest()
     return go_to(link(visit.study, None, "runs", visit.queue.start(visit.study, request, key)))

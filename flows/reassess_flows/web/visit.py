@@ -1,5 +1,6 @@
 """One request from a browser, and the ways to answer it."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -59,6 +60,16 @@ class Visit:
     def page(self, template: str, status: int = 200, **given: Any) -> Response:
         return render(template, status, visit=self, **given)
 
+    @cached_property
+    def form_id(self) -> str:
+        """For the forms of the page that answers it."""
+        return secrets.token_urlsafe(12)
+
+    @property
+    def home(self) -> str:
+        """The address of the study that it is about, if there is one."""
+        return link(self.study) if self.parts.get("study") in self.studies else ""
+
     @property
     def study(self) -> ServedStudy:
         if self.parts["study"] not in self.studies:
@@ -81,5 +92,5 @@ class Visit:
             raise NotFoundError
         return Path(self.entry.folder)
 
-    def log_view(self, what: str) -> None:
-        log_view(self.session.who, what, self.entry.folder, self.address)
+    def log_view(self, what: str, folder: Path) -> None:
+        log_view(self.session.who, what, str(folder), self.address)

@@ -18,14 +18,14 @@ PARTS = {
     Part.ACCURACY: "Accuracy, risks and the caseload",
 }
 NO_MODEL = (
-    "Scoring and validation need an approved model. Name one with `model` under `[schedule]` in "
-    "the study file, and restart `reassess serve`."
+    "Scoring and validation need an approved model. Open the results of an analysis, read its "
+    "model card, and press “Approve this model”."
 )
+NOT_SCORED = "The approved model has not scored the caseload yet. People's pages wait for that."
 _BUTTONS = {
     "reassess check": ("check", "Check the records"),
     "reassess score": ("start", "Score the caseload"),
     "reassess validate": ("start", "Validate the model"),
-    "reassess approve": ("models", "Approve this model"),
 }
 _CHOICES = {
     "outcomes": "outcomes",
@@ -44,6 +44,12 @@ def what_befell(entry: Entry) -> str:
 
 def state(entry: Entry) -> str:
     return "Stopped" if entry.failure == DATA_MOVED else entry.state.capitalize()
+
+
+def how(entry: Entry) -> str:
+    if not entry.by:
+        return entry.how
+    return f"started by {entry.by}" + " at a terminal" * (entry.how == "by hand")
 
 
 def choices(entry: Entry) -> str:

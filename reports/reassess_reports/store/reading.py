@@ -78,7 +78,9 @@ class StoredRun:
         """A restricted table's rows about these people, or everyone. Empty if it was not made."""
         return _as_declared(name, self._read("restricted", name, self.study, people))
 
-    def _read_all(self, place: str, study: Study, only: Collection[str] = (), *, shared: bool) -> dict[str, pd.DataFrame]:
+    def _read_all(
+        self, place: str, study: Study, only: Collection[str] = (), *, shared: bool
+    ) -> dict[str, pd.DataFrame]:
         """Other files, such as a copy that a user saved there, are no part of the run."""
         return {
             name: _as_declared(name, table, shared=shared)
