@@ -16,7 +16,7 @@ from reassess.risk.groups import by_group
 from reassess.risk.model.fitting import fit_risk_model
 from reassess.risk.model.sample import RiskSample
 from reassess.risk.model.selection import choose_terms, risk_terms, scales_of
-from reassess.sample.reoffending import cumulative_reoffending
+from reassess.sample.reoffending import follow_to_horizons
 from reassess.simulate import World, simulate
 from reassess_schema.model_file import RecordingDelay
 from reassess_schema.outputs.conclusions import Calibration
@@ -112,8 +112,9 @@ def _true_auc(hazard, horizon):
 def _against_truth(cohort, people):
     table, judged, ranks = _judged(cohort)
     found = table.query("model == 'all inputs'").set_index("metric").reindex(["auc", "eo", "slope"])
-    days, rates = cumulative_reoffending(Job(cohort, "", "any", Measurement()))
-    hazard, rate = people["hazard"].to_numpy(), rates[days]
+    rates = follow_to_horizons(Job(cohort, "", "any", Measurement())).tables
+    rate = rates["cumulative_reoffending"].query("base").iloc[0]
+    hazard, days = people["hazard"].to_numpy(), rate["horizon_days"]
     true_rate = np.mean(-np.expm1(-hazard * days))
     off = (found["low"] > 1) | (found["high"] < 1)
     return {

@@ -2,11 +2,8 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
 from reassess.engine.evidence import Evidence
 from reassess.engine.rows import Row
-from reassess.engine.tables import empty
 from reassess_reports.disclosure import ProtectedTables
 from reassess_schema.outputs.spec import Absent, known
 
@@ -20,11 +17,6 @@ class View(Evidence):
     def exact(self) -> bool:
         """Whether these are the restricted figures, which no disclosure control has touched."""
         return not isinstance(self.tables, ProtectedTables)
-
-    def __getitem__(self, name: str) -> pd.DataFrame:
-        """The rows as a DataFrame, for a table that is shown whole."""
-        table = self.tables.get(name, empty(name, shared=not self.exact))
-        return table.iloc[[row.position for row in self.rows(name)]]
 
     def notes(self, *topics: str) -> list[str]:
         """A scale's own notes belong to each of its outcomes too."""

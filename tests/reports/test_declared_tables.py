@@ -106,8 +106,7 @@ def test_a_view_refuses_undeclared_names_even_where_there_are_no_rows(results):
         lambda: view.row("risk_accuracy")["lower"],
         lambda: no_row["lower"],
         lambda: no_tables.rows("risk_accuracy", lower=1),
-        lambda: no_tables["risk_accuracy"]["lower"],
-        lambda: view["acuracy"],
+        lambda: view.rows("acuracy"),
     ):
         with pytest.raises(LookupError, match=r"lower|acuracy"):
             ask()

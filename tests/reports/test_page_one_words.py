@@ -81,7 +81,7 @@ def test_one_sound_group_does_not_stand_for_many_unchecked():
     lines = pd.DataFrame({"answer": answers, "group": [*"abc"], "low": 0.8, "high": 1.1}).assign(
         outcome=view.outcome, question=[RiskQuestion.RISK_GROUP_CALIBRATION] * 3, subject="region"
     )
-    lines = lines.reindex(columns=view["conclusions"].columns)
+    lines = lines.reindex(columns=view.tables["conclusions"].columns)
     view = replace(view, tables=ExactTables({"conclusions": lines}))
     assert group_verdict(view) == (
         "1 of the 3 groups showed no clear gap in reoffending from others with the same risk, but "

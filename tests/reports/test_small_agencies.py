@@ -48,7 +48,7 @@ def test_both_reports_are_written_and_no_shared_conclusion_differs(seed, tmp_pat
         words = visible_text((tmp_path / "run" / name).read_text()).split()
         assert not {"nan", "None", "inf", "<NA>", "NaN"} & {w.strip("().,;%") for w in words}
     run = StoredRun.open(tmp_path / "run")
-    exact, shared = (view(run.study)["conclusions"] for view in (run.exact, run.shared))
+    exact, shared = (view(run.study).tables["conclusions"] for view in (run.exact, run.shared))
     both = shared.merge(exact, "left", CONCLUSIONS.keys, suffixes=("", "_exact"), validate="1:1")
     for column in ("answer", "rule", "cause"):
         pd.testing.assert_series_equal(both[column], both[f"{column}_exact"], check_names=False)

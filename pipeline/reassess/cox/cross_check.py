@@ -30,10 +30,11 @@ def cross_check(job: Job) -> JobResult:
     fitted = job.earlier.models
     in_use_first = sorted(fitted, key=lambda key: key[0] in job.cohort.retired)
     lead = next((key for key in in_use_first if key[2] == job.advised(key[0])), None)
-    if lead is None or lead[:2] != (job.scale, job.outcome):
+    if lead is None:
         return job.result()
-    rule = job.advised(job.scale)
-    whole = with_rule(job.frame(), job.scale, rule)
+    scale, outcome, rule = lead
+    job = replace(job, scale=scale, outcome=outcome)
+    whole = with_rule(job.frame(), scale, rule)
     sample = _sample(whole)
     try:
         frame, ours = (whole, fitted[lead].estimate) if sample is whole else _fit_sample(sample)

@@ -16,12 +16,13 @@ from reassess.engine.stage import (
     each_scale,
     each_scale_with_items,
     every_pair,
+    once,
 )
 from reassess_schema.parts import Part
 
 STAGES = (
     Stage("models", "fit and compare the rules", Part.MODELS, compare_rules, each_scale),
-    Stage("cross-check", "refit with the libraries", Part.MODELS, cross_check, builds_on="models"),
+    Stage("cross-check", "refit with the libraries", Part.MODELS, cross_check, once, "models"),
     Stage(
         "combined",
         "add scales and circumstances in turn",

@@ -131,7 +131,7 @@ class Job:
     def frame(self, extra_lag: int = 0) -> ModelFrame:
         """The people, days, events and covariates that this scale's models share."""
         histories = Histories(
-            self.cohort, {**self.drift, self.scale: self.measurement.drift}, extra_lag
+            self.cohort, {self.scale: self.measurement.drift, **self.drift}, extra_lag
         )
         spec = ModelSpec.for_scale(self.cohort, self.scale, self.outcome)
         return ModelFrame.of(spec, histories)

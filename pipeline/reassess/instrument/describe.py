@@ -12,7 +12,7 @@ from reassess.instrument.bands import Bands, bands_of, percentiles
 from reassess.instrument.cutoffs import cutoff_tables
 from reassess.instrument.discrimination import discrimination
 from reassess.instrument.entry import Entrants, on_entry
-from reassess.instrument.incidence import incidence, lead_horizon
+from reassess.instrument.incidence import lead_horizon
 from reassess.instrument.published import against_norms, published_rates
 from reassess.instrument.rates import Line, RatesByBand, gaps_between_groups
 from reassess.person_time.landmarks import observe, reachable_horizon
@@ -34,11 +34,13 @@ def describe_instrument(job: Job) -> JobResult:
     lead, published = lead_horizon(study, job.scale, marks), _check_norms(job, people, out)
     bands, scale = bands_of(study, job.scale, people, lead), study.all_scales[job.scale]
     asked = {*HORIZONS, study.analysis.horizon_days, *published}
-    horizons = sorted({lead, *(days for days in asked if _reached(people, bands, days))})
+    asked = {days for days in asked if days <= marks.time.max()}
+    rates = {days: [*_rates(job, people, bands, days, published)] for days in {lead, *asked}}
+    horizons = sorted(days for days in rates if days == lead or any(map(_rated, rates[days])))
     name = "official_levels" if job.scale in study.level_scales else "score_bands"
     lines = {
         "instrument_sample": [_sample(job, people) | {"horizon_days": lead}],
-        name: [line for days in horizons for line in _rates(job, people, bands, days, published)],
+        name: [line for days in horizons for line in rates[days]],
         "first_score_auc": [
             line for days in horizons if (line := discrimination(marks, people.score, scale, days))
         ],
@@ -56,11 +58,9 @@ def describe_instrument(job: Job) -> JobResult:
     return job.result(out.tables, notes=out.notes)
 
 
-def _reached(people: Entrants, bands: Bands, horizon: int) -> bool:
-    """Whether any band has a rate there."""
-    each = (people.marks.where(bands.band == band) for band in range(len(bands.labels)))
-    followed = (own for own in each if (own.time >= horizon).any())
-    return any(not np.isnan(incidence(own, horizon).rate) for own in followed)
+def _rated(line: Line) -> bool:
+    """A band in which everyone soon reoffended has a rate for ever, so it does not count."""
+    return bool(line["column"] is None and line["non_events"] and pd.Series(line).notna()["rate"])
 
 
 def _sample(job: Job, people: Entrants) -> Line:

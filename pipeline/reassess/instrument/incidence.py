@@ -9,7 +9,7 @@ from reassess.person_time.landmarks import LEAST_FOLLOWED, Landmarks, reachable_
 from reassess.person_time.time_at_risk import CENSORED, EVENT
 from reassess.stats.inference import Interval
 from reassess.stats.ipcw import censoring_survival
-from reassess.stats.kaplan_meier import aalen_johansen, mean_of_strata
+from reassess.stats.kaplan_meier import aalen_johansen
 from reassess_schema.study import Study
 
 
@@ -63,8 +63,8 @@ def incidence(marks: Landmarks, horizon: int) -> Incidence:
     if not known or censoring_survival(time, ~ended, stratum, horizon).min() < LEAST_FOLLOWED:
         return Incidence(*counts)
     sizes = np.bincount(stratum)
-    each = [aalen_johansen(time, event, ended, horizon, stratum == i) for i in range(len(sizes))]
-    return Incidence(*counts, *mean_of_strata(each, sizes))
+    strata = stratum == np.arange(len(sizes))[:, None]
+    return Incidence(*counts, *aalen_johansen(time, event, ended, horizon, strata, sizes))
 
 
 def lead_horizon(study: Study, scale: str, marks: Landmarks) -> int:

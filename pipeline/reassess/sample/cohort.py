@@ -7,7 +7,6 @@ from reassess.arrays import NEVER, YEAR
 from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult
 from reassess.person_time.time_at_risk import TimeAtRisk
-from reassess.sample.reoffending import cumulative_reoffending
 from reassess_schema.outputs.sample.groups import SampleGroup
 
 
@@ -78,7 +77,8 @@ def _left_out(job: Job, time: TimeAtRisk) -> pd.DataFrame:
 
 def _base_rate(job: Job) -> dict[str, float]:
     """The row of `cumulative_reoffending` that hazard ratios are read against."""
-    days, rows = cumulative_reoffending(job)
-    row = rows.get(days, {})
+    rows = job.earlier.table("cumulative_reoffending").to_dict("records")
+    row = next((own for own in rows if own["outcome"] == job.outcome and own["base"]), {})
+    days = row.get("horizon_days", 0)
     counts = {f"base_{key}": row.get(key, 0) for key in ("people", "events", "non_events")}
     return {"base_days": days, "base_rate": row.get("reoffended", np.nan), **counts}

@@ -10,15 +10,12 @@ from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult
 from reassess.models.prognosis import prognosis
 from reassess.models.terms import Histories
-from reassess.person_time.landmarks import (
-    LEAST_FOLLOWED,
-    longest_horizon,
-)
+from reassess.person_time.landmarks import LEAST_FOLLOWED, longest_horizon
 from reassess.person_time.steps import Days
 from reassess.person_time.time_at_risk import CENSORED, EVENT, outside, until_first_event
-from reassess.stats import kaplan_meier
 from reassess.stats.inference import Interval
 from reassess.stats.ipcw import censoring_strata, censoring_survival
+from reassess.stats.kaplan_meier import aalen_johansen
 
 HORIZONS = (365, 730, 1095, 1825)
 _FIRST_DAYS = 90
@@ -94,13 +91,9 @@ class TimeToEvent:
         stratum, seen = self.strata(horizon), self.entry < horizon
         sizes = np.bincount(stratum[self._scored_in_sight]) if stratum.any() else np.ones(1)
         rows = self.days, self.status == EVENT, self.status != CENSORED
-        each = [
-            kaplan_meier.aalen_johansen(
-                *rows, horizon, np.where(self.days > self.scored, stratum == i, share), self.entry
-            )
-            for i, share in enumerate(sizes / sizes.sum())
-        ]
-        rate, variance = kaplan_meier.mean_of_strata(each, sizes)
+        own, shares = stratum == np.arange(len(sizes))[:, None], sizes[:, None] / sizes.sum()
+        strata = np.where(self.days > self.scored, own, shares)
+        rate, variance = aalen_johansen(*rows, horizon, strata, sizes, self.entry)
         events = (seen & (self.status == EVENT) & (self.days <= horizon)).sum()
         lost = ((self.status == CENSORED) & (self.days < horizon)).sum()
         return {
@@ -113,17 +106,11 @@ class TimeToEvent:
         }
 
 
-def cumulative_reoffending(job: Job) -> tuple[int, dict[int, dict[str, float]]]:
-    """The base rate's horizon, and the table's rows by horizon. With nobody to follow, 0, none."""
+def follow_to_horizons(job: Job) -> JobResult:
     follow_up = TimeToEvent.of(job.well_recorded().cohort, job.outcome)
     if follow_up.entry.all():
-        return 0, {}
-    wanted = job.cohort.study.analysis.horizon_days
-    base = longest_horizon(follow_up.followed(wanted))
+        return job.result()
+    base = longest_horizon(follow_up.followed(job.cohort.study.analysis.horizon_days))
     horizons = sorted({base, *filter(follow_up.reaches, HORIZONS)} - {0})
-    return base, {horizon: follow_up.incidence(horizon) for horizon in horizons}
-
-
-def follow_to_horizons(job: Job) -> JobResult:
-    _, rows = cumulative_reoffending(job)
-    return job.result({"cumulative_reoffending": pd.DataFrame(rows.values())})
+    rows = [follow_up.incidence(days) | {"base": days == base} for days in horizons]
+    return job.result({"cumulative_reoffending": pd.DataFrame(rows)})

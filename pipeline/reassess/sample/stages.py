@@ -12,9 +12,9 @@ from reassess_schema.parts import Part
 
 STAGES = (
     Stage("delay", "allow for late recording", None, describe_delay, each_outcome),
-    Stage("sample", "count who is at risk", None, describe_sample),
+    Stage("horizons", "follow to fixed horizons", None, follow_to_horizons, each_outcome),
+    Stage("sample", "count who is at risk", None, describe_sample, builds_on="horizons"),
     Stage("people", "describe the sample", Part.COMBINED, describe_people, once),
-    Stage("horizons", "follow to fixed horizons", Part.COMBINED, follow_to_horizons, each_outcome),
     Stage(
         "offices",
         "compare offices",

@@ -54,24 +54,29 @@ def incidence_variance(events: Ints, endings: Ints, present: Ints) -> float:
 
 
 def aalen_johansen(
-    time: Ints, event: Mask, ended: Mask, horizon: int, weight: Floats | Mask, entry: Ints | int = 0
+    time: Ints,
+    event: Mask,
+    ended: Mask,
+    horizon: int,
+    strata: Floats | Mask,
+    sizes: Ints | Floats,
+    entry: Ints | int = 0,
 ) -> tuple[float, float]:
-    """`cumulative_incidence` at the horizon, and its variance, from rows of the shape (people,).
+    """The mean over strata of `cumulative_incidence` at the horizon, and its variance.
 
-    Each is seen after the day `entry`, until `time`. `ended` marks events and competing events.
+    Each person is seen after the day `entry`, until `time`. `ended` marks events and competing
+    events. `strata` has the shape (strata, people), and holds each person's part in each. The mean
+    is weighted by `sizes`, and the variance allows for those being random.
     """
-    weight = 1.0 * weight * (entry < horizon)
-    leaving, events, endings, entering = (
-        np.bincount(np.minimum(days, horizon + 1), weight * who, minlength=horizon + 2)
-        for days, who in ((time, True), (time, event), (time, ended), (0 * time + entry, True))
-    )
-    counts = events[:-1], endings[:-1], at_risk(leaving - entering)[:-1]
-    # Once everyone has had an event or a competing one, the estimate is final.
-    return float(np.nanmax(cumulative_incidence(*counts))), incidence_variance(*counts)
-
-
-def mean_of_strata(each: list[tuple[float, float]], sizes: Ints | Floats) -> tuple[float, float]:
-    """From each stratum's rate and variance, everyone's. The variance allows for random sizes."""
-    shares, (rates, variances) = sizes / sizes.sum(), np.transpose(each)
+    shares, each = sizes / sizes.sum(), []
+    for weight in 1.0 * strata * (entry < horizon):
+        leaving, events, endings, entering = (
+            np.bincount(np.minimum(days, horizon + 1), weight * who, minlength=horizon + 2)
+            for days, who in ((time, True), (time, event), (time, ended), (0 * time + entry, True))
+        )
+        counts = events[:-1], endings[:-1], at_risk(leaving - entering)[:-1]
+        # Once everyone has had an event or a competing one, the estimate is final.
+        each.append((np.nanmax(cumulative_incidence(*counts)), incidence_variance(*counts)))
+    rates, variances = np.transpose(each)
     rate = shares @ rates
     return float(rate), float(shares**2 @ variances + shares @ (rates - rate) ** 2 / sizes.sum())

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,7 @@ from reassess.sample.offices.comparison import compare_offices
 from reassess.sample.people import describe_people
 from reassess.sample.reoffending import follow_to_horizons
 from reassess.stats import kaplan_meier
-from support import REFERENCE, tables_of, tiny
+from support import REFERENCE, intake_of, job_of, tables_of, tiny
 
 
 def reference_study(column="score", **scale):
@@ -71,8 +73,14 @@ FOUR = tiny(
 )
 
 
+def analysed(study):
+    job = job_of(intake_of(*study).cohort, scale="stable", outcome="any")
+    job = replace(job, earlier=follow_to_horizons(job))
+    return describe_sample(job).tables["analysed"].iloc[0]
+
+
 def test_people_and_episodes_are_counted_apart():
-    sizes = tables_of(describe_sample, *FOUR, scale="stable", outcome="any")["analysed"].iloc[0]
+    sizes = analysed(FOUR)
     assert sizes[["people", "episodes", "reoffended", "events"]].tolist() == [2, 3, 1, 2]
     sample = tables_of(describe_people, *FOUR)["sample"].set_index(["subsample", "characteristic"])
     assert sample.loc[("everyone", "episodes"), ["people", "episodes"]].tolist() == [4, 5]
@@ -85,7 +93,7 @@ def test_the_unscored_count_in_the_rate_and_the_base_rate_is_that_rate():
     tables = tables_of(follow_to_horizons, *FOUR, outcome="any")
     rates = tables["cumulative_reoffending"][["horizon_days", "people", "reoffended", "at_risk"]]
     assert rates.to_numpy().tolist() == [[365, 4, 0.5, 2]]
-    sizes = tables_of(describe_sample, *FOUR, scale="stable", outcome="any")["analysed"].iloc[0]
+    sizes = analysed(FOUR)
     assert sizes[["base_days", "base_rate"]].tolist() == [365, 0.5]
 
 
@@ -102,7 +110,7 @@ def test_the_base_rate_is_always_a_row_of_cumulative_reoffending(
         [(i, 50 + i, "general") for i in range(reoffending)],
         horizon_days=horizon,
     )
-    sizes = tables_of(describe_sample, *study, scale="stable", outcome="any")["analysed"].iloc[0]
+    sizes = analysed(study)
     assert sizes[["base_days", "base_rate"]].tolist() == pytest.approx(expected)
     rates = tables_of(follow_to_horizons, *study, outcome="any")["cumulative_reoffending"]
     assert rates.set_index("horizon_days")["reoffended"][sizes["base_days"]] == sizes["base_rate"]

@@ -5,6 +5,7 @@ from reassess_schema.outputs.columns import (
     OUTCOME,
     OUTCOMES,
     each,
+    flag,
     interval,
     people,
     rate,
@@ -23,6 +24,7 @@ CUMULATIVE_REOFFENDING = TableSpec(
         OUTCOMES,
         people("at_risk", "people still followed, with no event, on the horizon's last day"),
         interval(rate("reoffended", "the Aalen–Johansen share who reoffended")),
+        flag("base", "whether this is the base rate's row", exact_only=True, optional=True),
     ],
     rests_on=("people", "events", "non_events"),
 )

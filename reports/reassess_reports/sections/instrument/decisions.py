@@ -37,21 +37,28 @@ def overrides(view: View) -> Blocks:
             "People moved up may be watched more closely, which can prevent or uncover offences.",
         ),
     )
-
-    def beside(way: str, effect: Row) -> str:
-        row = view.row("override_outcomes", outcome=effect["outcome"], level="", direction=way)
-        left = f"; not moved, {wording.per_100(row['rate_left'], 1)}"
-        return rate_and_counts(row) + wording.only_if(row.has("rate_left"), left)
-
+    fared = [row for row in view.rows("override_outcomes") if row.has("rate") or not row.level]
+    columns: dict[str, Callable[[Row], object]] = {
+        "Override": lambda r: r["direction"],
+        "People": lambda r: wording.count(r, "people"),
+        "Reoffended": lambda r: wording.count(r, "reoffended"),
+        "Rate": words.rate,
+    }
     yield table(
-        "Reoffended in 100, by each person's first level. “Not moved” is the rate of those left at "
-        "the same calculated levels. A ratio above 1 means that overrides help. Intervals are 95%.",
+        "Reoffending in 100, with 95% intervals, by each person's first level. The last column is "
+        "for people who were left at the same calculated levels.",
+        [row for row in fared if not row.level],
+        {
+            "Outcome": _within,
+            **columns,
+            "Rate of those not moved": lambda r: wording.per_100(r["rate_left"], 1),
+        },
+    )
+    yield table(
+        "Over all follow-up, with 95% intervals. A ratio above 1 means that overrides help.",
         effects,
         {
-            "Outcome": lambda r: (
-                _within(view.row("override_outcomes", outcome=r["outcome"])) or r["outcome"]
-            ),
-            **{f"Moved {way}": partial(beside, way) for way in ("up", "down")},
+            "Outcome": lambda r: r["outcome"],
             "Hazard ratio for a level up": lambda r: wording.interval(r, "hr"),
         },
     )
@@ -79,14 +86,9 @@ def overrides(view: View) -> Blocks:
             },
         ),
         table(
-            "With 95% intervals. Each person counts at their first level.",
-            [row for row in view.rows("override_outcomes") if row.level and row.has("rate")],
-            {
-                "Outcome": _within,
-                "Calculated level": lambda r: r["level"],
-                "Override": lambda r: r["direction"],
-                "Reoffended, in 100": rate_and_counts,
-            },
+            "Rates are in 100, with 95% intervals. Each person counts at their first level.",
+            [row for row in fared if row.level],
+            {"Outcome": _within, "Calculated level": lambda r: r["level"], **columns},
         ),
     )
 
@@ -112,7 +114,7 @@ def _by_outcome(view: View, say: Callable[[View], str]) -> str:
 
 
 def _within(row: Row) -> str:
-    return f"{row['outcome']}, within {wording.span(row['horizon_days'])}" if row else ""
+    return f"{row['outcome']}, within {wording.span(row['horizon_days'])}"
 
 
 def crossed(view: View) -> Blocks:
