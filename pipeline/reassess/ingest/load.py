@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reassess.cohort import Cohort
-from reassess.ingest.idle_settings import idle_settings, never_made
+from reassess.ingest.idle_settings import idle_settings
 from reassess.ingest.records import ledger
 from reassess.ingest.records.answer_fates import account_for
 from reassess.ingest.records.assembly import assemble
@@ -56,8 +56,6 @@ def load(study: Study, frames: Frames | None = None, *, needs_outcomes: bool = T
 
 def inspect(study: Study, frames: Frames | None = None, *, needs_outcomes: bool = True) -> Intake:
     """As `load`, but too many faults do not raise, so that the ledger can be shown."""
-    if problems := list(never_made(study)):
-        raise InputError(*problems)
     library = Library(study, frames)
     tables, norms = open_tables(library, needs_outcomes), []
     reader = Reader(tables)

@@ -1,9 +1,12 @@
 """A setting that can take no effect stops the run or is warned of, and the file still opens."""
 
+import re
+
 import pytest
 
 import reassess
 from exports import agency
+from reassess.ingest.idle_settings import refuse_idle_settings
 from reassess.ingest.load import load
 from reassess.simulate import simulate_export
 from reassess_schema.errors import InputError
@@ -31,8 +34,16 @@ IDLE = [
     ({}, "data.events.drop", {"type": ["general", "voilent"]}),
     ({}, "data.assessments.columns", {"officer": "rater"}),
     ({}, "data.events.sheet", "Charges"),
+    ({}, "data.events.encoding", "windows-1250"),
+    ({}, "data.encoding", "windows-1250"),
+    ({}, "data.events.types", {"general": ["gen*", "CC271"]}),
     ({}, "schedule.model", "model.json"),
 ]
+ONLY_WARNED = {
+    *("scales.stable.overdue_days", "scales.stable.sem", "scales.stable.missing_items"),
+    *("analysis.shareable", "analysis.categorical", "analysis.risk_terms"),
+    *("data.events.drop", "data.events.types", "schedule.model"),
+}
 
 
 def changed(export, settings):
@@ -50,10 +61,22 @@ def warnings(export):
 
 
 @pytest.mark.parametrize(("given", "setting", "value"), IDLE)
-def test_an_idle_setting_brings_one_warning(tmp_path, given, setting, value):
+def test_an_idle_setting_is_named_once_and_refused_if_the_file_shows_it(
+    tmp_path, given, setting, value
+):
     export = changed(agency(tmp_path), given)
     assert warnings(export) == ()
-    assert len(warnings(changed(export, {setting: value}))) == 1
+    (warning,) = warnings(changed(export, {setting: value}))
+    if setting in ONLY_WARNED:
+        refuse_idle_settings(export.study)
+    else:
+        with pytest.raises(InputError, match=re.escape(warning)):
+            refuse_idle_settings(export.study)
+
+
+def test_only_the_codes_that_match_no_row_are_named(tmp_path):
+    types = {"data.events.types": {"general": ["GEN*", "CC271", "CC15*"]}}
+    assert warnings(changed(agency(tmp_path), types))[0].startswith("Listing CC271, CC15* in")
 
 
 def test_settings_for_tables_that_the_study_lacks_are_warned_of(tmp_path):
@@ -64,8 +87,8 @@ def test_settings_for_tables_that_the_study_lacks_are_warned_of(tmp_path):
         "folds",
         "remand_days",
     ]
-    with pytest.raises(InputError, match="no outcome is modelled"):
-        warnings(changed(export, {"models.m.terms": ["stable"]}))
+    with pytest.raises(InputError, match=r"models.m\] has no effect"):
+        refuse_idle_settings(changed(export, {"models.m.terms": ["stable"]}).study)
 
 
 def test_norms_that_would_not_be_checked_stop_check_and_run_unless_the_run_chose_so(tmp_path):
@@ -76,7 +99,7 @@ def test_norms_that_would_not_be_checked_stop_check_and_run_unless_the_run_chose
     assert load_study(path).modelled == ["any"]
     for arguments in (["check"], ["run", "--no-prefect"]):
         done = command(*arguments, str(path))
-        assert done.code == 2 and "invented_static_norms.csv) would give no result" in done.err
+        assert done.code == 2 and "invented_static_norms.csv) has no effect" in done.err
 
 
 def test_check_and_run_both_give_the_warning(tmp_path):

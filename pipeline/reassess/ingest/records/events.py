@@ -11,6 +11,7 @@ from reassess.arrays import NEVER, Ints, Mask
 from reassess.ingest.records.dated_rows import A_COHORT, Records, role_times
 from reassess.ingest.records.ledger import Account, Reason, fault
 from reassess.ingest.records.shapes import OutcomeFlag
+from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import is_one_of, read_categories
 from reassess_schema.errors import InputError, Problem
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
@@ -74,6 +75,13 @@ def _types(codes: pd.Categorical, types: dict[str, list[str]]) -> pd.Categorical
         return codes
     position, names = pd.factorize(pd.Index(_types_of(codes.categories, types)))
     return pd.Categorical.from_codes(np.append(position, -1)[codes.codes], names)
+
+
+def unmatched_codes(sheet: Sheet) -> list[str]:
+    """The codes under `types` that give no row its type."""
+    codes = {code: [code] for own in sheet.source.types.values() for code in own}
+    matched = {*_types_of(read_categories(sheet, sheet.role("type")).categories, codes)}
+    return [code for code in codes if label_key(code) not in matched]
 
 
 def _types_of(codes: Iterable[str], types: dict[str, list[str]]) -> list[str]:
