@@ -20,11 +20,13 @@ def check(study: Path, /) -> None:
     Args:
         study: The study file.
     """
+    from reassess.ingest.idle_settings import refuse_idle_settings
     from reassess.ingest.load import inspect
     from reassess_reports.render.logo import read_logo
     from reassess_schema.study import load_study
 
     settings = load_study(study)
+    refuse_idle_settings(settings)
     read_logo(settings)
     intake = inspect(settings)
     for line in _ledger_lines(intake.ledger):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reassess import stages
 from reassess.engine.memory import is_large, tune_allocator
+from reassess.ingest.idle_settings import refuse_idle_settings
 from reassess.ingest.load import load
 from reassess.results import Results
 from reassess_flows.runs import guards
@@ -20,6 +21,7 @@ from reassess_schema.study import Study
 
 
 def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResult:
+    refuse_idle_settings(study)
     read_logo(study)  # so that a bad one stops the run now, not after the analysis
     earlier = _earlier(request, study, steps)
     data = guards.read(request, study, steps, partial(load, study), earlier)
