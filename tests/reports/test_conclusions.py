@@ -25,7 +25,7 @@ from support import one_outcome, tiny
 
 
 def exact_and_shared(results):
-    return results.tables["conclusions"], shared_of(results)["conclusions"]
+    return results.tables["conclusions"], shared_of(results).tables["conclusions"]
 
 
 def two_outcomes(general, violent):

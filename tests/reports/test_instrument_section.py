@@ -88,7 +88,7 @@ def test_faults_with_a_later_outcome_reach_page_one():
 def test_levels_are_compared_across_one_that_nobody_has():
     exact, shared = both(*counted((1, "a", 300, 120), (3, "a", 300, 30)))
     assert "people at high reoffended clearly less than those at low" in said(exact)
-    assert shared["official_levels"]["step"].isna().all()
+    assert shared.tables["official_levels"]["step"].isna().all()
 
 
 def test_an_uncertain_or_hidden_gap_is_never_worded_as_none():
@@ -105,7 +105,7 @@ def test_the_groups_that_are_hidden_never_add_up_to_a_few(seed):
     exact, shared = both(*counted(*((*cell, rng.binomial(cell[2], 0.3)) for cell in sizes)))
     keys = ["level", "horizon_days", "group"]
     truth, shown = (
-        v["official_levels"].dropna(subset="group").set_index(keys) for v in (exact, shared)
+        v.tables["official_levels"].dropna(subset="group").set_index(keys) for v in (exact, shared)
     )
     shown = shown.reindex(truth.index)
     assert shown["reoffended"].notna().any()
@@ -121,7 +121,7 @@ def test_a_few_overrides_cannot_be_counted_from_the_two_bases():
         settings, frames = counted((1, "a", 200, 40), (2, "a", 200, 60))
         forms = frames["assessments"]
         forms["calculated_level"] = forms["final_level"].mask(forms.index < moved, "medium")
-        tables.append(both(settings, frames)[1]["official_levels"])
+        tables.append(both(settings, frames)[1].tables["official_levels"])
     for table in tables[1:]:
         columns = ["people", "reoffended", "rate", "share"]
         assert table[columns].equals(tables[0][columns])

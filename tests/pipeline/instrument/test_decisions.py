@@ -220,7 +220,7 @@ def test_both_reports_have_it_all(official):
             *product(["override_outcomes"], ["level", "direction"]),
         ]
         for (name, total), count in product(totals, ("people", "reoffended")):
-            shown = shared_of(results)[name].dropna(subset=count).iloc[:, :3]
+            shown = shared_of(results).tables[name].dropna(subset=count).iloc[:, :3]
             parts = tables[name].query("level != ''").merge(shown, "left", indicator=True)
             for _, own in parts.groupby(total):
                 hidden = own[own["_merge"] == "left_only"]
