@@ -149,7 +149,7 @@ def test_many_episodes_or_rows_of_a_few_people_are_a_small_count():
     shared = shared_of(results)
     assert shared.row("change_summary", category="improved")["people"] is Absent.HIDDEN
     assert shared.row("change_summary", category="improved")["clear"] is Absent.HIDDEN
-    assert shared["first_against_last"]["people"].sum() == 90
+    assert shared.tables["first_against_last"]["people"].sum() == 90
     assert not shared.rows("ledger", code="outside_follow_up")
 
 
@@ -187,5 +187,5 @@ def test_a_shareable_column_names_all_but_its_rare_categories():
     assert "Tinyville" in names_in(results.tables)
     shared = shared_of(results)
     assert "Tinyville" not in names_in(shared.tables)
-    assert {*shared["risk_groups"]["group"]} == {"North", "South"}
+    assert {*shared.tables["risk_groups"]["group"]} == {"North", "South"}
     assert known(shared.row("coefficients", term="region")["hr"])
