@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-NOT_APPROVED = "not approved"
+NOT_APPROVED = "risks not approved"
 
 
 @dataclass(frozen=True)
@@ -25,4 +25,4 @@ class Approval:
 
     def __str__(self) -> str:
         how = f"by {self.by} on {self.at[:10]}" if self.at else "in the study file"
-        return f"{self.name}, approved {how}"
+        return f"model {self.name}, approved {how}"

@@ -52,6 +52,8 @@ class OutcomeCard(Settings):
     """The settings that the levels were made by."""
     scoring_error: float = 0.0
     """The SD that the scales' measurement error gives the log hazard, or 0 if that is unknown."""
+    conclusions: dict[str, str] = Field(default_factory=dict)
+    """By question, what its run concluded of its accuracy. People's pages give the cautions."""
 
 
 class Rate(Settings):

@@ -44,12 +44,14 @@ class Results:
         measured: Mapping[str, Measurement],
     ) -> "Results":
         tables = ExactTables(stacked([describe_input(intake), computed.tables]))
-        conclusions = draw_conclusions(intake.cohort.study, tables)
+        tables = ExactTables(
+            {**tables, "conclusions": draw_conclusions(intake.cohort.study, tables)}
+        )
         merged = {"merged_ids": intake.merged_ids} if len(intake.merged_ids) else {}
         return cls(
             intake.cohort.study,
             parts,
-            ExactTables({**tables, "conclusions": conclusions}),
+            tables,
             ExactTables({"set_aside": intake.set_aside, **merged, **computed.restricted}),
             computed.models,
             computed.combined_models,

@@ -89,12 +89,7 @@ def _with_headers(
 def _write_restricted(results: Results, folder: Path) -> None:
     folder.mkdir(mode=0o700)
     (folder / "tables").mkdir(mode=0o700)
-    tables = _with_headers(results.restricted, results.parts, restricted=True)
-    tables |= {f"tables/{name}": table for name, table in results.tables.items()}
-    for name in [name for name in results.restricted if declared_tables()[name].parquet]:
-        path = folder / f"{name}.parquet"
-        tables.pop(name).to_parquet(path, index=False, row_group_size=1 << 17)
-        path.chmod(0o600)
-    files.write_private_tables(tables, folder)
+    files.write_people(_with_headers(results.restricted, results.parts, restricted=True), folder)
+    files.write_private_tables(results.tables, folder / "tables")
     if results.risk_models:
         write_model(results.risk_models, folder)

@@ -60,13 +60,13 @@ def approve(study: Path, /, *, run: Path | None = None, undo: bool = False) -> N
     if undo and run:
         raise InputError("--undo withdraws the latest approval, and takes no --run.")
     if undo:
-        print(f"Withdrawn: model {approvals.undo(request.path, request.by)}.")
+        print(f"Withdrawn: {approvals.undo(request.path, request.by)}.")
     else:
         approvals.approve(request.path, request.by, run)
     if not (now := approvals.approved(request.path, settings)):
         print("No model is approved now. Pages give the latest run's risks, as not approved.")
     else:
-        print(f"In use: model {now}, from {now.run or settings.schedule.model}.")
+        print(f"In use: {now}, from {now.run or settings.schedule.model}.")
         try:
             _start(request, no_prefect=True, server=None)
         except InputError as error:

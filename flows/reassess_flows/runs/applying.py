@@ -10,6 +10,7 @@ from reassess.risk.monitoring.validation import validate_model
 from reassess.risk.scoring.reading import read_model
 from reassess.risk.scoring.records import load_caseload, load_follow_up
 from reassess.risk.scoring.scoring import EarlierCaseload, score_caseload
+from reassess.scored_people import describe_people
 from reassess_flows.runs import approvals, guards
 from reassess_flows.runs.folders import standing
 from reassess_flows.runs.origin import Origin, origin_of
@@ -26,6 +27,7 @@ from reassess_schema.study import Study
 
 _NOTES = "There are notes on the records to check, in restricted/report.html."
 """The notes themselves may quote the records."""
+_OVERRULED = "The model under [schedule] is not used, as an approval stands. Take that line out."
 
 
 def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResult:
@@ -39,6 +41,8 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResul
     if isinstance(data, StoredRun):
         return RunResult.unchanged(data.folder)
     intake = data.intake
+    if approval and approval.at and study.schedule.model:
+        data = data.warning(_OVERRULED)
     if not scoring:
         judge = partial(validate_model, study, intake, file, request.new_people)
         judged = steps.call("judge the model", judge)
@@ -52,9 +56,10 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResul
     earlier, name = _last_caseload(request, study, intake, steps)
     scored = steps.call("score the caseload", partial(score_caseload, study, intake, file, earlier))
     data = data.warning(_NOTES) if {*scored.notes} - {*intake.faults} else data
-    page = steps.call(
-        "write the caseload", partial(write_scoring, scored, folder, name, data.write)
-    )
+    describe = partial(describe_people, study, intake, file)
+    people = steps.call("say where each person stands", describe) if approval else None
+    write = partial(write_scoring, scored, folder, name, data.write, approval, people)
+    page = steps.call("write the caseload", write)
     return RunResult(folder, page, scored.notes, data.cautions)
 
 

@@ -19,6 +19,7 @@ from reassess.person_time.time_at_risk import until_first_event
 from reassess.risk.model.sample import landmarks
 from reassess.spells import Spells
 from reassess.stats.inference import Interval
+from reassess_schema.errors import InputError
 from reassess_schema.outputs.conclusions import Conclusion, Rate
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion
 from reassess_schema.study.sources import PeriodKind
@@ -31,20 +32,35 @@ def step_down(job: Job) -> JobResult:
     cohort, study = job.cohort, job.cohort.study
     if not (ladder := Ladder.official(job) or Ladder.local(job, study.modelled[0])):
         return job.result()
-    highest, restricted = study.step_down.highest(ladder.names), {}
+    highest, today = study.step_down.highest(ladder.names), list_candidates(job, study.modelled[0])
     table = pd.DataFrame(_in_the_past(job, ladder, highest))
     table = table.assign(basis=ladder.basis, level=ladder.names[highest], today=None, others=None)
-    if cohort.last_day is not None and cohort.supervised_days is not None:
-        episode = np.flatnonzero(cohort.can_be_assessed())
-        days = Days(episode, cohort.length[episode])
-        level, clean = ladder.on(cohort, days), _days_clean(cohort, days, cohort.events.day)
-        met = (level >= 0) & (level <= highest) & (clean >= study.step_down.clean_days)
-        table = table.assign(today=[met.sum(), (~met).sum()], others=[(~met).sum(), met.sum()])
-        if job.outcome == study.modelled[0]:
-            own = {"level": np.array(ladder.names)[level[met]], "clean_days": clean[met]}
-            listed = pd.DataFrame(own).assign(basis=ladder.basis)
-            restricted["step_down_list"] = cohort.assigned(episode[met], listed)
-    return job.result({"step_down": table}, restricted)
+    if today.restricted:
+        met = len(today.restricted["step_down_list"])
+        counts = [met, cohort.can_be_assessed().sum() - met]
+        table = table.assign(today=counts, others=counts[::-1])
+    return job.result(
+        {"step_down": table}, today.restricted if job.outcome == study.modelled[0] else {}
+    )
+
+
+def list_candidates(job: Job, outcome: str) -> JobResult:
+    """Those who meet the rule on the records' last day. Any local level is this outcome's."""
+    cohort, rule = job.cohort, job.cohort.study.step_down
+    ladder = Ladder.official(job) or Ladder.local(job, outcome)
+    if not ladder or cohort.last_day is None or cohort.supervised_days is None:
+        return job.result()
+    episode = np.flatnonzero(cohort.can_be_assessed())
+    days = Days(episode, cohort.length[episode])
+    level, clean = ladder.on(cohort, days), _days_clean(cohort, days, cohort.events.day)
+    try:
+        highest = rule.highest(ladder.names)
+    except ValueError as error:  # a saved model's levels may have other names than the study's
+        raise InputError(f"{error}.") from None
+    met = (level >= 0) & (level <= highest) & (clean >= rule.clean_days)
+    own = {"level": np.array(ladder.names)[level[met]], "clean_days": clean[met]}
+    listed = pd.DataFrame(own).assign(basis=ladder.basis)
+    return job.result(restricted={"step_down_list": cohort.assigned(episode[met], listed)})
 
 
 def _days_clean(cohort: Cohort, days: Days, known: Ints) -> Ints:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from reassess.engine.job import JobResult
 from reassess.risk.monitoring.validation import Validation
 from reassess.risk.scoring.scoring import Scoring
 from reassess_reports.disclosure import share
@@ -15,7 +16,9 @@ from reassess_reports.store import files
 from reassess_reports.store.clearance import Clearance, unshared
 from reassess_reports.store.manifest import write_manifest
 from reassess_reports.store.staging import Addition, check_free, staged
+from reassess_schema.approval import Approval
 from reassess_schema.model_file import ModelFile
+from reassess_schema.parts import Part
 from reassess_schema.run_kinds import RunKind
 
 
@@ -30,16 +33,24 @@ def write_scoring(
     folder: str | Path,
     compared_with: str | None = None,
     add: Addition | None = None,
+    approval: Approval | None = None,
+    people: JobResult | None = None,
 ) -> Document:
-    """Returns the page, which is restricted."""
+    """Returns the page, which is restricted. `people` is what people's pages need beside risks."""
     check_free(folder := Path(folder).absolute())
-    page = scoring_page(scoring, compared_with)
+    page = scoring_page(scoring, compared_with, approval)
     with staged(folder, add) as stage:
         (restricted := stage / "restricted").mkdir(mode=0o700)
-        files.write_private_tables(scoring.restricted, restricted)
+        files.write_people(scoring.restricted, restricted, approval)
+        if people:
+            (restricted / "tables").mkdir(mode=0o700)
+            files.write_private_tables(people.tables, restricted / "tables")
+            files.write_people(people.restricted, restricted, approval)
         write_model(scoring.risk_models, restricted)
         _write_private_page(page, restricted / "report.html")
-        write_manifest(scoring, stage, RunKind.SCORE)
+        write_manifest(
+            scoring, stage, RunKind.SCORE, [Part.CHANGE, Part.ACCURACY] if people else []
+        )
     return page
 
 

@@ -16,11 +16,14 @@ from reassess_reports.document import (
 )
 from reassess_reports.saved_models.card import CANNOT_RANK
 from reassess_reports.wording import local_level, only_if, span
+from reassess_schema.approval import Approval
 from reassess_schema.model_file import ModelFile, OutcomeModel
 from reassess_schema.outputs.risk.scoring import Move
 
 
-def scoring_page(scoring: Scoring, compared_with: str | None) -> Document:
+def scoring_page(
+    scoring: Scoring, compared_with: str | None, approval: Approval | None
+) -> Document:
     caseload, file = scoring.caseload, scoring.risk_models
     parts = {name: caseload[caseload["outcome"] == name] for name in file.outcomes}
     sections = [
@@ -32,11 +35,12 @@ def scoring_page(scoring: Scoring, compared_with: str | None) -> Document:
     against = (
         f"Moves are since {compared_with}." if compared_with else "There is no earlier caseload."
     )
+    standing = f"It is {approval}." if approval else "These risks are not approved for use."
     scope = (
         f"Restricted. The caseload on {caseload['made_on'].iloc[0]}, scored by the model in "
-        f"model-card.html. {against} Each person is in caseload.csv, and those who moved are in "
-        "level_changes.csv. A risk is a rate among similar people. Local levels come from the "
-        "model, and are not the agency's official levels."
+        f"model-card.html. {standing} {against} Each person is in caseload.csv, and those who "
+        "moved are in level_changes.csv. A risk is a rate among similar people. Local levels come "
+        "from the model, and are not the agency's official levels."
     )
     answers = {
         f"Outcome {name}:": _summary(own, file.outcomes[name]) for name, own in parts.items()

@@ -14,6 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from reassess.engine.tables import cells
+from reassess_schema.approval import NOT_APPROVED, Approval
+from reassess_schema.outputs.registry import spec_of
 
 _FORMULA = re.compile(r"[=+\-@\t\r]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
@@ -73,6 +75,21 @@ def _keeping_its_type(numbers: pa.Array) -> pa.Array:
         if pc.all(whole).as_py():
             return numbers.cast(pa.decimal128(16, 1))
     return numbers
+
+
+def write_people(
+    tables: Mapping[str, pd.DataFrame], folder: Path, approval: Approval | None = None
+) -> None:
+    """Each list with risks says in every row whether they are approved: a row may travel alone."""
+    for name, table in tables.items():
+        if spec_of(name).parquet:
+            table.to_parquet(
+                path := folder / f"{name}.parquet", index=False, row_group_size=1 << 17
+            )
+            path.chmod(0o600)
+        else:
+            said = {"approval": str(approval or NOT_APPROVED)} if "approval" in table else {}
+            write_private_tables({name: table.assign(**said)}, folder)
 
 
 def write_private_tables(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:

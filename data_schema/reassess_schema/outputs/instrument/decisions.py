@@ -15,6 +15,7 @@ from reassess_schema.outputs.columns import (
     record_label,
 )
 from reassess_schema.outputs.instrument.rates import REOFFENDED
+from reassess_schema.outputs.risk.forecast import APPROVAL
 from reassess_schema.outputs.spec import Absent, TableSpec
 from reassess_schema.parts import Part
 
@@ -124,6 +125,7 @@ STEP_DOWN_LIST = TableSpec(
         count("clean_days", "the days for which they have been clean, without a break"),
         columns.STAFF,
         columns.EPISODE_START,
+        APPROVAL,
     ],
     restricted=True,
 )

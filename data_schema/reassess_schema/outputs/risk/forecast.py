@@ -73,6 +73,9 @@ BACK_TESTS = TableSpec(
         verdict("covered", "whether that lay inside the interval", type=Type.FLAG),
     ],
 )
+APPROVAL = record_label(
+    "approval", "in the file: the model and its approval, or `risks not approved`", optional=True
+)
 CASELOAD = TableSpec(
     "caseload",
     Part.ACCURACY,
@@ -102,6 +105,7 @@ CASELOAD = TableSpec(
         EPISODE_START,
         _MADE_ON,
         OFFICIAL,
+        APPROVAL,
         each(
             estimate("risk_if_clean", "the risk after a year with no event, and the same inputs"),
             estimate(

@@ -15,7 +15,7 @@ from reassess_schema.outputs.columns import (
     label,
     record_label,
 )
-from reassess_schema.outputs.risk.forecast import CASELOAD
+from reassess_schema.outputs.risk.forecast import APPROVAL, CASELOAD
 from reassess_schema.outputs.spec import HIDDEN, Absent, TableSpec
 
 
@@ -54,7 +54,7 @@ SCORED_CASELOAD = TableSpec(
     None,
     "only from `reassess score`, as `restricted/caseload.csv`: the caseload, and who has moved",
     [
-        [c for c in CASELOAD.columns if c not in (HIDDEN, *OFFICIAL) and not c.pattern],
+        [c for c in CASELOAD.columns if c not in (HIDDEN, *OFFICIAL, APPROVAL) and not c.pattern],
         _MOVE,
         each(
             flag("previous_reoffended", "`reoffended` then"),
@@ -63,6 +63,7 @@ SCORED_CASELOAD = TableSpec(
             optional=True,
         ),
         OFFICIAL,
+        APPROVAL,
         [column for column in CASELOAD.columns if column.pattern],
         estimate(
             "previous_effect:SOURCE",
@@ -76,6 +77,6 @@ LEVEL_CHANGES = TableSpec(
     "level_changes",
     None,
     "only from `reassess score`: the people whose local level has moved",
-    [PERSON_ID, OUTCOME, STAFF, CASELOAD["level"], CASELOAD["risk"], _MOVE, OFFICIAL],
+    [PERSON_ID, OUTCOME, STAFF, CASELOAD["level"], CASELOAD["risk"], _MOVE, OFFICIAL, APPROVAL],
     restricted=True,
 )
