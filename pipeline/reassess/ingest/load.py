@@ -11,11 +11,12 @@ from reassess.ingest.records import ledger
 from reassess.ingest.records.answer_fates import account_for
 from reassess.ingest.records.assembly import assemble
 from reassess.ingest.records.assessments import ScaleRows
-from reassess.ingest.records.losses import at_fault
+from reassess.ingest.records.merged_ids import read_register
 from reassess.ingest.records.norms import read_norms
-from reassess.ingest.records.opening import open_tables
-from reassess.ingest.records.reading import Reader, Rows
+from reassess.ingest.records.opening import Problems, open_tables
+from reassess.ingest.records.reading import Rows, read_rows
 from reassess.ingest.sources.library import Frames, Library
+from reassess.ingest.values.ids import Register
 from reassess_schema.errors import InputError, Problem
 from reassess_schema.study import Study
 from reassess_schema.tables import SCHEMAS
@@ -57,48 +58,45 @@ def load(study: Study, frames: Frames | None = None, *, needs_outcomes: bool = T
 def inspect(study: Study, frames: Frames | None = None, *, needs_outcomes: bool = True) -> Intake:
     """As `load`, but too many faults do not raise, so that the ledger can be shown."""
     library = Library(study, frames)
-    tables, norms = open_tables(library, needs_outcomes), []
-    reader = Reader(tables)
-    for table in study.norms:
-        with reader.problems.gathered():
-            norms.append(read_norms(library, table))
-    rows = reader.read()
+    tables, doubts = open_tables(library, needs_outcomes), Problems()
+    register, merges = read_register(tables.people, tables.merged_ids, study.data)
+    norms = tuple(doubts.attempt(read_norms, library, table) for table in study.norms)
+    rows = read_rows(tables, register, doubts, needs_outcomes)
     cohort, losses = assemble(tables, rows)
     losses = losses if needs_outcomes else []
     _check_schemas(cohort)
     answers = [account_for(own, rows.scales, study) for own in tables.answers]
-    accounts = [*rows.accounts, *answers, *filter(None, [reader.merges])]
+    accounts = [*rows.accounts, *answers, *filter(None, [merges])]
     unused: dict[str, list[str]] = {}
     for account in accounts:
         unused[account.table] = sorted({*unused.get(account.table, []), *account.unused_values})
     return Intake(
         cohort=cohort,
-        norms=tuple(norms),
+        norms=norms,
         ledger=ledger.ledger_table(accounts),
         set_aside=ledger.set_aside_table(accounts),
-        merged_ids=reader.register.merged,
+        merged_ids=register.merged,
         faults={f.message: f.seen for a in accounts for f in ledger.describe_faults(a)},
         notes=tuple(dict.fromkeys(note for account in accounts for note in account.notes)),
         idle_settings=tuple(idle_settings(tables, cohort)),
         unused_values={table: values for table, values in unused.items() if values},
-        faulty_scores={name: _with_faults(rows, own) for name, own in rows.scales.items()},
+        faulty_scores={name: _with_faults(register, own) for name, own in rows.scales.items()},
         rows=_row_counts(rows, accounts),
         hashes=library.hashes,
         blocking=tuple(ledger.too_many_faults(accounts) or _nothing_left(cohort) or losses),
     )
 
 
-def _with_faults(rows: Rows, sources: list[ScaleRows]) -> pd.Series:
-    register = rows.orders.records.register
-    faulty = [at_fault(own.account, own.records.person, len(register)) for own in sources]
+def _with_faults(register: Register, sources: list[ScaleRows]) -> pd.Series:
+    faulty = [own.at_fault(len(register)) for own in sources]
     return register.ids.take(np.flatnonzero(np.any(faulty, axis=0)))
 
 
 def _row_counts(rows: Rows, accounts: list[ledger.Account]) -> dict[str, int]:
     """By table, and by file where a table has several, so that one that shrinks is noticed."""
-    sizes = {(a.table, a.file): len(a.rows) for a in accounts}
+    sizes = {(a.table, a.file): len(a.sheet) for a in accounts}
     # Where events are columns of another table, blank columns would otherwise go unnoticed.
-    sizes |= {("events", s.account.file): int(s.records.when.known.sum()) for s in rows.events}
+    sizes |= {("events", s.file): int(s.when.known.sum()) for s in rows.events}
     tables = [table for table, _ in sizes]
     return {
         t if tables.count(t) == 1 else f"{t} ({file})": size for (t, file), size in sizes.items()

@@ -34,15 +34,15 @@ def account_for(
         keys = {*map(header_key, score_columns(name, scale))}
         at = [i for header, i in answers.categories.items() if header_key(header) in keys]
         in_scale = np.isin(item.codes, at)
-        for source in (s for s in scales[name] if s.records.sheet is answers.forms):
+        for source in (s for s in scales[name] if s.sheet is answers.forms):
             person = np.full(size, -1, dtype=np.int32)
-            person[own[own >= 0]] = source.records.person[own >= 0]
+            person[own[own >= 0]] = source.person[own >= 0]
             account.person = person[form]
-            account.mark(of_forms(source.records.later), LATER)
-            live = of_forms(source.account.having(LedgerStatus.USED, LedgerStatus.FAULT))
+            account.mark(of_forms(source.later), LATER)
+            live = of_forms(source.having(LedgerStatus.USED, LedgerStatus.FAULT))
             read |= live
             wanted |= live & in_scale
-            used |= of_forms(source.account.having(LedgerStatus.USED)) & in_scale
+            used |= of_forms(source.having(LedgerStatus.USED)) & in_scale
     unnamed = np.setdiff1d(np.arange(len(item.categories)), list(answers.categories.values()))
     account.unused_values += list(item.categories[unnamed])
     account.mark(~read, _FORM_NOT_USED)

@@ -12,7 +12,7 @@ from reassess.arrays import Ints, Mask, earliest, row_groups
 from reassess.ingest.records.dated_rows import role_times
 from reassess.ingest.records.filters import filtered_out
 from reassess.ingest.records.items import CONFLICT, score_columns
-from reassess.ingest.records.ledger import NOT_IN_COHORT, Account, fault
+from reassess.ingest.records.ledger import NOT_IN_COHORT, Account, fault, open_account
 from reassess.ingest.records.shapes import blank_codes
 from reassess.ingest.sources.column import TEXT, Column, without_decimals, without_wording
 from reassess.ingest.sources.sheet import Sheet
@@ -58,7 +58,7 @@ def has_own_answers(sheet: Sheet) -> bool:
 def read_answers(sheet: Sheet, long: Sheet | None, register: Register, study: Study) -> Answers:
     """`long` is the source's table of answers, unless the source itself is that."""
     table = sheet if long is None else long
-    account = Account("answers", table, np.full(len(table), -1))
+    account = open_account("answers", table, np.full(len(table), -1))
     own: Ints
     if long is None:
         forms, form = _own_forms(sheet, account.open, register)

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reassess.arrays import Floats, Ints, Mask, day_key, run_ends, run_starts, sum_by
 from reassess.cohort import Scores
-from reassess.ingest.records.dated_rows import Records
+from reassess.ingest.records.dated_rows import DatedRows
 from reassess.ingest.records.episodes import Episodes
 from reassess.ingest.records.instruments import check_repeat_scorings, mark_other_instruments
-from reassess.ingest.records.items import BLANK, Totals, read_totals, score_columns
-from reassess.ingest.records.ledger import OUTSIDE, REPEAT, Account, Reason, fault, remark
+from reassess.ingest.records.items import BLANK, read_totals, score_columns
+from reassess.ingest.records.ledger import OUTSIDE, REPEAT, Reason, fault, remark
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import read_categories
 from reassess.ingest.values.scores import read_words
@@ -26,13 +25,12 @@ _EXPIRED = remark(LedgerCode.EXPIRED, "used until it expired, before any later a
 _OUTRANKED = Reason(LedgerCode.DUPLICATE, "another level of that day is as high or higher")
 
 
-@dataclass(frozen=True)
-class ScaleRows:
+@dataclass(eq=False, kw_only=True)
+class ScaleRows(DatedRows):
     """One scale in one source."""
 
-    records: Records
-    account: Account
-    totals: Totals
+    value: Floats
+    items: Floats
     rater: Ints
 
 
@@ -52,75 +50,64 @@ def read_raters(sheets: Sequence[Sheet]) -> tuple[tuple[str, ...], list[Ints]]:
     return tuple(spelling[key] for key in position), codes
 
 
-def read_scale(records: Records, rater: Ints, name: str, held: Scale, study: Study) -> ScaleRows:
+def _for_scale(source: DatedRows, name: str) -> DatedRows:
+    """A source is dated once, but each of its scales has an account of its own."""
+    return replace(source, scale=name, fate=source.fate.copy(), reasons=[*source.reasons])
+
+
+def read_scale(source: DatedRows, rater: Ints, name: str, held: Scale) -> ScaleRows:
     """`held` is the scale, less any total or items that this source lacks."""
-    sheet, account = records.sheet, records.account("assessments", name)
-    mark_other_instruments(records, name, held, study, account)
+    sheet, rows = source.sheet, _for_scale(source, name)
+    mark_other_instruments(rows, held)
     # A row with neither date nor score, as in a flat file, is not a faulty assessment.
-    columns = [sheet[header] for header in score_columns(name, held)]
-    unscored = np.all([c.blank(sheet.source.missing)[c.codes] for c in columns], axis=0)
-    account.mark(unscored & (records.when.blank | records.when.placeholder), BLANK)
-    records.mark_faults(account)
-    check_repeat_scorings(records, rater, name, held, account.open & ~unscored)
-    totals, items = read_totals(sheet, name, held, account), study.scales[name].items
+    unscored = np.all([sheet.blank(sheet[h]) for h in score_columns(name, held)], axis=0)
+    rows.mark(unscored & (rows.when.blank | rows.when.placeholder), BLANK)
+    rows.mark_faults()
+    check_repeat_scorings(rows, rater, held, rows.open & ~unscored)
+    value, items = read_totals(rows, held)
     if not held.items:
-        totals = replace(totals, items=np.full((len(sheet), len(items)), np.nan, np.float32))
-    return ScaleRows(records, account, totals, rater)
+        items = np.full((len(sheet), len(rows.scope.study.scales[name].items)), np.nan, np.float32)
+    return ScaleRows(**vars(rows), value=value, items=items, rater=rater)
 
 
-def read_level(records: Records, rater: Ints, name: str, study: Study) -> ScaleRows:
+def read_level(source: DatedRows, rater: Ints, name: str) -> ScaleRows:
     """An official level's rank, whatever the row's instrument."""
-    sheet, account = records.sheet, records.account("assessments", name)
-    column = sheet.role(name)
-    ranks = read_words(sheet, column, study.level_scales[name].answer_values)
-    account.mark(ranks.blank, Reason(LedgerCode.NO_SCORE, "no level", listed=False))
-    records.mark_faults(account)
+    rows, column = _for_scale(source, name), source.sheet.role(name)
+    ranks = read_words(rows.sheet, column, rows.scope.study.level_scales[name].answer_values)
+    rows.mark(ranks.blank, Reason(LedgerCode.NO_SCORE, "no level", listed=False))
+    rows.mark_faults()
     remedy = "Add it to levels under [official] or, if it is no level, to the table's missing."
     text = f"{column.name} is not an official level"
-    account.mark(ranks.unreadable, fault(LedgerCode.OUT_OF_RANGE, text, remedy, column))
-    totals = Totals(ranks.value, np.empty((len(sheet), 0), dtype=np.float32))
-    return ScaleRows(records, account, totals, rater)
+    rows.mark(ranks.unreadable, fault(LedgerCode.OUT_OF_RANGE, text, remedy, column))
+    items = np.empty((len(rater), 0), dtype=np.float32)
+    return ScaleRows(**vars(rows), value=ranks.value, items=items, rater=rater)
 
 
 def place_scores(
     sources: Sequence[ScaleRows], name: str, episodes: Episodes, study: Study
 ) -> Scores:
-    scale, is_level = study.all_scales[name], name not in study.scales
-    _mark_repeats(sources, is_level)
-    parts = [_placed(source, scale, episodes, study) for source in sources]
-    scores = _one_a_day(
-        *(np.concatenate(arrays) for arrays in zip(*(p[1:] for p in parts), strict=True))
-    )
-    for source, (row, episode, day, *_) in zip(sources, parts, strict=True):
+    scale = study.all_scales[name]
+    _mark_repeats(sources, is_level=name not in study.scales)
+    uses = [(source, *_placed(source, scale, episodes)) for source in sources]
+    parts = [(episode, day, s.value[at], s.rater[at], s.items[at]) for s, at, episode, day in uses]
+    scores = _one_a_day(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+    for source, row, episode, day in uses:
         if scale.expires_days:
             lapsed = _days_until_replaced(scores, episodes, episode, day) > scale.expires_days
-            source.account.mark(row[lapsed], _EXPIRED)
+            source.mark(row[lapsed], _EXPIRED)
     return scores
 
 
-def _placed(source: ScaleRows, scale: Scale, episodes: Episodes, study: Study) -> tuple[Any, ...]:
-    """For each use of a row in an episode: the row, episode, day, score, rater and items."""
-    account, records, totals = source.account, source.records, source.totals
-    row, episode = episodes.pair(account, records.person)
-    day = records.when.day[row] - episodes.start[episode]
-    in_time = records.when.day[row] <= episodes.end[episode]
-    inside = in_time & (scale.static | (day >= -study.analysis.lookback_days))
-    account.mark_all_but(row[in_time], OUTSIDE)
-    account.mark_all_but(
-        row[inside], Reason(LedgerCode.BEFORE_LOOKBACK, "older than the look-back")
-    )
-    for rows, reason in totals.remarks:
-        account.mark(rows, reason)
-    records.mark_fallbacks(account)
-    row = row[inside]
-    return (
-        row,
-        episode[inside],
-        day[inside],
-        totals.value[row],
-        source.rater[row],
-        totals.items[row],
-    )
+def _placed(source: ScaleRows, scale: Scale, episodes: Episodes) -> tuple[Ints, Ints, Ints]:
+    """For each use of a row in an episode: the row, the episode and its day."""
+    row, episode = episodes.pair(source)
+    day = source.when.day[row] - episodes.start[episode]
+    in_time = source.when.day[row] <= episodes.end[episode]
+    inside = in_time & (scale.static | (day >= -source.scope.study.analysis.lookback_days))
+    source.mark_all_but(row[in_time], OUTSIDE)
+    source.mark_all_but(row[inside], Reason(LedgerCode.BEFORE_LOOKBACK, "older than the look-back"))
+    source.mark_fallbacks()
+    return row[inside], episode[inside], day[inside]
 
 
 def _days_until_replaced(scores: Scores, episodes: Episodes, episode: Ints, day: Ints) -> Ints:
@@ -136,9 +123,9 @@ def _mark_repeats(sources: Sequence[ScaleRows], is_level: bool) -> None:
 
     A mean of two official levels is no level, so only a day's highest stands.
     """
-    rows = [np.flatnonzero(source.account.open) for source in sources]
+    rows = [np.flatnonzero(source.open) for source in sources]
     columns = [
-        (day_key(s.records.person[own], s.records.when.day[own]), s.rater[own], s.totals.value[own])
+        (day_key(s.person[own], s.when.day[own]), s.rater[own], s.value[own])
         for s, own in zip(sources, rows, strict=True)
     ]
     key, rater, value = (np.concatenate(arrays) for arrays in zip(*columns, strict=True))
@@ -151,7 +138,7 @@ def _mark_repeats(sources: Sequence[ScaleRows], is_level: bool) -> None:
     for source, own, repeated in zip(
         sources, rows, np.split(same, np.cumsum([*map(len, rows)])), strict=False
     ):
-        source.account.mark(own[repeated], _OUTRANKED if is_level else REPEAT)
+        source.mark(own[repeated], _OUTRANKED if is_level else REPEAT)
 
 
 def _one_a_day(episode: Ints, day: Ints, value: Floats, rater: Ints, items: Floats) -> Scores:

@@ -41,23 +41,23 @@ def with_coverage(cohort: Cohort, rows: Rows, episodes: Episodes) -> Cohort:
     if (first := cohort.first_day(cohort.study.outcome_types)) > -NEVER:
         text = f"used, at risk only from {cohort.written(first)}, where the records begin"
         early = episodes.earliest_row[cohort.start < first]
-        rows.orders.account.mark(early, remark(LedgerCode.ENTERS_LATE, text))
+        rows.orders.mark(early, remark(LedgerCode.ENTERS_LATE, text))
     before = Reason(
         LedgerCode.BEFORE_RECORDS, "dated before the records begin, so it does not count"
     )
     for source in rows.events:
         firsts = np.array([*(cohort.first_day([kind]) for kind in source.type.categories), -NEVER])
-        source.account.mark(source.records.when.day < firsts[source.type.codes], before)
+        source.mark(source.when.day < firsts[source.type.codes], before)
     return cohort
 
 
 def _records_begin(cohort: Cohort, rows: Rows) -> int:
-    data, notes = cohort.study.data, rows.orders.account.notes
+    data, notes = cohort.study.data, rows.orders.notes
     given = [data.records_begin, *(s.records_begin for t, s in data.sources() if t != "events")]
     days = [day_number(day) for day in given if day is not None]
     if max(days, default=-NEVER) > cohort.start.min(initial=NEVER):
         notes.append(f"The records begin on {_said(cohort, max(days))}. No earlier day is at risk.")
-    unstated = data.records_begin is None and rows.orders.records.sheet.source.records_begin is None
+    unstated = data.records_begin is None and rows.orders.sheet.source.records_begin is None
     if unstated and (cut := _orders_cut(cohort)) > max(days, default=-NEVER):
         days.append(cut)
         notes.append(
@@ -84,24 +84,24 @@ def _orders_cut(cohort: Cohort) -> int:
 
 def _fed_by(source: EventRows, cohort: Cohort) -> set[str]:
     """The outcomes' types that a source declares or holds."""
-    held = source.type[~source.account.coded(LedgerCode.FILTERED_OUT)].dropna().unique()
-    given = source.records.sheet.source
+    held = source.type[~source.coded(LedgerCode.FILTERED_OUT)].dropna().unique()
+    given = source.sheet.source
     own = [*held, *given.types, *filter(None, [given.event_type])]
     return {*map(label_key, own)} & {*map(label_key, cohort.study.outcome_types)}
 
 
 def _events_begin(cohort: Cohort, source: EventRows, types: set[str]) -> int:
     """Other sources' events of its types count too, since one system may have replaced another."""
-    stated = source.records.sheet.source.records_begin
+    stated = source.sheet.source.records_begin
     if stated is None and (everywhere := cohort.study.data.records_begin) is not None:
         return day_number(everywhere)
     event = cohort.first_event(types)
     leave = np.minimum(event, cohort.length)
     day = _cut(cohort, leave, event < NEVER) if stated is None else day_number(stated)
     if types and day > cohort.start.min(initial=NEVER):
-        file, when = source.account.file, _said(cohort, day)
+        file, when = source.file, _said(cohort, day)
         found = f"Hardly any offence in {file} is dated before {when}, though many should be."
-        source.account.notes.append(
+        source.notes.append(
             f"{found if stated is None else f'{file} begins on {when}.'} No earlier day is at "
             "risk of those offences. Someone who reoffended before then looks offence-free, so "
             f"long-term rates may run a little high. {_OVERRULE * (stated is None)}".strip()
@@ -133,7 +133,7 @@ def _retired(cohort: Cohort, rows: Rows) -> Iterator[tuple[str, int]]:
         if day <= last:
             yield name, day
             why = ", as its use stopped while other assessments went on" * (scale.retired is None)
-            rows.orders.account.notes.append(
+            rows.orders.notes.append(
                 f"The scale “{name}” is retired from {_said(cohort, day)}{why}. Nobody is overdue "
                 "on it, and its models cover only the time before then."
             )

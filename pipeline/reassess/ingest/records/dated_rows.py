@@ -5,7 +5,15 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from reassess.arrays import NEVER, Ints, Mask
-from reassess.ingest.records.ledger import LATER, NOT_IN_COHORT, Account, Reason, fault, remark
+from reassess.ingest.records.ledger import (
+    LATER,
+    NOT_IN_COHORT,
+    Account,
+    Reason,
+    fault,
+    open_account,
+    remark,
+)
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.dates import Tense, Times, date_remedy, day_number, read_times
 from reassess.ingest.values.ids import Register
@@ -20,7 +28,6 @@ _UNKNOWN = fault(
 )
 _PERSON_FILTERED_OUT = Reason(LedgerCode.FILTERED_OUT, "its person is filtered out", listed=False)
 NO_ID = fault(LedgerCode.NO_PERSON_ID, "no person id", "Fill it in on each row, or remove the row.")
-_OTHER_TABLE = Reason(LedgerCode.OTHER_TABLE, "holds another table's record", listed=False)
 A_COHORT = 20
 """The fewest people for a pattern that holds for all of them to be more than chance."""
 
@@ -49,85 +56,69 @@ def role_times(
     return times, times.known & ~first_known
 
 
-def unreadable_end(sheet: Sheet) -> Reason:
-    remedy = 'Correct them. If a word means "still open", list it under the table\'s missing.'
-    text = f"{sheet.header('end')} is unreadable"
-    return fault(LedgerCode.UNREADABLE_DATE, text, remedy, sheet.role("end"))
-
-
 @dataclass(frozen=True)
-class Records:
-    sheet: Sheet
-    role: str
+class Scope:
+    """Whom a study covers. The arrays hold positions in the register."""
+
+    study: Study
     register: Register
-    person: Ints
-    """Each row's position in the register, or -1."""
+    unwanted: Ints
+    """The people whom the people table's `keep` or `drop` leaves out."""
+    unstarted: Ints
+    """The people whose orders all begin after the as-of date."""
+
+
+@dataclass(eq=False, kw_only=True)
+class DatedRows(Account):
+    scope: Scope
+    role: str
     when: Times
     fell_back: Mask
-    later: Mask
-    """The rows that were not yet known on the as-of date."""
-    unwanted: Mask
-    """The rows of people whom the people table's `keep` or `drop` leaves out."""
-    elsewhere: Mask
-    """In one file for several tables, the rows that hold only the others' records."""
-
-    @classmethod
-    def of(
-        cls,
-        sheet: Sheet,
-        role: str,
-        register: Register,
-        study: Study,
-        unwanted: Mask,
-        unstarted: Mask | None = None,
-    ) -> "Records":
-        """`unwanted` marks the people who are filtered out, and `unstarted` those whose orders all
-        begin after the as-of date."""
-        person = register.look_up(sheet)
-        when, fell_back = role_times(sheet, role, study.data.time)
-        later = when.known & (when.day > as_of_day(study))
-        if unstarted is not None:
-            later |= np.append(unstarted, False)[person]
-        unwanted = np.append(unwanted, False)[person]
-        return cls(
-            sheet, role, register, person, when, fell_back, later, unwanted, np.zeros_like(later)
-        )
 
     @property
     def header(self) -> str:
         return self.sheet.header(self.role)
 
-    def account(self, table: str, scale: str = "") -> Account:
-        account = Account(table, self.sheet, self.person, scale)
-        account.mark(self.unwanted, _PERSON_FILTERED_OUT)
-        account.mark(self.later, LATER)
-        account.mark(self.elsewhere, _OTHER_TABLE)
-        if self.register.data.unknown_people == "ignore":
-            account.mark((self.person < 0) & ~self.sheet.role("person_id").empty, NOT_IN_COHORT)
-        return account
+    @property
+    def later(self) -> Mask:
+        """The rows that were not yet known on the as-of date."""
+        dated_later = self.when.known & (self.when.day > as_of_day(self.scope.study))
+        return dated_later | np.isin(self.person, self.scope.unstarted)
 
     @property
     def lists_everyone(self) -> bool:
         """Whether everyone has a row, as after a left join, so that a blank row records nothing."""
-        return len(np.unique(self.person[self.person >= 0])) == len(self.register) >= A_COHORT
+        return len(np.unique(self.person[self.person >= 0])) == len(self.scope.register) >= A_COHORT
 
-    def mark_faults(self, account: Account) -> None:
-        when, header = self.when, self.header
-        account.mark(self.sheet.role("person_id").empty, NO_ID)
-        account.mark(self.person < 0, _UNKNOWN)
-        account.mark(when.blank, fault(LedgerCode.BLANK_VALUE, f"{header} is blank"))
-        if (account.open & ~when.known).any():
-            remedy = date_remedy(self.sheet, self.sheet[header], self.register.data.time)
-            cells = self.sheet.role(self.role)
-            placeholder = f"{header} is a placeholder date"
-            account.mark(
-                when.placeholder, fault(LedgerCode.PLACEHOLDER_DATE, placeholder, remedy, cells)
-            )
-            unreadable = f"{' or '.join(self.sheet.source.headers(self.role))} is unreadable"
-            account.mark(
-                when.unreadable, fault(LedgerCode.UNREADABLE_DATE, unreadable, remedy, cells)
-            )
+    def mark_faults(self) -> None:
+        sheet, when, header = self.sheet, self.when, self.header
+        self.mark(sheet.role("person_id").empty, NO_ID)
+        self.mark(self.person < 0, _UNKNOWN)
+        self.mark(when.blank, fault(LedgerCode.BLANK_VALUE, f"{header} is blank"))
+        if (self.open & ~when.known).any():
+            remedy = date_remedy(sheet, sheet[header], self.scope.study.data.time)
+            cells, text = sheet.role(self.role), f"{header} is a placeholder date"
+            self.mark(when.placeholder, fault(LedgerCode.PLACEHOLDER_DATE, text, remedy, cells))
+            text = f"{' or '.join(sheet.source.headers(self.role))} is unreadable"
+            self.mark(when.unreadable, fault(LedgerCode.UNREADABLE_DATE, text, remedy, cells))
 
-    def mark_fallbacks(self, account: Account) -> None:
+    def mark_unreadable_ends(self, end: Times) -> None:
+        remedy = 'Correct them. If a word means "still open", list it under the table\'s missing.'
+        text, cells = f"{self.sheet.header('end')} is unreadable", self.sheet.role("end")
+        self.mark(end.unreadable, fault(LedgerCode.UNREADABLE_DATE, text, remedy, cells))
+
+    def mark_fallbacks(self) -> None:
         text = f"used, dated by another column as {self.header} is blank"
-        account.mark(self.fell_back, remark(LedgerCode.FALLBACK_DATE, text))
+        self.mark(self.fell_back, remark(LedgerCode.FALLBACK_DATE, text))
+
+
+def read_dated(table: str, sheet: Sheet, role: str, scope: Scope) -> DatedRows:
+    """With the rows that are outside the study's scope already marked."""
+    account = open_account(table, sheet, scope.register.look_up(sheet))
+    when, fell_back = role_times(sheet, role, scope.study.data.time)
+    rows = DatedRows(**vars(account), scope=scope, role=role, when=when, fell_back=fell_back)
+    rows.mark(np.isin(rows.person, scope.unwanted), _PERSON_FILTERED_OUT)
+    rows.mark(rows.later, LATER)
+    if scope.study.data.unknown_people == "ignore":
+        rows.mark((rows.person < 0) & ~sheet.role("person_id").empty, NOT_IN_COHORT)
+    return rows

@@ -35,10 +35,10 @@ class Episodes:
         next_start = np.where(run_ends(self.person), NEVER, np.roll(self.start, -1))
         return replace(self, end=np.minimum(next_start - 1, last_day))
 
-    def pair(self, account: Account, person: Ints) -> tuple[Ints, Ints]:
+    def pair(self, account: Account) -> tuple[Ints, Ints]:
         """Each row in use with each episode of its person. Rows with none are marked."""
         rows = np.flatnonzero(account.open)
-        left, episode = matches(person[rows], self.person)
+        left, episode = matches(account.person[rows], self.person)
         account.mark_all_but(rows[left], PERSON_LEFT_OUT)
         return rows[left], episode
 
@@ -68,7 +68,7 @@ def join_orders(orders: Orders, details: pd.DataFrame, gap_days: int) -> Episode
 
 
 def _distinct_in_order(orders: Orders, details: pd.DataFrame) -> Ints:
-    rows = np.flatnonzero(orders.account.open)
+    rows = np.flatnonzero(orders.open)
     key = day_key(orders.person[rows], orders.start[rows])
     order = np.argsort(key, kind="stable")
     rows, key = rows[order], key[order]
@@ -78,5 +78,5 @@ def _distinct_in_order(orders: Orders, details: pd.DataFrame) -> Ints:
     table[table.shape[1]] = orders.end[rows[tied]]
     table = table.sort_values(list(table), kind="stable")
     rows[tied] = table.index
-    orders.account.mark(table.index[table.duplicated()].to_numpy(), REPEAT)
-    return rows[orders.account.open[rows]]
+    orders.mark(table.index[table.duplicated()].to_numpy(), REPEAT)
+    return rows[orders.open[rows]]

@@ -1,6 +1,6 @@
 """Places each event in its episode, once those dated in remand have been dated to the admission."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from reassess.ingest.records.ledger import OUTSIDE, PERSON_LEFT_OUT, Reason, rem
 from reassess.ingest.values.categories import is_one_of
 from reassess.spells import Spells
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode
-from reassess_schema.study import Study
 from reassess_schema.study.settings import label_key
 
 REMAND_DAYS = 30
@@ -36,7 +35,6 @@ def place_events(
     episodes: Episodes,
     custody: Spells,
     unobserved: Spells,
-    study: Study,
     listed: Sequence[str],
     unknown: Mask,
 ) -> tuple[Events, Events]:
@@ -45,27 +43,22 @@ def place_events(
     names = tuple(sorted({label_key(name) for s in sources for name in s.type.categories}))
     parts, dispositions = [np.zeros((6, 0), dtype=np.int32)], [np.zeros(0, dtype=object)]
     for source in sources:
-        day, held = _dated(source, custody, study)
-        episode = episodes.holding(source.records.person, day)
-        rows = source.account.open & np.isin(source.records.person, episodes.person)
-        away = unobserved.began(source.records.person, day) != NEVER
-        _explain(
-            source,
-            episodes,
-            episode,
-            day,
-            {_IN_CUSTODY: held, _UNOBSERVED: away},
-            study,
-            listed,
-            unknown,
-        )
+        day, held = _dated(source, custody)
+        episode = episodes.holding(source.person, day)
+        rows = source.open & np.isin(source.person, episodes.person)
+        source.mark(~rows | unknown[source.person], PERSON_LEFT_OUT)
+        source.mark(episode < 0, OUTSIDE)
+        _mark_uncounted(source, listed, held, unobserved.began(source.person, day) != NEVER)
+        source.mark(day != source.when.day, _REDATED)
+        source.mark(day > np.append(episodes.supervised_until, NEVER)[episode], _AFTER_SUPERVISION)
+        source.mark_fallbacks()
         dispositions.append(np.asarray(source.disposition[rows], dtype=object))
         own = np.searchsorted(names, [label_key(name) for name in source.type.categories])
-        inside, first = episode[rows] >= 0, episodes.first_of(source.records.person[rows])
+        inside, first = episode[rows] >= 0, episodes.first_of(source.person[rows])
         episode, day = np.where(inside, episode[rows], first), day[rows]
         start, recorded = episodes.start[episode], source.recorded[rows]
         recorded = np.where(recorded == NEVER, NEVER, np.maximum(recorded, day) - start)
-        kind, dated = own[source.type.codes[rows]], source.records.when.day[rows] - start
+        kind, dated = own[source.type.codes[rows]], source.when.day[rows] - start
         parts.append(np.array([episode, day - start, kind, recorded, dated, inside]))
     episode, day, kind, recorded, dated, inside = np.hstack(parts).astype(np.int32)
     disposition = pd.Categorical(np.concatenate(dispositions))
@@ -73,37 +66,24 @@ def place_events(
     return events.where(inside == 1), events.where(inside == 0)
 
 
-def _dated(source: EventRows, custody: Spells, study: Study) -> tuple[Ints, Mask]:
+def _dated(source: EventRows, custody: Spells) -> tuple[Ints, Mask]:
     """Each event's day, and whether that is still inside custody.
 
     A charge is laid days after the arrest that it explains. A death happens when it is dated.
     """
-    day, days = source.records.when.day, study.data.remand_days
-    admission = custody.began(source.records.person, day)
+    study = source.scope.study
+    day, days = source.when.day, study.data.remand_days
+    admission = custody.began(source.person, day)
     held = (admission != NEVER) & ~is_one_of(source.type, study.analysis.competing)
     remand = held & (day - admission <= (REMAND_DAYS if days is None else days))
     return np.where(remand, admission, day), held & ~remand
 
 
-def _explain(
-    source: EventRows,
-    episodes: Episodes,
-    episode: Ints,
-    day: Ints,
-    uncounted: Mapping[Reason, Mask],
-    study: Study,
-    listed: Sequence[str],
-    unknown: Mask,
-) -> None:
-    account, person = source.account, source.records.person
-    account.mark(~np.isin(person, episodes.person) | unknown[person], PERSON_LEFT_OUT)
-    account.mark(episode < 0, OUTSIDE)
+def _mark_uncounted(source: EventRows, listed: Sequence[str], held: Mask, away: Mask) -> None:
     # A misspelt type would otherwise pass for a row that was used.
     unlisted = ~is_one_of(source.type, list(listed))
-    account.unused_values += sorted(source.type[unlisted & account.open].unique())
-    account.mark(unlisted, _NO_OUTCOME)
-    for reason, rows in uncounted.items():
-        account.mark(rows & is_one_of(source.type, study.outcome_types), reason)
-    account.mark(day != source.records.when.day, _REDATED)
-    account.mark(day > np.append(episodes.supervised_until, NEVER)[episode], _AFTER_SUPERVISION)
-    source.records.mark_fallbacks(account)
+    source.unused_values += sorted(source.type[unlisted & source.open].unique())
+    source.mark(unlisted, _NO_OUTCOME)
+    offence = is_one_of(source.type, source.scope.study.outcome_types)
+    source.mark(offence & held, _IN_CUSTODY)
+    source.mark(offence & away, _UNOBSERVED)

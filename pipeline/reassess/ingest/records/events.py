@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from reassess.arrays import NEVER, Ints, Mask
-from reassess.ingest.records.dated_rows import A_COHORT, Records, role_times
-from reassess.ingest.records.ledger import Account, Reason, fault
+from reassess.ingest.records.dated_rows import A_COHORT, DatedRows, Scope, read_dated, role_times
+from reassess.ingest.records.ledger import Reason, fault
 from reassess.ingest.records.shapes import OutcomeFlag
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import is_one_of, read_categories
@@ -23,12 +23,10 @@ _SEPARATOR = re.compile("[;|]")
 _NONE = ("none", "no", "nil")
 
 
-@dataclass(frozen=True)
-class EventRows:
+@dataclass(eq=False, kw_only=True)
+class EventRows(DatedRows):
     """One source of events."""
 
-    records: Records
-    account: Account
     type: pd.Categorical
     recorded: Ints
     """The day on which each reached the records, or NEVER where that is not known."""
@@ -36,38 +34,37 @@ class EventRows:
 
     def maybe_of(self, types: Sequence[str]) -> Mask:
         """The rows of these types, and the faulty ones whose type cannot be told."""
-        untyped = (self.type.codes < 0) | self.records.sheet.broken
+        untyped = (self.type.codes < 0) | self.sheet.broken
         return np.asarray(
-            is_one_of(self.type, list(types)) | (untyped & self.account.having(LedgerStatus.FAULT))
+            is_one_of(self.type, list(types)) | (untyped & self.having(LedgerStatus.FAULT))
         )
 
 
-def read_events(
-    records: Records, study: Study, shared: bool, ends: Ints | None = None
-) -> EventRows:
+def read_events(sheet: Sheet, scope: Scope, shared: bool, ends: Ints | None = None) -> EventRows:
     """`shared` says that the rows also serve another table, so many hold no event.
 
-    `ends` is given for the people table's outcome columns: the end of follow-up for each row.
+    `ends` is given for the people table's outcome columns: the end of follow-up on its rows.
     """
-    sheet, when, account = records.sheet, records.when, records.account("events")
+    rows = read_dated("events", sheet, "date", scope)
+    when, study = rows.when, scope.study
     kind = _types(read_categories(sheet, sheet.role("type")), sheet.source.types)
     if ends is not None:
-        _check_not_censoring_dates(records, kind, study)
-        _mark_flags(records, account, ends)
-    elif shared or records.lists_everyone:
+        _check_not_censoring_dates(rows, kind, study)
+        _mark_flags(rows, np.resize(ends, len(sheet)))
+    elif shared or rows.lists_everyone:
         implied = sheet.source.event_type
         nothing = (kind.codes < 0) | is_one_of(kind, [*_NONE, *filter(None, [implied])])
-        account.mark((when.blank | when.placeholder & bool(implied)) & nothing, _NO_EVENT)
-    records.mark_faults(account)
-    account.mark(kind.codes < 0, fault(LedgerCode.BLANK_VALUE, f"{sheet.header('type')} is blank"))
-    account.mark(when.future, fault(LedgerCode.FUTURE_DATE, f"{records.header} is in the future"))
+        rows.mark((when.blank | when.placeholder & bool(implied)) & nothing, _NO_EVENT)
+    rows.mark_faults()
+    rows.mark(kind.codes < 0, fault(LedgerCode.BLANK_VALUE, f"{sheet.header('type')} is blank"))
+    rows.mark(when.future, fault(LedgerCode.FUTURE_DATE, f"{rows.header} is in the future"))
     recorded = np.full(len(sheet), NEVER)
     if sheet.optional("recorded"):
         entered, _ = role_times(sheet, "recorded", study.data.time)
         recorded = np.where(entered.known & ~entered.future, entered.day, NEVER)
     disposition = read_categories(sheet, sheet.optional("disposition") or sheet.constant(""))
-    account.mark_repeats(records.person, when.day, kind.codes, recorded, disposition.codes)
-    return EventRows(records, account, kind, recorded, disposition)
+    rows.mark_repeats(rows.person, when.day, kind.codes, recorded, disposition.codes)
+    return EventRows(**vars(rows), type=kind, recorded=recorded, disposition=disposition)
 
 
 def _types(codes: pd.Categorical, types: dict[str, list[str]]) -> pd.Categorical:
@@ -97,34 +94,34 @@ def _types_of(codes: Iterable[str], types: dict[str, list[str]]) -> list[str]:
     return [type_of(label_key(code)) for code in codes]
 
 
-def _check_not_censoring_dates(records: Records, kind: pd.Categorical, study: Study) -> None:
+def _check_not_censoring_dates(rows: DatedRows, kind: pd.Categorical, study: Study) -> None:
     """Research files often hold one date: of the event, or else of the end of follow-up."""
     for name, columns in study.data.event_columns.items():
-        dated = (records.when.known & ~records.when.future)[is_one_of(kind, [name])]
+        dated = (rows.when.known & ~rows.when.future)[is_one_of(kind, [name])]
         if columns.flag is None and len(dated) >= A_COHORT and dated.mean() > 0.95:
             raise InputError(
-                f"{records.sheet.label}, column {columns.date!r}, has a date for nearly everyone, "
+                f"{rows.sheet.label}, column {columns.date!r}, has a date for nearly everyone, "
                 f"so all would count as reoffending. Under [data.event_columns.{name}], set flag "
                 "to the column that says who did."
             )
 
 
-def _mark_flags(records: Records, account: Account, ends: Ints) -> None:
-    column, when = records.sheet["flag"], records.when
+def _mark_flags(rows: DatedRows, ends: Ints) -> None:
+    column, when = rows.sheet["flag"], rows.when
     flag = column.values.to_numpy(dtype=str)[column.codes]
     undated = when.blank | when.placeholder
     # Research files often hold the last day of follow-up in place of a date that never came.
     at_end = when.known & (when.day >= ends)
-    account.mark(
+    rows.mark(
         (flag == OutcomeFlag.NO) & (undated | at_end) | (flag == OutcomeFlag.ABSENT) & undated,
         _NO_EVENT,
     )
-    account.mark(
+    rows.mark(
         flag == OutcomeFlag.NO,
         fault(LedgerCode.FLAG_CONTRADICTS_DATE, "the outcome flag says no, but there is a date"),
     )
     remedy = "Write 1 and 0, or leave flag out if only those with an event have a date."
-    account.mark(
+    rows.mark(
         flag == OutcomeFlag.UNKNOWN,
         fault(LedgerCode.UNREADABLE_FLAG, "the outcome flag is neither yes nor no", remedy),
     )
@@ -137,7 +134,7 @@ def check_outcomes(
     names = [name for source in sources for name in source.type.categories]
     keys = {*map(label_key, names)}
     seen = f"Types seen: {', '.join(names[:40]) or 'none'}."
-    file = " or ".join(dict.fromkeys(source.account.file for source in sources))
+    file = " or ".join(dict.fromkeys(source.file for source in sources))
     if not study.outcomes:
         example = 'such as any = ["general", "violent"]'
         raise InputError(
@@ -152,7 +149,7 @@ def check_outcomes(
     ]
     if problems := problems or [p for s in sources for p in _joined_types(s, listed)]:
         raise InputError(*problems)
-    sources[0].account.notes += [
+    sources[0].notes += [
         f"No event has the type “{kind}”, which the study lists. Check its spelling."
         for kind in dict.fromkeys(listed)
         if label_key(kind) not in keys
@@ -161,7 +158,7 @@ def check_outcomes(
 
 def _joined_types(events: EventRows, types: Sequence[str]) -> list[Problem]:
     """Left in no outcome, "theft; assault" would turn two offences into a success."""
-    listed, codes = {*map(label_key, types)}, events.records.sheet.source.types
+    listed, codes = {*map(label_key, types)}, events.sheet.source.types
     joined = [
         name
         for name in map(label_key, events.type.categories)
@@ -172,7 +169,7 @@ def _joined_types(events: EventRows, types: Sequence[str]) -> list[Problem]:
     if not joined:
         return []
     problem = (
-        f"{events.account.file} has rows with several event types in one cell. Give each type its "
+        f"{events.file} has rows with several event types in one cell. Give each type its "
         "own row, or list the combinations under [outcomes]."
     )
     return [Problem(problem, f"They are: {', '.join(map(repr, joined[:40]))}.")]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reassess.arrays import Ints
-from reassess.ingest.records.dated_rows import Records, as_of_day, role_times
+from reassess.ingest.records.dated_rows import DatedRows, as_of_day, role_times
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.dates import day_number
 from reassess_schema.errors import InputError
@@ -20,7 +20,7 @@ _STRAYS = 5
 """Fewer records than this past all the others are taken for slips of the finger."""
 
 
-def extract_day(study: Study, sheets: Sequence[Sheet], records: Sequence[Records]) -> int | None:
+def extract_day(study: Study, sheets: Sequence[Sheet], records: Sequence[DatedRows]) -> int | None:
     """From the setting, or else from any table's `extract_date` column.
 
     `records` are of things that have happened. Orders are not, as they are entered ahead of time.

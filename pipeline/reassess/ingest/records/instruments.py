@@ -4,15 +4,14 @@ import numpy as np
 import pandas as pd
 
 from reassess.arrays import Ints, Mask, day_key, row_groups, run_starts
-from reassess.ingest.records.dated_rows import Records
+from reassess.ingest.records.dated_rows import DatedRows
 from reassess.ingest.records.items import BLANK, score_columns
-from reassess.ingest.records.ledger import OTHER_INSTRUMENT, Account, fault
+from reassess.ingest.records.ledger import OTHER_INSTRUMENT, fault
 from reassess.ingest.sources.column import Column
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import is_one_of, read_categories
 from reassess_schema.errors import InputError, Problem
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode
-from reassess_schema.study import Study
 from reassess_schema.study.scale import Scale
 from reassess_schema.study.settings import header_key, toml_key
 
@@ -21,10 +20,8 @@ _REPEATED_SHARE = 0.1
 _FEWEST_REPEATS = 10
 
 
-def mark_other_instruments(
-    records: Records, name: str, scale: Scale, study: Study, account: Account
-) -> None:
-    sheet = records.sheet
+def mark_other_instruments(rows: DatedRows, scale: Scale) -> None:
+    sheet, name, study = rows.sheet, rows.scale, rows.scope.study
     if (column := sheet.optional("instrument")) is None:
         if scale.instrument:
             remedy = f"Set columns.instrument, or remove instrument from the scale {name!r}."
@@ -35,18 +32,17 @@ def mark_other_instruments(
     where = f"{sheet.label}, column {column.name!r}"
     remedy = f"Set instrument under [scales.{toml_key(name)}] to one of its values."
     if scale.instrument is None:
-        scored = sheet[score_columns(name, scale)[0]]
-        mixed = instruments[~scored.blank(sheet.source.missing)[scored.codes]].dropna().unique()
-        if len(mixed) > 1:
+        scored = ~sheet.blank(sheet[score_columns(name, scale)[0]])
+        if len(instruments[scored].dropna().unique()) > 1:
             raise InputError(Problem(f"{where}, names several instruments. {remedy}", seen))
         return
     if not (own := _is_instrument(instruments, [scale.instrument])).any():
         raise InputError(Problem(f"{where}, never holds {scale.instrument!r}. {remedy}", seen))
     in_study = _is_instrument(instruments, [s.instrument or "" for s in study.scales.values()])
-    account.unused_values += sorted(instruments[~in_study].dropna().unique())
-    account.mark(~own & (instruments.codes >= 0), OTHER_INSTRUMENT)
-    account.mark(~own & records.when.blank, BLANK)
-    account.mark(~own, fault(LedgerCode.BLANK_VALUE, f"{column.name} is blank"))
+    rows.unused_values += sorted(instruments[~in_study].dropna().unique())
+    rows.mark(~own & (instruments.codes >= 0), OTHER_INSTRUMENT)
+    rows.mark(~own & rows.when.blank, BLANK)
+    rows.mark(~own, fault(LedgerCode.BLANK_VALUE, f"{column.name} is blank"))
 
 
 def _is_instrument(instruments: pd.Categorical, names: list[str]) -> Mask:
@@ -55,15 +51,13 @@ def _is_instrument(instruments: pd.Categorical, names: list[str]) -> Mask:
     return is_one_of(instruments, [c for c in instruments.categories if header_key(c) in keys])
 
 
-def check_repeat_scorings(
-    records: Records, rater: Ints, name: str, scale: Scale, rows: Mask
-) -> None:
+def check_repeat_scorings(source: DatedRows, rater: Ints, scale: Scale, rows: Mask) -> None:
     """Refuses to average a day's rows where they are items, sections or different scales.
 
     Some column then tells them apart, or there are too many a day to be second opinions. A join to
     another table repeats the same score, which counts once and does no harm.
     """
-    sheet, key = records.sheet, day_key(records.person, records.when.day)[rows]
+    sheet, name, key = source.sheet, source.scale, day_key(source.person, source.when.day)[rows]
     fewest = max(_FEWEST_REPEATS, _REPEATED_SHARE * len(key))
     if len(key) - run_starts(np.sort(key, kind="stable")).sum() < fewest:
         return

@@ -6,48 +6,32 @@ import numpy as np
 
 from reassess.arrays import Floats, Mask
 from reassess.ingest.records.item_direction import check_direction
-from reassess.ingest.records.ledger import Account, Reason, fault
+from reassess.ingest.records.ledger import Account, Reason, fault, remark
 from reassess.ingest.sources.column import Column, flags
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.numbers import Numbers
 from reassess.ingest.values.scores import read_scores
-from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
+from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study.scale import Scale
 from reassess_schema.study.settings import toml_key
 
 CONFLICT = "(conflicting answers)"
 """What a cell holds where a long table answers one item of one form in two ways."""
-_DISAGREES = Reason(
+_RECORDED = "used the recorded total, as"
+_DISAGREES = remark(
     LedgerCode.TOTAL_FROM_ITEMS,
     "used the items' total, which the recorded total contradicts",
-    LedgerStatus.USED,
+    listed=True,
 )
-_NO_ITEMS = Reason(
-    LedgerCode.RECORDED_TOTAL,
-    "used the recorded total, as no item is filled in",
-    LedgerStatus.USED,
-    listed=False,
+_NO_ITEMS = remark(LedgerCode.RECORDED_TOTAL, f"{_RECORDED} no item is filled in")
+_FEW_ITEMS = remark(
+    LedgerCode.RECORDED_TOTAL, f"{_RECORDED} too many items are missing", listed=True
 )
-_FEW_ITEMS = Reason(
-    LedgerCode.RECORDED_TOTAL,
-    "used the recorded total, as too many items are missing",
-    LedgerStatus.USED,
-)
-_FAULTY_ITEM = Reason(
-    LedgerCode.RECORDED_TOTAL,
-    "used the recorded total, as an item is unreadable or out of range",
-    LedgerStatus.USED,
+_FAULTY_ITEM = remark(
+    LedgerCode.RECORDED_TOTAL, f"{_RECORDED} an item is unreadable or out of range", listed=True
 )
 _TOO_FEW = Reason(LedgerCode.TOO_MANY_ITEMS_MISSING, "too many items missing")
 BLANK = Reason(LedgerCode.NO_SCORE, "no score")
-
-
-@dataclass(frozen=True)
-class Totals:
-    value: Floats
-    items: Floats
-    remarks: tuple[tuple[np.ndarray, Reason], ...] = ()
-    """Ledger lines for rows that end up being used."""
 
 
 def score_columns(name: str, scale: Scale) -> list[str]:
@@ -55,19 +39,19 @@ def score_columns(name: str, scale: Scale) -> list[str]:
     return [*([total] if total else []), *scale.items]
 
 
-def read_totals(sheet: Sheet, name: str, scale: Scale, account: Account) -> Totals:
-    ends, column = (scale.min, scale.max), None
+def read_totals(account: Account, scale: Scale) -> tuple[Floats, Floats]:
+    """Each row's total, and what each item adds to it."""
+    ends, header, column = (scale.min, scale.max), scale.column or account.scale, None
     if scale.items:
-        totals = _from_items(sheet, name, scale, account)
+        total, items = _from_items(account, scale)
     else:
-        column = sheet[scale.column or name]
-        numbers = read_scores(sheet, column, ends, scale.answer_values)
-        _mark_unreadable(account, numbers.unreadable, scale.column or name, column)
-        totals = Totals(numbers.value, np.empty((len(sheet), 0), dtype=np.float32))
-    account.mark(np.isnan(totals.value), BLANK)
-    outside = (totals.value < scale.min) | (totals.value > scale.max)
-    account.mark(outside, _out_of_range(scale.column or name, ends, column))
-    return totals
+        column = account.sheet[header]
+        numbers = read_scores(account.sheet, column, ends, scale.answer_values)
+        _mark_unreadable(account, numbers.unreadable, header, column)
+        total, items = numbers.value, np.empty((len(account.sheet), 0), dtype=np.float32)
+    account.mark(np.isnan(total), BLANK)
+    account.mark((total < scale.min) | (total > scale.max), _out_of_range(header, ends, column))
+    return total, items
 
 
 def _mark_unreadable(account: Account, rows: Mask, header: str, column: Column) -> None:
@@ -93,7 +77,8 @@ def _declare(header: str) -> str:
     return f'If it means "no value", add {setting} to the source of assessments.'
 
 
-def _from_items(sheet: Sheet, name: str, scale: Scale, account: Account) -> Totals:
+def _from_items(account: Account, scale: Scale) -> tuple[Floats, Floats]:
+    sheet = account.sheet
     read = [_item(sheet, scale, item) for item in scale.items]
     written = np.column_stack([item.added for item in read])
     faulty = np.column_stack([item.unreadable | item.outside for item in read])
@@ -109,7 +94,7 @@ def _from_items(sheet: Sheet, name: str, scale: Scale, account: Account) -> Tota
 
     recorded = _recorded(sheet, scale)
     complete = account.open & summed & (missing == 0)
-    check_direction(sheet.label, name, scale, items[complete], recorded.value[complete])
+    check_direction(sheet.label, account.scale, scale, items[complete], recorded.value[complete])
     # A spreadsheet adds a mistyped item into its total, which is then no better than the item.
     tainted = (np.isfinite(written) & faulty).any(axis=1)
     tainted &= np.isclose(recorded.value, np.nansum(written, axis=1))
@@ -121,13 +106,11 @@ def _from_items(sheet: Sheet, name: str, scale: Scale, account: Account) -> Tota
     account.mark(too_few & ~stands_in, _TOO_FEW)
     # A prorated total is usually recorded rounded.
     disagrees = np.abs(recorded.value - total) > np.where(missing > 0, 0.5, 1e-9)
-    remarks = (
-        (summed & (disagrees | recorded.unreadable), _DISAGREES),
-        (nothing, _NO_ITEMS),
-        (spoilt, _FAULTY_ITEM),
-        (too_few, _FEW_ITEMS),
-    )
-    return Totals(np.where(summed, total, recorded.value), items.astype(np.float32), remarks)
+    account.mark(summed & (disagrees | recorded.unreadable), _DISAGREES)
+    account.mark(nothing, _NO_ITEMS)
+    account.mark(spoilt, _FAULTY_ITEM)
+    account.mark(too_few, _FEW_ITEMS)
+    return np.where(summed, total, recorded.value), items.astype(np.float32)
 
 
 def _recorded(sheet: Sheet, scale: Scale) -> Numbers:

@@ -1,6 +1,6 @@
 """What became of every input row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -59,40 +59,45 @@ BROKEN = fault(
 )
 
 
+@dataclass(eq=False)
 class Account:
     """The fate of each row of one table, or of the assessments for one scale.
 
-    A row keeps the first reason that it is given, so the lines always add up to the input.
+    A row has one fate, so the lines always add up to the input. It is the first reason given for
+    not using the row, or failing that the first remark.
     """
 
-    def __init__(self, table: str, sheet: Sheet, person: Ints, scale: str = "") -> None:
-        """`person` numbers each row's person, with -1 where that is not known."""
-        self.person = person
-        self.table, self.scale, self.file, self.rows = table, scale, sheet.label, sheet.rows
-        self.sheet = id(sheet)
-        """Tells sources apart, since one file can be several."""
-        self.notes = list(sheet.notes)
-        """For the report, so they hold no count and no cell's value."""
-        self.unused_values: list[str] = []
-        """Labels that no setting names. They are cells' values, so only `check` prints them."""
-        self._reasons = [USED]
-        self._fate = np.zeros(len(sheet), dtype=np.int16)
-        self.mark(sheet.broken, BROKEN)
-        for rows, why in filtered_out(sheet):
-            self.mark(rows, Reason(LedgerCode.FILTERED_OUT, why, listed=False))
+    table: str
+    sheet: Sheet
+    person: Ints
+    """Each row's position in the register, or -1."""
+    fate: Ints
+    """Each row's position in `reasons`."""
+    reasons: list[Reason]
+    notes: list[str]
+    """For the report, so they hold no count and no cell's value."""
+    unused_values: list[str] = field(default_factory=list)
+    """Labels that no setting names. They are cells' values, so only `check` prints them."""
+    scale: str = ""
+
+    @property
+    def file(self) -> str:
+        return self.sheet.label
 
     @property
     def open(self) -> Mask:
-        """The rows that are still in use, because no reason has been recorded against them."""
-        return np.asarray(self._fate == 0)
+        """The rows that are still in use."""
+        return self.having(LedgerStatus.USED)
 
     def mark(self, rows: Mask | Ints, reason: Reason) -> None:
         """Records the reason against those of these rows that are still in use."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        if len(rows := rows[self._fate[rows] == 0]):
-            if reason not in self._reasons:
-                self._reasons.append(reason)
-            self._fate[rows] = self._reasons.index(reason)
+        is_remark = reason.status == LedgerStatus.USED
+        yields = [r == USED if is_remark else r.status == LedgerStatus.USED for r in self.reasons]
+        if len(rows := rows[np.array(yields)[self.fate[rows]]]):
+            if reason not in self.reasons:
+                self.reasons.append(reason)
+            self.fate[rows] = self.reasons.index(reason)
 
     def mark_repeats(self, *columns: Ints) -> None:
         """Marks as duplicates the rows in use that match an earlier one in all these columns."""
@@ -101,66 +106,66 @@ class Account:
         self.mark(rows[same.to_numpy()], REPEAT)
 
     def mark_all_but(self, rows: Ints, reason: Reason) -> None:
-        self.mark(np.bincount(rows, minlength=len(self.rows)) == 0, reason)
+        self.mark(np.bincount(rows, minlength=len(self.fate)) == 0, reason)
 
     def coded(self, *codes: LedgerCode) -> Mask:
-        return np.array([reason.code in codes for reason in self._reasons])[self._fate]
+        return np.array([reason.code in codes for reason in self.reasons])[self.fate]
 
     def having(self, *statuses: LedgerStatus) -> Mask:
-        return np.array([reason.status in statuses for reason in self._reasons])[self._fate]
+        return np.array([reason.status in statuses for reason in self.reasons])[self.fate]
 
-    def fates(self) -> list[tuple[Reason, Ints]]:
-        """Each reason with its spreadsheet rows."""
-        return [(reason, self.rows[self._fate == i]) for i, reason in enumerate(self._reasons)]
+    def lines(self) -> list[tuple[Reason, Mask]]:
+        """Each reason with its rows. The line of used rows is there even if it has none."""
+        lines = [(reason, self.fate == i) for i, reason in enumerate(self.reasons)]
+        return [(reason, rows) for reason, rows in lines if reason == USED or rows.any()]
 
-    def people(self, reason: Reason) -> int:
-        """How many people the rows with this reason are about. Those not known are one each."""
-        person = self.person[self._fate == self._reasons.index(reason)]
+    def people(self, rows: Mask) -> int:
+        """How many people these rows are about. Those not known are one each."""
+        person = self.person[rows]
         return int(np.count_nonzero(np.bincount(person[person >= 0])) + (person < 0).sum())
 
-    def commonest(self, reason: Reason) -> str:
-        """A sentence for the terminal alone, since it quotes a cell."""
-        if reason.cells is None:
-            return ""
-        count = reason.cells.take(self._fate == self._reasons.index(reason)).frequency()
-        return f"{COMMONEST} {reason.cells.values.iloc[count.argmax()][:60]!r}."
+    def at_fault(self, size: int, rows: Mask | bool = True) -> Mask:
+        """For each of `size` people, whether any of these rows of theirs is faulty."""
+        return np.isin(np.arange(size), self.person[self.having(LedgerStatus.FAULT) & rows])
 
-    def size(self) -> int:
-        """The number of rows, less those after the as-of date or about other scales or people."""
-        others = (LATER.code, OTHER_INSTRUMENT.code, NOT_IN_COHORT.code, LedgerCode.FILTERED_OUT)
-        return int((~self.coded(*others)).sum())
+
+def open_account(table: str, sheet: Sheet, person: Ints) -> Account:
+    """With the rows that are broken, or that `keep` and `drop` leave out, already marked."""
+    fate = np.zeros(len(sheet), dtype=np.int16)
+    account = Account(table, sheet, person, fate, reasons=[USED], notes=[*sheet.notes])
+    account.mark(sheet.broken, BROKEN)
+    for rows, why in filtered_out(sheet):
+        account.mark(rows, Reason(LedgerCode.FILTERED_OUT, why, listed=False))
+    return account
 
 
 def ledger_table(accounts: Sequence[Account]) -> pd.DataFrame:
     several = {
         a.table for a in accounts for b in accounts if a.table == b.table and a.file != b.file
     }
-    lines = [
-        (
-            a.table,
-            a.scale,
-            str(reason.status),
-            reason.text,
-            len(rows),
-            str(reason.code),
-            a.file * (a.table in several),
-            a.people(reason),
-        )
-        for a in accounts
-        for reason, rows in a.fates()
-    ]
     return pd.DataFrame(
-        lines, columns=["table", "scale", "status", "reason", "rows", "code", "file", "people"]
+        {
+            "table": a.table,
+            "scale": a.scale,
+            "status": str(reason.status),
+            "reason": reason.text,
+            "rows": int(rows.sum()),
+            "code": str(reason.code),
+            "file": a.file * (a.table in several),
+            "people": a.people(rows),
+        }
+        for a in accounts
+        for reason, rows in a.lines()
     )
 
 
 def set_aside_table(accounts: Sequence[Account]) -> pd.DataFrame:
     parts = [
-        pd.DataFrame({"file": a.file, "row": rows, "reason": reason.text}).assign(
+        pd.DataFrame({"file": a.file, "row": a.sheet.rows[rows], "reason": reason.text}).assign(
             table=a.table, scale=a.scale, status=str(reason.status)
         )
         for a in accounts
-        for reason, rows in a.fates()
+        for reason, rows in a.lines()
         if reason.listed
     ]
     if not parts:
@@ -171,36 +176,27 @@ def set_aside_table(accounts: Sequence[Account]) -> pd.DataFrame:
 def describe_faults(account: Account, indent: str = "") -> list[Problem]:
     return [
         Problem(
-            f"{indent}{account.file}, {name_rows(rows)}: {reason.text}. {reason.remedy}",
-            account.commonest(reason),
+            f"{indent}{account.file}, {name_rows(account.sheet.rows[rows])}: {reason.text}. "
+            f"{reason.remedy}",
+            _commonest(reason.cells.take(rows)) if reason.cells else "",
         )
-        for reason, rows in account.fates()
+        for reason, rows in account.lines()
         if reason.status == LedgerStatus.FAULT
     ]
 
 
-def _faulty_lines(account: Account) -> tuple[int, int]:
-    """The numbers of faulty and of all spreadsheet rows.
-
-    One row can hold several outcome columns. Counting each would dilute the faults in one of them.
-    """
-    faulty, current = account.having(LedgerStatus.FAULT), ~account.having(LedgerStatus.LATER)
-    return len(pd.unique(account.rows[faulty])), len(pd.unique(account.rows[current]))
+def _commonest(cells: Column) -> str:
+    """A sentence for the terminal alone, since it quotes a cell."""
+    return f"{COMMONEST} {cells.values.iloc[cells.frequency().argmax()][:60]!r}."
 
 
 def too_many_faults(accounts: Sequence[Account]) -> list[Problem]:
-    """A problem for each table, or each scale's share of one, that is past the limit."""
+    """A problem for each source, or each scale's share of one, that is past the limit."""
     problems = []
-    for table, sheet in dict.fromkeys((account.table, account.sheet) for account in accounts):
-        own = [a for a in accounts if (a.table, a.sheet) == (table, sheet)]
-        faulty = [account.having(LedgerStatus.FAULT) for account in own]
-        counts = [(int(f.sum()), a.size()) for f, a in zip(faulty, own, strict=True)]
-        counts.append(
-            (int(np.any(faulty, axis=0).sum()), int((~own[0].having(LedgerStatus.LATER)).sum()))
-        )
-        if table == "events":
-            counts.append(_faulty_lines(own[0]))
-        bad, size = max(counts, key=lambda count: count[0] / max(count[1], 1))
+    # Not by name, since one file can be several sources.
+    for table, sheet in dict.fromkeys((a.table, id(a.sheet)) for a in accounts):
+        own = [a for a in accounts if (a.table, id(a.sheet)) == (table, sheet)]
+        bad, size = max(_fault_counts(own), key=lambda count: count[0] / max(count[1], 1))
         if bad > FAULTY_SHARE * size:
             problems.append(
                 Problem(
@@ -210,3 +206,16 @@ def too_many_faults(accounts: Sequence[Account]) -> list[Problem]:
             )
             problems += [problem for a in own for problem in describe_faults(a, "  ")]
     return problems
+
+
+def _fault_counts(accounts: Sequence[Account]) -> Iterator[tuple[int, int]]:
+    """The faulty rows, and all rows: of each of a source's scales, and then of the whole source."""
+    others = (LATER.code, OTHER_INSTRUMENT.code, NOT_IN_COHORT.code, LedgerCode.FILTERED_OUT)
+    for account in accounts:
+        yield int(account.having(LedgerStatus.FAULT).sum()), int((~account.coded(*others)).sum())
+    first, faulty = accounts[0], np.any([a.having(LedgerStatus.FAULT) for a in accounts], axis=0)
+    current = ~first.having(LedgerStatus.LATER)
+    yield int(faulty.sum()), int(current.sum())
+    if first.table == "events":
+        # One row can hold several outcome columns. Counting each would dilute the faults in one.
+        yield len(pd.unique(first.sheet.rows[faulty])), len(pd.unique(first.sheet.rows[current]))

@@ -14,7 +14,6 @@ from reassess.ingest.records.episodes import Episodes
 from reassess.ingest.records.event_timing import REMAND_DAYS
 from reassess.ingest.records.events import EventRows
 from reassess.ingest.records.ledger import Account, remark
-from reassess.ingest.records.orders import Orders
 from reassess.spells import Spells
 from reassess_schema.errors import Problem
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode, LedgerStatus
@@ -30,37 +29,18 @@ _FEW_EVENTS = 5
 """In a rare outcome, fewer lost events than this pass 5% by chance."""
 
 
-def at_fault(account: Account, person: Ints, size: int, rows: Mask | bool = True) -> Mask:
-    """For each person, whether any of these rows of theirs is faulty."""
-    faulty = account.having(LedgerStatus.FAULT) & rows & (person >= 0)
-    return np.asarray(np.bincount(person[faulty], minlength=size) > 0)
-
-
 def _events_on_record(source: EventRows, types: Sequence[str], since: Ints) -> Mask:
     """The rows that are, or may be, of these types and from each person's `since` day onwards."""
-    person, when = source.records.person, source.records.when
-    in_time = ~when.known | (when.day >= since[person])
-    return source.maybe_of(types) & (person >= 0) & in_time & ~source.account.coded(*_NO_RECORD)
-
-
-def first_starts(orders: Orders) -> Ints:
-    """For each person. If any start cannot be read, or there is none, every event may count."""
-    person, when, size = orders.person, orders.records.when, len(orders.records.register)
-    day = np.where(when.known, when.day, -NEVER)
-    rows = (person >= 0) & ~orders.records.elsewhere
-    first = earliest(person[rows], day[rows], size)
-    return np.where(first == NEVER, -NEVER, first)
+    in_time = ~source.when.known | (source.when.day >= since[source.person])
+    return source.maybe_of(types) & (source.person >= 0) & in_time & ~source.coded(*_NO_RECORD)
 
 
 def absentees(who: Mask, sources: Sequence[EventRows], since: Ints, study: Study) -> Absentees:
     events, reoffended = {}, {}
     for outcome, types in study.outcomes.items():
-        own = [s.records.person[_events_on_record(s, types, since)] for s in sources]
-        person = np.concatenate(own)
-        events[outcome], reoffended[outcome] = (
-            int(who[person].sum()),
-            int(who[np.unique(person)].sum()),
-        )
+        person = np.concatenate([s.person[_events_on_record(s, types, since)] for s in sources])
+        events[outcome] = int(who[person].sum())
+        reoffended[outcome] = int(who[np.unique(person)].sum())
     return Absentees(int(who.sum()), events, reoffended)
 
 
@@ -73,23 +53,13 @@ def check_events_set_aside(
     since: Ints,
 ) -> Iterator[Problem]:
     """`faulty` marks the people with a faulty order, and `unknown` those in no model."""
-    lost = 0
+    types, events, lost = cohort.study.outcome_types, cohort.events, 0
     for source in sources:
-        person, rows = (
-            source.records.person,
-            _events_on_record(source, cohort.study.outcome_types, since),
-        )
-        unplaced = episodes.holding(person, source.records.when.day) < 0
-        unreadable = source.account.having(LedgerStatus.FAULT)
-        lost += int(
-            (rows & np.where(unplaced & ~unreadable, faulty[person], unknown[person])).sum()
-        )
-    events = cohort.events
-    kept = int(
-        (
-            events.of_types(cohort.study.outcome_types) & ~cohort.outcome_unknown[events.episode]
-        ).sum()
-    )
+        unplaced = episodes.holding(source.person, source.when.day) < 0
+        unplaced &= ~source.having(LedgerStatus.FAULT)
+        set_aside = np.where(unplaced, faulty[source.person], unknown[source.person])
+        lost += int((_events_on_record(source, types, since) & set_aside).sum())
+    kept = int((events.of_types(types) & ~cohort.outcome_unknown[events.episode]).sum())
     if lost > FAULTY_SHARE * (lost + kept):
         yield Problem(
             f"Setting aside the people with faulty rows would remove {lost:,} of {lost + kept:,} "

@@ -5,7 +5,7 @@ import pandas as pd
 
 from reassess.arrays import Ints, Mask
 from reassess.ingest.records.dated_rows import A_COHORT
-from reassess.ingest.records.ledger import NOT_IN_COHORT, Account, Reason, fault
+from reassess.ingest.records.ledger import NOT_IN_COHORT, Account, Reason, fault, open_account
 from reassess.ingest.sources.sheet import Sheet, name_rows
 from reassess.ingest.values.ids import Register, distinct_ids, join_ids, positions, read_ids
 from reassess_schema.errors import InputError
@@ -26,7 +26,7 @@ def read_register(
     written = [_as_listed(merges, role, listed, data) for role in ("retired", "surviving")]
     number, ids = pd.factorize(pd.concat([listed, *written], ignore_index=True))
     old, new = np.split(number[len(listed) :], 2)
-    account = Account("merged_ids", merges, np.full(len(merges), -1))
+    account = open_account("merged_ids", merges, np.full(len(merges), -1))
     # In a column of the people table, most people have no other id.
     half = ((old < 0) | (new < 0)) & (old != new)
     account.mark(half, _NO_MERGE if merges.label == people.label else _HALF)
@@ -62,7 +62,7 @@ def _survivors(account: Account, old: Ints, new: Ints, size: int) -> Ints:
 
     def refuse(rows: Mask, problem: str) -> None:
         if (rows := rows & used).any():
-            raise InputError(f"{account.file}, {name_rows(account.rows[rows])}: {problem}")
+            raise InputError(f"{account.file}, {name_rows(account.sheet.rows[rows])}: {problem}")
 
     refuse(
         np.isin(last[new], old[used]),

@@ -1,18 +1,18 @@
 """Opens all of a study's tables and reports every missing file and column at once."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ParamSpec, TypeVar
 
 from reassess.ingest.records.answers import Answers, has_own_answers, read_answers
 from reassess.ingest.records.items import score_columns
 from reassess.ingest.records.merged_ids import read_register
-from reassess.ingest.records.scale_sources import CORRECT_NAME, sources_of_scale, wide_columns
+from reassess.ingest.records.scale_sources import sources_of_scale, wide_columns
 from reassess.ingest.records.shapes import blank_codes, with_one_type
 from reassess.ingest.records.waves import lengthen
 from reassess.ingest.sources.library import Library, heading
-from reassess.ingest.sources.sheet import Sheet
+from reassess.ingest.sources.sheet import CORRECT_NAME, Sheet
 from reassess_schema.errors import InputError, Problem, SourceUnavailableError
 from reassess_schema.study import Study
 from reassess_schema.study.settings import header_key
@@ -20,6 +20,8 @@ from reassess_schema.study.term_parser import TermParser
 from reassess_schema.study.terms import Prior, Term, Trait, factors, scales_in
 from reassess_schema.tables import SCHEMAS
 
+P = ParamSpec("P")
+T = TypeVar("T")
 _ALTERNATIVES = {
     ("people", "start"): ", or list the orders under [data.supervision]",
     ("people", "end"): ", or set extract_date under [data]",
@@ -33,12 +35,13 @@ class Problems:
     def __init__(self) -> None:
         self._errors: list[InputError] = []
 
-    @contextmanager
-    def gathered(self) -> Iterator[None]:
+    def attempt(self, step: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T | None:
+        """What the step gives, or None if it fails."""
         try:
-            yield
+            return step(*arguments, **named)
         except InputError as error:
             self._errors.append(error)
+            return None
 
     def stop_if_any(self) -> None:
         if self._errors:
@@ -60,7 +63,6 @@ class Tables:
     periods: dict[str, Sheet]
     merged_ids: Sheet | None
     answers: list[Answers]
-    needs_outcomes: bool = True
 
     @property
     def orders(self) -> Sheet:
@@ -102,17 +104,8 @@ class Tables:
     @property
     def levels(self) -> list[str]:
         """The official levels that some source of assessments has."""
-        return [name for name in self.study.level_scales if self._has_level(name)]
-
-    def _has_level(self, name: str) -> bool:
-        sheets = [sheet for sheet in self.assessments if sheet.find(sheet.header(name))]
-        columns = [(sheet.role(name), sheet.source.missing) for sheet in sheets]
-        if sheets and all(own.blank(missing)[own.codes].all() for own, missing in columns):
-            raise InputError(
-                f"{sheets[0].label}, column {sheets[0].header(name)!r}, has no level in any row. "
-                f"Export it again, or take the column out of the file and {name} out of the study."
-            )
-        return bool(sheets)
+        names = self.study.level_scales
+        return [n for n in names if any(s.find(s.header(n)) for s in self.assessments)]
 
     def _is_column(self, name: str) -> bool:
         home, scale = self.home(name), self.study.all_scales.get(name)
@@ -122,22 +115,28 @@ class Tables:
 
     @cached_property
     def terms(self) -> dict[str, Term]:
-        parser, problems, terms = TermParser(self.study, self._is_column), Problems(), {}
-        for text in self.study.term_texts:
-            with problems.gathered():
-                try:
-                    terms[text] = parser.parse(text)
-                except InputError as error:
-                    # Only a name by itself can be a misspelt column.
-                    seen = "" if {*"(:"} & {*text} else self.people.missing(text, "").seen
-                    raise InputError(Problem(str(error), seen)) from None
+        problems, texts = Problems(), self.study.term_texts
+        terms = {text: term for text in texts if (term := problems.attempt(self._term, text))}
         problems.stop_if_any()
         return terms
+
+    def _term(self, text: str) -> Term:
+        try:
+            return TermParser(self.study, self._is_column).parse(text)
+        except InputError as error:
+            # Only a name by itself can be a misspelt column.
+            seen = "" if {*"(:"} & {*text} else self.people.missing(text, "").seen
+            raise InputError(Problem(str(error), seen)) from None
 
     @property
     def term_columns(self) -> list[str]:
         used = (factor for term in self.terms.values() for factor in factors(term))
         return list(dict.fromkeys(factor.name for factor in used if isinstance(factor, Trait)))
+
+    @property
+    def category_columns(self) -> list[str]:
+        analysis = self.study.analysis
+        return [*analysis.strata, *filter(None, [analysis.cluster]), *analysis.groups]
 
     @property
     def event_types(self) -> list[str]:
@@ -152,15 +151,13 @@ def open_tables(library: Library, needs_outcomes: bool = True) -> Tables:
     sheets: dict[str, list[Sheet]] = {table: [] for table in library.sources}
     for table, names in library.sources.items():
         for name in names:
-            with problems.gathered():
-                sheets[table].append(sheet := _open(library, table, name, needs_outcomes))
-                if missing := _missing_columns(sheet, table, name, library):
-                    raise InputError(*missing)
+            if (sheet := problems.attempt(_open, library, table, name, needs_outcomes)) is not None:
+                sheets[table].append(sheet)
+                problems.attempt(_check_columns, sheet, table, name, library)
     answers = _widen(sheets, study, problems)
     if len(sheets["assessments"]) == len(library.sources["assessments"]):
         for name in study.scales:
-            with problems.gathered():
-                sources_of_scale(name, study, sheets["assessments"])
+            problems.attempt(sources_of_scale, name, study, sheets["assessments"])
     if not sheets["people"]:
         problems.stop_if_any()
     tables = Tables(
@@ -173,10 +170,10 @@ def open_tables(library: Library, needs_outcomes: bool = True) -> Tables:
         dict(zip(study.data.periods, sheets["periods"], strict=False)),
         next(iter(sheets["merged_ids"]), None),
         answers,
-        needs_outcomes,
     )
     if len(sheets["supervision"]) == len(library.sources["supervision"]):
-        _check_traits(tables, problems)
+        problems.attempt(_check_not_ids, tables)
+        problems.attempt(_check_traits, tables)
     problems.stop_if_any()
     _check_levels(tables)
     if study.outcomes and not (tables.events or study.data.event_columns):
@@ -228,6 +225,13 @@ def _widen(sheets: dict[str, list[Sheet]], study: Study, problems: Problems) -> 
 
 def _check_levels(tables: Tables) -> None:
     study = tables.study
+    for name in tables.levels:
+        sheets = [sheet for sheet in tables.assessments if sheet.optional(name)]
+        if all(sheet.blank(sheet.role(name)).all() for sheet in sheets):
+            raise InputError(
+                f"{sheets[0].label}, column {sheets[0].header(name)!r}, has no level in any row. "
+                f"Export it again, or take the column out of the file and {name} out of the study."
+            )
     named = {scale for term in tables.terms.values() for scale in scales_in(term)}
     named |= {norms.scale for norms in study.norms}
     wanted = named & {*study.level_scales} if tables.levels else {*study.level_scales}
@@ -238,52 +242,45 @@ def _check_levels(tables: Tables) -> None:
         )
 
 
-def _missing_columns(sheet: Sheet, table: str, name: str, library: Library) -> list[Problem]:
+def _check_columns(sheet: Sheet, table: str, name: str, library: Library) -> None:
     source, data = sheet.source, library.study.data
     roles = [role for role, column in SCHEMAS[table].columns.items() if column.required]
     named = [*source.keep, *source.drop]
     if table == "assessments":
         roles += ["form_id"] if source.answers else ["item", "answer"] * has_own_answers(sheet)
-    # A table can have only one setting called columns.
-    written = library.sources[table][name].columns
-    form = (
-        'add {} = "Your Header" to columns' if written else 'add columns = {{ {} = "Your Header" }}'
-    )
     if table == "people":
         named += [c for event in data.event_columns.values() for c in (event.date, event.flag) if c]
         if not library.sources["supervision"]:
-            open_ended = data.extract_date is not None or sheet.find(sheet.header("extract_date"))
-            roles += (
-                ["start"] if open_ended or "extract_date" in source.columns else ["start", "end"]
-            )
-    return [
-        sheet.missing(
-            header,
-            CORRECT_NAME
-            if role in written
-            else f"Under {heading(name)}, {form.format(role)}"
-            f"{_ALTERNATIVES.get((table, role), '')}.",
-        )
+            dated = "extract_date" in source.columns or sheet.find("extract_date")
+            roles += ["start"] if dated or data.extract_date is not None else ["start", "end"]
+    written = library.sources[table][name].columns
+
+    def remedy(role: str) -> str:
+        setting = f'{role} = "Your Header"'
+        # A table can have only one setting called columns.
+        setting = f"{setting} to columns" if written else f"columns = {{ {setting} }}"
+        return f"Under {heading(name)}, add {setting}{_ALTERNATIVES.get((table, role), '')}."
+
+    wanted = [
+        (header, CORRECT_NAME if role in written else remedy(role))
         for role in dict.fromkeys([*roles, *source.columns])
         for header in source.headers(role)
-        if not sheet.find(header)
-    ] + [sheet.missing(header, CORRECT_NAME) for header in named if not sheet.find(header)]
+    ]
+    wanted += [(header, CORRECT_NAME) for header in named]
+    if missing := [sheet.missing(header, fix) for header, fix in wanted if not sheet.find(header)]:
+        raise InputError(*missing)
 
 
-def _check_traits(tables: Tables, problems: Problems) -> None:
+def _check_not_ids(tables: Tables) -> None:
     analysis = tables.study.analysis
-    with problems.gathered():
-        ids = {header_key(s.header("person_id")) for s in (tables.people, tables.orders)}
-        if ids & {*map(header_key, [*tables.term_columns, *analysis.groups, *analysis.subset])}:
-            raise InputError(
-                "A subset, group or term cannot be the person's id, which must stay restricted."
-            )
-    for name in [
-        *analysis.strata,
-        *filter(None, [analysis.cluster]),
-        *analysis.groups,
-        *analysis.subset,
-    ]:
-        with problems.gathered():
-            if tables.home(name) is None:
-                raise InputError(tables.people.missing(name, CORRECT_NAME))
+    ids = {header_key(s.header("person_id")) for s in (tables.people, tables.orders)}
+    if ids & {*map(header_key, [*tables.term_columns, *analysis.groups, *analysis.subset])}:
+        raise InputError(
+            "A subset, group or term cannot be the person's id, which must stay restricted."
+        )
+
+
+def _check_traits(tables: Tables) -> None:
+    names = [*tables.category_columns, *tables.study.analysis.subset]
+    if homeless := [name for name in names if tables.home(name) is None]:
+        raise InputError(*(tables.people.missing(name, CORRECT_NAME) for name in homeless))

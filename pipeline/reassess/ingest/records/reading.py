@@ -1,29 +1,24 @@
 """Reads the values in every table, and gathers every problem before stopping."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import TypeVar
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reassess.arrays import NEVER, Ints, Mask
+from reassess.arrays import NEVER, Ints
 from reassess.ingest.records.assessments import ScaleRows, read_level, read_raters, read_scale
-from reassess.ingest.records.dated_rows import Records
+from reassess.ingest.records.dated_rows import DatedRows, Scope, read_dated
 from reassess.ingest.records.events import EventRows, check_outcomes, read_events
 from reassess.ingest.records.extract_date import extract_day
 from reassess.ingest.records.filters import people_filtered_out
-from reassess.ingest.records.ledger import LATER, Account
-from reassess.ingest.records.merged_ids import read_register
+from reassess.ingest.records.ledger import LATER, Account, open_account
 from reassess.ingest.records.opening import Problems, Tables
-from reassess.ingest.records.orders import Orders, in_sparse_file, read_orders, unstarted
+from reassess.ingest.records.orders import Orders, mark_other_records, read_orders, unstarted
 from reassess.ingest.records.scale_sources import sources_of_scale
 from reassess.ingest.records.shapes import event_rows
 from reassess.ingest.records.spells import SpellRows, read_spells
 from reassess.ingest.records.traits import Traits, read_traits
 from reassess.ingest.sources.sheet import Sheet
-
-T = TypeVar("T")
+from reassess.ingest.values.ids import Register
 
 
 @dataclass(frozen=True)
@@ -32,11 +27,8 @@ class Rows:
 
     people: Account | None
     """None where the people table is also the table of orders."""
-    unwanted: Mask
-    """For each person, whether the people table's `keep` or `drop` leaves them out."""
     orders: Orders
     traits: Traits
-    extract_day: int | None
     raters: tuple[str, ...]
     scales: dict[str, list[ScaleRows]]
     events: list[EventRows]
@@ -46,128 +38,84 @@ class Rows:
     @property
     def accounts(self) -> list[Account]:
         scored = [source for sources in self.scales.values() for source in sources]
-        spells = [*filter(None, [self.custody]), *self.periods.values()]
-        others = (
-            [t.account for t in scored]
-            + [t.account for t in self.events]
-            + [t.account for t in spells]
-        )
-        return [*filter(None, [self.people]), self.orders.account, *others]
+        listed = [self.people, self.orders, *scored, *self.events, self.custody]
+        return [*filter(None, listed), *self.periods.values()]
 
 
-class Reader:
+def read_rows(tables: Tables, register: Register, problems: Problems, needs_outcomes: bool) -> Rows:
     """A step that fails gives None, and only the steps that need it are skipped."""
+    attempt, unwanted = problems.attempt, people_filtered_out(tables.people, register)
+    scope = Scope(tables.study, register, unwanted, unstarted=np.zeros(0, dtype=int))
+    if starts := attempt(_starts, tables, scope):
+        scope = replace(scope, unstarted=unstarted(starts))
+    people = None if tables.supervision is None else attempt(_people, tables.people, scope)
+    assessed = [attempt(read_dated, "assessments", s, "date", scope) for s in tables.assessments]
+    events = [attempt(read_events, s, scope, tables.is_shared(s)) for s in tables.events]
 
-    def __init__(self, tables: Tables) -> None:
-        self.tables, self.study, self.problems = tables, tables.study, Problems()
-        self.register, self.merges = read_register(
-            tables.people, tables.merged_ids, self.study.data
-        )
-        self.unwanted = people_filtered_out(tables.people, self.register)
-        self.unstarted: Mask | None = None
-        self.starts = self._records(tables.orders, "start")
-        if self.starts and tables.is_shared(tables.orders):
-            self.starts = in_sparse_file(self.starts)
-        self.unstarted = unstarted(self.starts) if self.starts else None
+    def spells(name: str, sheet: Sheet) -> SpellRows | None:
+        return attempt(read_spells, name, sheet, scope, tables.is_shared(sheet))
 
-    def _try(self, step: Callable[..., T], *arguments: object) -> T | None:
-        with self.problems.gathered():
-            return step(*arguments)
-        return None
+    custody = None if tables.custody is None else spells("custody", tables.custody)
+    periods = {name: own for name, sheet in tables.periods.items() if (own := spells(name, sheet))}
+    past = [*filter(None, [*assessed, *events, custody])]
+    orders = attempt(_orders, tables, starts, past) if starts else None
+    traits = starts and attempt(read_traits, tables, starts, people)
+    raters, codes = read_raters(tables.assessments)
+    scales = _scales(tables, assessed, codes, problems)
+    if tables.study.data.event_columns:
+        events.append(attempt(_outcome_columns, tables, orders, scope) if orders else None)
+    read = [*filter(None, events)]
+    if read and all(events):
+        attempt(check_outcomes, read, tables.study, tables.event_types, needs_outcomes)
+    problems.stop_if_any()
+    assert orders and traits, "a step that gave nothing has raised its problem"
+    return Rows(people, orders, traits, raters, scales, read, custody, periods)
 
-    def _records(self, sheet: Sheet, role: str) -> Records | None:
-        return self._try(
-            Records.of, sheet, role, self.register, self.study, self.unwanted, self.unstarted
-        )
 
-    def read(self) -> Rows:
-        tables, study = self.tables, self.study
-        assessed = [self._records(sheet, "date") for sheet in tables.assessments]
-        dated = [records for sheet in tables.events if (records := self._records(sheet, "date"))]
-        held = None if tables.custody is None else self._records(tables.custody, "start")
-        past = list(filter(None, [*assessed, *dated, held]))
-        orders, last_day = self._try(self._orders, past) or (None, None)
-        people = None if tables.supervision is None else self._people()
-        traits = self.starts and self._try(read_traits, tables, study, self.starts, people)
-        raters, codes = read_raters(tables.assessments)
-        scales = {name: self._scale(name, assessed, codes) for name in study.scales}
-        for name in tables.levels:
-            scales[name] = [
-                read_level(records, rater, name, study)
-                for records, rater in zip(assessed, codes, strict=True)
-                if records and records.sheet.optional(name)
-            ]
-        events = self._try(self._events, dated, orders) or []
-        custody = self._spells(held, "custody")
-        periods = {
-            name: spells
-            for name, sheet in tables.periods.items()
-            if (spells := self._spells(self._records(sheet, "start"), name))
-        }
-        self.problems.stop_if_any()
-        assert orders and traits, "a step that gave nothing has raised its problem"
-        return Rows(
-            people,
-            self.unwanted,
-            orders,
-            traits,
-            last_day,
-            raters,
-            scales,
-            events,
-            custody,
-            periods,
-        )
+def _starts(tables: Tables, scope: Scope) -> DatedRows:
+    table = "people" if tables.supervision is None else "supervision"
+    starts = read_dated(table, tables.orders, "start", scope)
+    if tables.is_shared(tables.orders):
+        mark_other_records(starts)
+    return starts
 
-    def _people(self) -> Account:
-        person = self.register.look_up(self.tables.people)
-        account = Account("people", self.tables.people, person)
-        if self.unstarted is not None:
-            account.mark(np.append(self.unstarted, False)[person], LATER)
-        return account
 
-    def _orders(self, past: list[Records]) -> tuple[Orders, int | None] | None:
-        if self.starts is None:
-            return None
-        last_day = extract_day(self.study, self.tables.sheets, past)
-        table = "people" if self.tables.supervision is None else "supervision"
-        return read_orders(self.starts, table, self.study, last_day), last_day
+def _people(sheet: Sheet, scope: Scope) -> Account:
+    account = open_account("people", sheet, scope.register.look_up(sheet))
+    account.mark(np.isin(account.person, scope.unstarted), LATER)
+    return account
 
-    def _scale(
-        self, name: str, assessed: list[Records | None], raters: list[Ints]
-    ) -> list[ScaleRows]:
-        sources = sources_of_scale(name, self.study, self.tables.assessments)
+
+def _orders(tables: Tables, starts: DatedRows, past: list[DatedRows]) -> Orders:
+    return read_orders(starts, extract_day(tables.study, tables.sheets, past))
+
+
+def _scales(
+    tables: Tables, assessed: list[DatedRows | None], raters: list[Ints], problems: Problems
+) -> dict[str, list[ScaleRows]]:
+    scales = {}
+    for name in tables.study.scales:
         found = (
-            self._try(read_scale, assessed[i], raters[i], name, held, self.study)
-            for i, held in sources.items()
-            if assessed[i]
+            problems.attempt(read_scale, source, raters[i], name, held)
+            for i, held in sources_of_scale(name, tables.study, tables.assessments).items()
+            if (source := assessed[i])
         )
-        return list(filter(None, found))
+        scales[name] = [*filter(None, found)]
+    for name in tables.levels:
+        scales[name] = [
+            read_level(rows, rater, name)
+            for rows, rater in zip(assessed, raters, strict=True)
+            if rows and rows.sheet.optional(name)
+        ]
+    return scales
 
-    def _events(self, dated: list[Records], orders: Orders | None) -> list[EventRows]:
-        study, tables = self.study, self.tables
-        read = partial(self._try, read_events)
-        found = [read(records, study, tables.is_shared(records.sheet)) for records in dated]
-        if columns := study.data.event_columns:
-            records = self._records(event_rows(tables.people, columns), "date")
-            found += [read(records, study, True, self._ends(records, orders))] if records else []
-        events = [source for source in found if isinstance(source, EventRows)]
-        if events and len(events) == len(tables.events) + bool(columns):
-            check_outcomes(events, study, tables.event_types, tables.needs_outcomes)
-        return events
 
-    def _ends(self, records: Records, orders: Orders | None) -> Ints:
-        """The end of follow-up for each row of the people table's outcome columns."""
-        if orders and self.tables.supervision is None:
-            return np.resize(orders.end, len(records.person))
-        last = np.full(len(self.register) + 1, -NEVER)
-        if orders:
-            np.maximum.at(last, orders.person, orders.end)
-        return last[records.person]
-
-    def _spells(self, records: Records | None, table: str) -> SpellRows | None:
-        if records is None:
-            return None
-        return self._try(
-            read_spells, records, table, self.study, self.tables.is_shared(records.sheet)
-        )
+def _outcome_columns(tables: Tables, orders: Orders, scope: Scope) -> EventRows:
+    """They are read beside the end of follow-up: of the row's own order, or the person's last."""
+    ends = orders.end
+    if tables.supervision is not None:
+        last = np.full(len(scope.register) + 1, -NEVER)
+        np.maximum.at(last, orders.person, orders.end)
+        ends = last[scope.register.look_up(tables.people)]
+    sheet = event_rows(tables.people, tables.study.data.event_columns)
+    return read_events(sheet, scope, shared=True, ends=ends)

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 from reassess.ingest.records.items import score_columns
 from reassess.ingest.records.waves import wave_of
-from reassess.ingest.sources.sheet import Sheet
+from reassess.ingest.sources.sheet import CORRECT_NAME, Sheet
 from reassess_schema.errors import InputError
 from reassess_schema.study import Study
 from reassess_schema.study.scale import Scale
 from reassess_schema.study.settings import header_key
-
-CORRECT_NAME = "Correct its name in the study file."
 
 
 def sources_of_scale(name: str, study: Study, sheets: Sequence[Sheet]) -> dict[int, Scale]:

@@ -1,20 +1,21 @@
 """Spells with a start and an end: custody, and periods such as a programme or a job."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from reassess.arrays import NEVER, Ints, day_key
 from reassess.cohort import NOT_RECORDED
-from reassess.ingest.records.dated_rows import Records, as_of_day, role_times, unreadable_end
+from reassess.ingest.records.dated_rows import DatedRows, Scope, as_of_day, read_dated, role_times
 from reassess.ingest.records.episodes import Episodes
-from reassess.ingest.records.ledger import OUTSIDE, Account, Reason, fault, remark
+from reassess.ingest.records.ledger import OUTSIDE, Reason, fault, remark
+from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import read_categories
 from reassess.ingest.values.dates import Tense
 from reassess.spells import Spells
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode
-from reassess_schema.study import Study
 from reassess_schema.study.sources import Period, PeriodKind
 
 _LONGEST_OVERLAP = 180
@@ -26,38 +27,34 @@ _RELEASE_ASSUMED = remark(
 )
 
 
-@dataclass(frozen=True)
-class SpellRows:
-    records: Records
-    account: Account
+@dataclass(eq=False, kw_only=True)
+class SpellRows(DatedRows):
     end: Ints
     """NEVER for a spell that is open."""
-    assumed: Ints
-    """The rows whose end was not recorded, but follows from the orders."""
     exit: pd.Categorical | None
 
 
-def read_spells(records: Records, table: str, study: Study, shared: bool) -> SpellRows:
+def read_spells(table: str, sheet: Sheet, scope: Scope, shared: bool) -> SpellRows:
     """`shared` says that the rows also serve another table, so many hold no spell."""
-    sheet, start, account = records.sheet, records.when, records.account(table)
+    rows = read_dated(table, sheet, "start", scope)
+    start, study = rows.when, scope.study
     end, _ = role_times(sheet, "end", study.data.time, Tense.END, start)
-    if shared or records.lists_everyone:
+    if shared or rows.lists_everyone:
         nothing = Reason(LedgerCode.NO_SPELL, f"records no {table}", listed=False)
-        account.mark(start.blank & end.blank, nothing)
-    records.mark_faults(account)
-    account.mark(end.unreadable, unreadable_end(sheet))
+        rows.mark(start.blank & end.blank, nothing)
+    rows.mark_faults()
+    rows.mark_unreadable_ends(end)
     last = np.where(end.known, end.day, NEVER)
     backwards = "released before admission" if table == "custody" else "ends before it starts"
-    account.mark(last < start.day, fault(LedgerCode.ENDS_BEFORE_START, backwards))
-    exits, ended = _exits(records), last <= min(as_of_day(study), NEVER - 1)
+    rows.mark(last < start.day, fault(LedgerCode.ENDS_BEFORE_START, backwards))
+    exits, ended = _exits(sheet), last <= min(as_of_day(study), NEVER - 1)
     how = [] if exits is None else [exits.codes * ended]
-    account.mark_repeats(records.person, start.day, np.where(ended, last, NEVER), *how)
-    return SpellRows(records, account, last, np.zeros(0, dtype=int), exits)
+    rows.mark_repeats(rows.person, start.day, np.where(ended, last, NEVER), *how)
+    return SpellRows(**vars(rows), end=last, exit=exits)
 
 
-def _exits(records: Records) -> pd.Categorical | None:
+def _exits(sheet: Sheet) -> pd.Categorical | None:
     """A blank is a kind of its own, since those who drop out are often the ones with no entry."""
-    sheet = records.sheet
     is_programme = isinstance(sheet.source, Period) and sheet.source.kind is PeriodKind.PROGRAMME
     if not is_programme or (column := sheet.optional("exit")) is None:
         return None
@@ -65,47 +62,44 @@ def _exits(records: Records) -> pd.Categorical | None:
     return kinds.set_categories(sorted({*kinds.categories, NOT_RECORDED})).fillna(NOT_RECORDED)
 
 
-def with_assumed_ends(spells: SpellRows, episodes: Episodes) -> SpellRows:
+def assume_ends(spells: SpellRows, episodes: Episodes) -> None:
     """A release or a return that was never entered would keep its person out of later episodes."""
-    rows = np.flatnonzero(spells.account.open & (spells.end == NEVER))
-    if spells.account.table == "custody" and len(rows) and len(rows) == spells.account.open.sum():
-        spells.account.notes.append(
+    rows = np.flatnonzero(spells.open & (spells.end == NEVER))
+    if spells.table == "custody" and len(rows) and len(rows) == spells.open.sum():
+        spells.notes.append(
             "No custody spell has a release date, so nobody returns to risk. Check the export."
         )
-    person, admission = spells.records.person[rows], spells.records.when.day[rows]
+    person, admission = spells.person[rows], spells.when.day[rows]
     starts = day_key(episodes.person, episodes.start)
     following = np.searchsorted(starts, day_key(person, admission + _LONGEST_OVERLAP), "right")
     own = np.append(episodes.person, -1)[following] == person
-    end = spells.end.copy()
-    end[rows[own]] = episodes.start[following[own]]
-    return replace(spells, end=end, assumed=rows[own])
+    spells.end[rows[own]] = episodes.start[following[own]]
+    spells.mark(rows[own], _RELEASE_ASSUMED)
 
 
-def by_person(spells: SpellRows) -> Spells:
+def by_person(tables: Iterable[SpellRows]) -> Spells:
     """In calendar days, with a person's number in place of an episode's."""
-    rows = spells.account.open
-    return Spells.merged(
-        spells.records.person[rows], spells.records.when.day[rows], spells.end[rows]
+    return Spells.union(
+        Spells.merged(own.person[own.open], own.when.day[own.open], own.end[own.open])
+        for own in tables
     )
 
 
-def place_spells(spells: SpellRows, episodes: Episodes, study: Study, history: bool) -> Spells:
+def place(spells: SpellRows, episodes: Episodes, history: bool) -> Spells:
     """With `history`, spells that ended before an episode belong to it too."""
-    account = spells.account
-    row, episode = episodes.pair(account, spells.records.person)
-    first, last, start = spells.records.when.day[row], spells.end[row], episodes.start[episode]
+    row, episode = episodes.pair(spells)
+    first, last, start = spells.when.day[row], spells.end[row], episodes.start[episode]
     inside = (first <= episodes.end[episode]) & (history | (last >= start))
-    account.mark_all_but(row[inside], OUTSIDE)
-    account.mark(spells.assumed, _RELEASE_ASSUMED)
-    last = np.where(last > min(as_of_day(study), NEVER - 1), NEVER, last - start)
+    spells.mark_all_but(row[inside], OUTSIDE)
+    last = np.where(last > min(as_of_day(spells.scope.study), NEVER - 1), NEVER, last - start)
     exits = None if spells.exit is None else spells.exit[row[inside]]
     return Spells.merged(episode[inside], (first - start)[inside], last[inside], exits)
 
 
-def spells_outside(spells: SpellRows, episodes: Episodes) -> Spells:
-    """Those that `place_spells` left out, each with its person's first episode."""
-    rows = spells.account.coded(OUTSIDE.code)
-    episode, last = episodes.first_of(spells.records.person[rows]), spells.end[rows]
+def outside(spells: SpellRows, episodes: Episodes) -> Spells:
+    """Those that `place` left out, each with its person's first episode."""
+    rows = spells.coded(OUTSIDE.code)
+    episode, last = episodes.first_of(spells.person[rows]), spells.end[rows]
     start = episodes.start[episode]
     last = np.where(last == NEVER, NEVER, last - start)
-    return Spells.merged(episode, spells.records.when.day[rows] - start, last)
+    return Spells.merged(episode, spells.when.day[rows] - start, last)

@@ -1,6 +1,5 @@
 """What is fixed for an episode: covariates, groups and strata."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,16 +8,16 @@ import pandas as pd
 from reassess.arrays import YEAR, Ints, Mask, run_starts
 from reassess.cohort import NOT_RECORDED
 from reassess.ingest import limits
-from reassess.ingest.records.dated_rows import NO_ID, Records, role_times
+from reassess.ingest.records.dated_rows import NO_ID, DatedRows, role_times
+from reassess.ingest.records.filters import check_listed
 from reassess.ingest.records.ledger import REPEAT, Account, fault, remark
 from reassess.ingest.records.opening import Tables
+from reassess.ingest.records.orders import Orders
 from reassess.ingest.sources.column import cell_text
-from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import is_one_of, read_categories, read_covariate
 from reassess.ingest.values.dates import Tense
-from reassess_schema.errors import InputError, Problem
+from reassess_schema.errors import InputError
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode
-from reassess_schema.study import Study
 
 ASSIGNMENT = ("officer", "office")
 _AGES = (8, 110)
@@ -44,15 +43,15 @@ class Traits:
     """The columns of the subset, and `officer` and `office`, as categories."""
 
 
-def read_traits(tables: Tables, study: Study, starts: Records, people: Account | None) -> Traits:
+def read_traits(tables: Tables, starts: DatedRows, people: Account | None) -> Traits:
     """`people` is the people table's own account, if the orders are in another table."""
-    register, person, start = starts.register, starts.person, starts.when.day
-    analysis, numeric = study.analysis, tables.term_columns
-    wanted = [*numeric, *analysis.strata, *filter(None, [analysis.cluster]), *analysis.groups]
+    register, person, start = starts.scope.register, starts.person, starts.when.day
+    analysis, numeric = tables.study.analysis, tables.term_columns
+    wanted = [*numeric, *tables.category_columns]
     requests = [(name, name in numeric and name not in analysis.categorical) for name in wanted]
     labelled = [*analysis.subset, *(name for name in ASSIGNMENT if tables.home(name))]
     requests = list(dict.fromkeys([*requests, *((name, False) for name in labelled)]))
-    read = {request: _read(tables, study, *request) for request in requests}
+    read = {request: _read(tables, *request) for request in requests}
     if people is not None:
         own = [request for request in requests if tables.home(request[0]) is tables.people]
         each = _of_each_person(people, register.is_retired(tables.people), [read[r] for r in own])
@@ -69,7 +68,7 @@ def read_traits(tables: Tables, study: Study, starts: Records, people: Account |
     return Traits(values, pd.DataFrame({name: read[name, False] for name in labelled}, index))
 
 
-def _read(tables: Tables, study: Study, name: str, numeric: bool) -> pd.Series:
+def _read(tables: Tables, name: str, numeric: bool) -> pd.Series:
     sheet = tables.home(name) or tables.people
     if tables.is_age(name):
         if not numeric:
@@ -77,7 +76,7 @@ def _read(tables: Tables, study: Study, name: str, numeric: bool) -> pd.Series:
                 "age is a number, so it cannot be a group, stratum or subset. Add a column of "
                 "age bands."
             )
-        born, _ = role_times(sheet, "birth_date", study.data.time, Tense.BIRTH)
+        born, _ = role_times(sheet, "birth_date", tables.study.data.time, Tense.BIRTH)
         return pd.Series(np.where(born.known, born.day, np.nan))
     column = sheet.role(name)
     return pd.Series(read_covariate(sheet, column) if numeric else read_categories(sheet, column))
@@ -93,10 +92,11 @@ def _of_each_person(account: Account, retired: Mask, columns: list[pd.Series]) -
     chosen, differs = table.groupby("person").first(), np.zeros(len(table), dtype=bool)
     for i in range(len(columns)):
         differs |= table[i].notna().to_numpy() & (table[i].array != chosen[i].reindex(person).array)
-    account.mark(rows[differs & retired[rows]], _OVERRULED)
-    account.mark(rows[differs], _CONTRADICTS)
-    account.mark(rows[~run_starts(person) & retired[rows]], _MERGED)
-    account.mark(rows[~run_starts(person)], REPEAT)
+    further = ~run_starts(person)
+    account.mark(rows[differs & ~retired[rows]], _CONTRADICTS)
+    account.mark(rows[further & ~retired[rows]], REPEAT)
+    account.mark(rows[differs], _OVERRULED)
+    account.mark(rows[further], _MERGED)
     return chosen
 
 
@@ -109,33 +109,30 @@ def _check_categories(tables: Tables, values: pd.DataFrame) -> None:
             )
 
 
-def in_subset(traits: Traits, tables: Tables, study: Study) -> Mask:
+def in_subset(traits: Traits, tables: Tables) -> Mask:
     inside = np.ones(len(traits.labels), dtype=bool)
-    for name, listed in study.analysis.subset.items():
+    for name, listed in tables.study.analysis.subset.items():
         values, wanted = traits.labels[name].array, [cell_text(value) for value in listed]
-        if not all(is_one_of(values, [value]).any() for value in wanted):
-            label = (tables.home(name) or tables.people).label
-            problem = (
-                f"{label}, column {name!r}, lacks a value that the subset asks for. Correct it."
-            )
-            raise InputError(Problem(problem, f"It holds: {', '.join(values.categories[:30])}."))
+        where = f"{(tables.home(name) or tables.people).label}, column {name!r}"
+        check_listed(values, wanted, where, "the subset asks for")
         inside &= is_one_of(values, wanted)
     return inside
 
 
-def check_fixed(sheet: Sheet, spans: Iterable[Ints], values: pd.DataFrame, rows: Mask) -> None:
+def check_fixed(orders: Orders, values: pd.DataFrame) -> None:
     """Refuses a covariate that varies among the rows of one order, as in a row for each assessment.
 
     Any one of its values could come from after the events that it would then predict.
     """
-    keys = pd.DataFrame(dict(enumerate(spans)))[rows]
+    keys = pd.DataFrame({"person": orders.person, "start": orders.start, "end": orders.end})
+    keys, values = keys[orders.open], values[orders.open]
     repeated = keys.duplicated(keep=False)
-    groups = values[rows][repeated].groupby([keys[repeated][key] for key in keys])
-    orders = len(keys) - keys.duplicated().sum()
+    groups = values[repeated].groupby([keys[repeated][key] for key in keys])
+    distinct = len(keys) - keys.duplicated().sum()
     for name, varying in (groups.nunique() > 1).sum().items():
-        if varying > limits.FAULTY_SHARE * orders:
+        if varying > limits.FAULTY_SHARE * distinct:
             raise InputError(
-                f"{sheet.label}, column {name!r}, has several values for one person and order, but "
+                f"{orders.file}, column {name!r}, has several values for one person and order, but "
                 "a covariate is fixed for an episode. Give its value at the start, or make it a "
                 "scale or a period."
             )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reassess.ingest.sources.column import Column
-from reassess.ingest.sources.sheet import Sheet
+from reassess.ingest.sources.sheet import CORRECT_NAME, Sheet
 from reassess_schema.errors import InputError
 from reassess_schema.study.settings import header_key
 from reassess_schema.study.sources import LEVELS
@@ -61,7 +61,7 @@ def lengthen(sheet: Sheet, measures: list[str]) -> Sheet:
             "Number it and its date like the others, or remove it."
         )
     stacked = {name: _stack(sheet, name, waves) for name in dict.fromkeys([date, *measures])}
-    filled = np.any([~c.blank(sheet.source.missing)[c.codes] for c in stacked.values()], axis=0)
+    filled = np.any([~sheet.blank(c) for c in stacked.values()], axis=0)
     roles = ("person_id", "rater", "instrument", "extract_date", *LEVELS)
     carried = [header for role in roles for header in sheet.source.headers(role)]
     for name in [*carried, *sheet.source.keep, *sheet.source.drop]:
@@ -98,5 +98,5 @@ def _stack(sheet: Sheet, stub: str, waves: list[str]) -> Column:
             undated = f"{sheet.header('date')}_{wave}"
             raise InputError(sheet.missing(undated, f"Wave {wave} of {stub!r} needs a date."))
     if not found:
-        raise InputError(sheet.missing(f"{stub}_{waves[0]}", "Correct its name in the study file."))
+        raise InputError(sheet.missing(f"{stub}_{waves[0]}", CORRECT_NAME))
     return Column.stack(stub, [found.get(wave) or sheet.constant("") for wave in waves])

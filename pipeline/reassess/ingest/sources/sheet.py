@@ -15,6 +15,7 @@ from reassess_schema.errors import InputError, Problem
 from reassess_schema.study.settings import header_key
 from reassess_schema.study.sources import Source
 
+CORRECT_NAME = "Correct its name in the study file."
 HEAD_ROWS = 50
 """How far down a header is looked for."""
 EXCEL_ZERO, EXCEL_1904_ZERO = -25569, -24107
@@ -105,7 +106,7 @@ class Sheet:
 
     def __getitem__(self, name: str) -> Column:
         if (column := self.find(name)) is None:
-            raise InputError(self.missing(name, "Correct its name in the study file."))
+            raise InputError(self.missing(name, CORRECT_NAME))
         return column
 
     def role(self, role: str) -> Column:
@@ -113,12 +114,15 @@ class Sheet:
         first, *others = (self[header] for header in self.source.headers(role))
         for other in others:
             both = Column.stack(first.name, [first, other])
-            blank = first.blank(self.source.missing)[first.codes]
-            first = both.take(np.arange(len(self)) + len(self) * blank)
+            first = both.take(np.arange(len(self)) + len(self) * self.blank(first))
         return first
 
     def optional(self, role: str) -> Column | None:
         return self.role(role) if role in self.source.columns else self.find(role)
+
+    def blank(self, column: Column) -> Mask:
+        """The rows in which the column has no value."""
+        return np.asarray(column.blank(self.source.missing)[column.codes])
 
     def missing(self, name: str, remedy: str) -> Problem:
         # A file with no header row has a person's values here, so they are not loggable.

@@ -33,10 +33,6 @@ _PACKED_DATE = (
 _UNIT_IN_HEADER = r"(?i)(?!.*(day|\d)).*(months|years|(\b|_)(month|year|yrs|mths)(\b|_))"
 
 
-class NotDaysError(InputError):
-    """A column of times that no setting could turn into the right days."""
-
-
 def check_has_days(sheet: Sheet, column: Column, time: str) -> None:
     """Refuses a column of weeks, months, quarters or years, or of dates packed into numbers."""
     values, rows = _written(sheet, column)
@@ -44,18 +40,18 @@ def check_has_days(sheet: Sheet, column: Column, time: str) -> None:
         return
     where = f"{sheet.label}, column {column.name!r}"
     if column.coarser_than_days or _are_months(values) or _are_years(values, rows, time):
-        raise NotDaysError(
+        raise InputError(
             f"{where}: these dates have no day, only a week, month, quarter or year. The order "
             "of assessments and events cannot be told from them. Export full dates, like "
             "2020-03-31."
         )
     if time == "days" and _packed(values):
-        raise NotDaysError(
+        raise InputError(
             f"{where}: these are dates packed into numbers, not day numbers. Export them like "
             '2020-03-31, and remove time = "days".'
         )
     if time == "days" and _counts_longer_units(column.name, values):
-        raise NotDaysError(
+        raise InputError(
             f"{where}: by its header and its values, this column counts months or years. Export "
             "dates or counts of days. If it does count days, rename it."
         )

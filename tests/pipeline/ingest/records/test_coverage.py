@@ -197,3 +197,13 @@ def test_a_retired_scale_leads_nothing_but_a_saved_model_keeps_it():
     today = load_caseload(parse_study(study, ROOT), model, frames)
     assert model.outcomes["any"].scales[0] == "old" and not today.cohort.retired
     assert any("Fit a new model" in note for note in today.notes)
+
+
+def test_an_offence_before_the_records_begin_is_not_used_whichever_column_dates_it():
+    orders, events = agency(1)
+    events = events.assign(charged=events["date"], date=np.nan)
+    study, frames = tiny(orders, orders.assign(date=orders["start"], total=5), events)
+    study["data"] |= {"records_begin": CUT, "events": {"columns": {"date": ["date", "charged"]}}}
+    ledger = intake_of(study, frames).ledger
+    before = ledger.loc[ledger["code"] == LedgerCode.BEFORE_RECORDS, "rows"].sum()
+    assert before == (events.drop_duplicates()["charged"] < CUT).sum() > 0
