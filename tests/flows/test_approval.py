@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from marked import MARKER, edit, marked_study
+from marked import MARKER, edit, marked_study, spoil
 from reassess_flows.runs import approvals, journal
 from reassess_flows.runs.folders import standing
 from reassess_flows.runs.origin import account
@@ -178,3 +178,21 @@ def test_what_cannot_be_approved_or_used(study, analysed):
     assert "no new risk model" in refusal("approve", study)
     copy.with_name("approvals.json").write_text("[{")
     assert "cannot be read" in refusal("caseload", study)
+
+
+@pytest.mark.parametrize("size", [1, 12])
+def test_an_export_of_a_few_supervised_people_gets_pages_with_the_same_risks(study, size):
+    before = caseload(standing(study))["risk"].dropna()[-size:]
+    approvals.approve(study, "Ames")
+    for table in ("people", "assessments", "events", "custody"):
+        edit(study, table, lambda rows: rows[rows["person_id"].isin(before.index)])
+    assert (done := command("score", study, "--no-prefect")).code == 0, done.err
+    assert f"{per_100(before.iloc[0])} in 100" in page_of(study, before.index[0])
+    assert command("caseload", study).code == 0
+
+
+def test_an_approval_stands_when_its_scoring_is_refused(study):
+    spoil(study)
+    done = command("approve", study)
+    assert (done.code, "was not scored" in done.out, len(approvals.listed(study))) == (0, True, 1)
+    assert "reassess score" in command("caseload", study).err

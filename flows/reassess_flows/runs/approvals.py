@@ -130,7 +130,7 @@ def _model_in(path: Path, folder: Path) -> bytes:
         raise InputError(f"{folder} was not made by {path}. Name one that `reassess runs` lists.")
     file = folder / "restricted" / ("" if kind is RunKind.RUN else "recalibrated") / "model.json"
     if not file.exists():
-        raise InputError(f"{folder} has no new risk model to approve. Its report says why.")
+        raise InputError(f"{folder} has no new risk model. Name a whole run that fitted one.")
     if kind is RunKind.RUN and run.input.get("model") not in (None, _hash(file)):
         raise InputError(f"{file} has changed since its run. Restore it, or run the study again.")
     read_model(file)
