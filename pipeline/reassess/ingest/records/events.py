@@ -10,7 +10,7 @@ import pandas as pd
 from reassess.arrays import NEVER, Ints, Mask
 from reassess.ingest.records.dated_rows import A_COHORT, DatedRows, Scope, read_dated, role_times
 from reassess.ingest.records.ledger import Reason, fault
-from reassess.ingest.records.shapes import OutcomeFlag
+from reassess.ingest.records.shapes import event_rows, read_flag
 from reassess.ingest.sources.sheet import Sheet
 from reassess.ingest.values.categories import is_one_of, read_categories
 from reassess_schema.errors import InputError, Problem
@@ -19,6 +19,14 @@ from reassess_schema.study import Study
 from reassess_schema.study.settings import label_key
 
 _NO_EVENT = Reason(LedgerCode.NO_EVENT, "records no event", listed=False)
+_FLAG_SAYS_NO = fault(
+    LedgerCode.FLAG_CONTRADICTS_DATE, "the outcome flag says no, but there is a date"
+)
+_UNREADABLE_FLAG = fault(
+    LedgerCode.UNREADABLE_FLAG,
+    "the outcome flag is neither yes nor no",
+    "Write 1 and 0, or leave flag out if only those with an event have a date.",
+)
 _SEPARATOR = re.compile("[;|]")
 _NONE = ("none", "no", "nil")
 
@@ -40,21 +48,34 @@ class EventRows(DatedRows):
         )
 
 
-def read_events(sheet: Sheet, scope: Scope, shared: bool, ends: Ints | None = None) -> EventRows:
-    """`shared` says that the rows also serve another table, so many hold no event.
-
-    `ends` is given for the people table's outcome columns: the end of follow-up on its rows.
-    """
+def read_events(sheet: Sheet, scope: Scope, shared: bool) -> EventRows:
+    """`shared` says that the rows also serve another table, so many hold no event."""
     rows = read_dated("events", sheet, "date", scope)
-    when, study = rows.when, scope.study
     kind = _types(read_categories(sheet, sheet.role("type")), sheet.source.types)
-    if ends is not None:
-        _check_not_censoring_dates(rows, kind, study)
-        _mark_flags(rows, np.resize(ends, len(sheet)))
-    elif shared or rows.lists_everyone:
+    if shared or rows.lists_everyone:
         implied = sheet.source.event_type
         nothing = (kind.codes < 0) | is_one_of(kind, [*_NONE, *filter(None, [implied])])
-        rows.mark((when.blank | when.placeholder & bool(implied)) & nothing, _NO_EVENT)
+        rows.mark((rows.when.blank | rows.when.placeholder & bool(implied)) & nothing, _NO_EVENT)
+    return _typed(rows, kind)
+
+
+def read_outcome_columns(people: Sheet, scope: Scope, ends: Ints) -> EventRows:
+    """`ends` is the end of follow-up for each row of the people table."""
+    types = scope.study.data.event_columns
+    rows = read_dated("events", event_rows(people, types), "date", scope)
+    kind, when = read_categories(rows.sheet, rows.sheet["type"]), rows.when
+    _check_not_censoring_dates(rows, kind, scope.study)
+    yes, no, silent = np.hstack([read_flag(people, columns.flag) for columns in types.values()])
+    # Research files often hold the last day of follow-up in place of a date that never came.
+    at_end = when.known & (when.day >= np.tile(ends, len(types)))
+    rows.mark((no | silent) & (when.blank | when.placeholder) | no & at_end, _NO_EVENT)
+    rows.mark(no, _FLAG_SAYS_NO)
+    rows.mark(~(yes | silent), _UNREADABLE_FLAG)
+    return _typed(rows, kind)
+
+
+def _typed(rows: DatedRows, kind: pd.Categorical) -> EventRows:
+    sheet, when, study = rows.sheet, rows.when, rows.scope.study
     rows.mark_faults()
     rows.mark(kind.codes < 0, fault(LedgerCode.BLANK_VALUE, f"{sheet.header('type')} is blank"))
     rows.mark(when.future, fault(LedgerCode.FUTURE_DATE, f"{rows.header} is in the future"))
@@ -104,27 +125,6 @@ def _check_not_censoring_dates(rows: DatedRows, kind: pd.Categorical, study: Stu
                 f"so all would count as reoffending. Under [data.event_columns.{name}], set flag "
                 "to the column that says who did."
             )
-
-
-def _mark_flags(rows: DatedRows, ends: Ints) -> None:
-    column, when = rows.sheet["flag"], rows.when
-    flag = column.values.to_numpy(dtype=str)[column.codes]
-    undated = when.blank | when.placeholder
-    # Research files often hold the last day of follow-up in place of a date that never came.
-    at_end = when.known & (when.day >= ends)
-    rows.mark(
-        (flag == OutcomeFlag.NO) & (undated | at_end) | (flag == OutcomeFlag.ABSENT) & undated,
-        _NO_EVENT,
-    )
-    rows.mark(
-        flag == OutcomeFlag.NO,
-        fault(LedgerCode.FLAG_CONTRADICTS_DATE, "the outcome flag says no, but there is a date"),
-    )
-    remedy = "Write 1 and 0, or leave flag out if only those with an event have a date."
-    rows.mark(
-        flag == OutcomeFlag.UNKNOWN,
-        fault(LedgerCode.UNREADABLE_FLAG, "the outcome flag is neither yes nor no", remedy),
-    )
 
 
 def check_outcomes(

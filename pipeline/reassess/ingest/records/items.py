@@ -1,7 +1,5 @@
 """A scale's totals, from its column or from its items."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from reassess.arrays import Floats, Mask
@@ -47,14 +45,15 @@ def read_totals(account: Account, scale: Scale) -> tuple[Floats, Floats]:
     else:
         column = account.sheet[header]
         numbers = read_scores(account.sheet, column, ends, scale.answer_values)
-        _mark_unreadable(account, numbers.unreadable, header, column)
+        _mark_unreadable(account, numbers.unreadable, header)
         total, items = numbers.value, np.empty((len(account.sheet), 0), dtype=np.float32)
     account.mark(np.isnan(total), BLANK)
     account.mark((total < scale.min) | (total > scale.max), _out_of_range(header, ends, column))
     return total, items
 
 
-def _mark_unreadable(account: Account, rows: Mask, header: str, column: Column) -> None:
+def _mark_unreadable(account: Account, rows: Mask, header: str) -> None:
+    column = account.sheet[header]
     conflicting = flags(column.values == CONFLICT)[column.codes]
     account.mark(rows & conflicting, conflict(f"{header} has conflicting answers"))
     remedy = f"Correct them, or score a word in the scale's answer_values. {_declare(header)}"
@@ -79,9 +78,8 @@ def _declare(header: str) -> str:
 
 def _from_items(account: Account, scale: Scale) -> tuple[Floats, Floats]:
     sheet = account.sheet
-    read = [_item(sheet, scale, item) for item in scale.items]
-    written = np.column_stack([item.added for item in read])
-    faulty = np.column_stack([item.unreadable | item.outside for item in read])
+    written, unreadable, outside = _read_items(sheet, scale)
+    faulty = unreadable | outside
     items = np.where(faulty, np.nan, written)
     lacking = np.isnan(items) & ~np.isin(scale.items, scale.optional_items)
     total = np.nansum(items, axis=1)
@@ -99,10 +97,12 @@ def _from_items(account: Account, scale: Scale) -> tuple[Floats, Floats]:
     tainted = (np.isfinite(written) & faulty).any(axis=1)
     tainted &= np.isclose(recorded.value, np.nansum(written, axis=1))
     stands_in = ~summed & np.isfinite(recorded.value) & ~tainted
-    for item in read:
-        item.mark_faults(account, ~stands_in)
+    for at, item in enumerate(scale.items):
+        _mark_unreadable(account, ~stands_in & unreadable[:, at], item)
+        reason = _out_of_range(item, scale.item_range(item), sheet[item])
+        account.mark(~stands_in & outside[:, at], reason)
     if scale.column:
-        _mark_unreadable(account, ~summed & recorded.unreadable, scale.column, sheet[scale.column])
+        _mark_unreadable(account, ~summed & recorded.unreadable, scale.column)
     account.mark(too_few & ~stands_in, _TOO_FEW)
     # A prorated total is usually recorded rounded.
     disagrees = np.abs(recorded.value - total) > np.where(missing > 0, 0.5, 1e-9)
@@ -119,30 +119,20 @@ def _recorded(sheet: Sheet, scale: Scale) -> Numbers:
     return Numbers(np.full(len(sheet), np.nan), np.ones(len(sheet), dtype=bool))
 
 
-@dataclass(frozen=True)
-class _Item:
-    name: str
-    column: Column
-    ends: tuple[float, float]
-    added: Floats
-    """What it adds to the total. NaN where it is missing or does not apply."""
-    unreadable: Mask
-    outside: Mask
+def _read_items(sheet: Sheet, scale: Scale) -> tuple[Floats, Mask, Mask]:
+    """What each item adds to each row's total, and where it is unreadable or out of range.
 
-    def mark_faults(self, account: Account, rows: Mask) -> None:
-        _mark_unreadable(account, rows & self.unreadable, self.name, self.column)
-        account.mark(rows & self.outside, _out_of_range(self.name, self.ends, self.column))
-
-
-def _item(sheet: Sheet, scale: Scale, item: str) -> _Item:
-    column, (low, high) = sheet[item], scale.item_range(item)
-    numbers = read_scores(sheet, column, (low, high), scale.answer_values, scale.not_applicable)
-    value = numbers.value
-    outside = (value < low) | (value > high)
-    if item in scale.reversed_items:
-        value = low + high - value
-    added = -value if item in scale.subtracted_items else value
-    return _Item(item, column, (low, high), added, numbers.unreadable, outside)
+    It adds NaN where it is missing or does not apply.
+    """
+    added, unreadable, outside = [], [], []
+    for item in scale.items:
+        low, high = ends = scale.item_range(item)
+        read = read_scores(sheet, sheet[item], ends, scale.answer_values, scale.not_applicable)
+        value = low + high - read.value if item in scale.reversed_items else read.value
+        added.append(-value if item in scale.subtracted_items else value)
+        unreadable.append(read.unreadable)
+        outside.append((read.value < low) | (read.value > high))
+    return np.column_stack(added), np.column_stack(unreadable), np.column_stack(outside)
 
 
 def _prorated(items: Floats, scale: Scale, missing: np.ndarray) -> Floats:

@@ -7,14 +7,18 @@ import numpy as np
 from reassess.arrays import NEVER, Ints
 from reassess.ingest.records.assessments import ScaleRows, read_level, read_raters, read_scale
 from reassess.ingest.records.dated_rows import DatedRows, Scope, read_dated
-from reassess.ingest.records.events import EventRows, check_outcomes, read_events
+from reassess.ingest.records.events import (
+    EventRows,
+    check_outcomes,
+    read_events,
+    read_outcome_columns,
+)
 from reassess.ingest.records.extract_date import extract_day
 from reassess.ingest.records.filters import people_filtered_out
 from reassess.ingest.records.ledger import LATER, Account, open_account
 from reassess.ingest.records.opening import Problems, Tables
 from reassess.ingest.records.orders import Orders, mark_other_records, read_orders, unstarted
 from reassess.ingest.records.scale_sources import sources_of_scale
-from reassess.ingest.records.shapes import event_rows
 from reassess.ingest.records.spells import SpellRows, read_spells
 from reassess.ingest.records.traits import Traits, read_traits
 from reassess.ingest.sources.sheet import Sheet
@@ -117,5 +121,4 @@ def _outcome_columns(tables: Tables, orders: Orders, scope: Scope) -> EventRows:
         last = np.full(len(scope.register) + 1, -NEVER)
         np.maximum.at(last, orders.person, orders.end)
         ends = last[scope.register.look_up(tables.people)]
-    sheet = event_rows(tables.people, tables.study.data.event_columns)
-    return read_events(sheet, scope, shared=True, ends=ends)
+    return read_outcome_columns(tables.people, scope, ends)

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from enum import StrEnum
 
 import numpy as np
-import pandas as pd
 
+from reassess.arrays import Mask
 from reassess.ingest.records.waves import wave_of
 from reassess.ingest.sources.column import Column
 from reassess.ingest.sources.sheet import Sheet
@@ -14,15 +13,7 @@ from reassess_schema.errors import InputError
 from reassess_schema.study.settings import header_key
 from reassess_schema.study.sources import EventColumns
 
-
-class OutcomeFlag(StrEnum):
-    """What a yes/no outcome column says about a person."""
-
-    YES = "yes"
-    NO = "no"
-    ABSENT = ""
-    """There is no flag, so the date alone says whether the event happened."""
-    UNKNOWN = "unknown"
+_YES, _NO = ["1", "y", "yes", "true", "t", "x"], ["0", "n", "no", "false", "f"]
 
 
 def blank_codes(sheet: Sheet, elsewhere: Collection[str] = ()) -> Sheet:
@@ -48,13 +39,12 @@ def blank_codes(sheet: Sheet, elsewhere: Collection[str] = ()) -> Sheet:
 
 
 def event_rows(people: Sheet, types: dict[str, EventColumns]) -> Sheet:
-    """The people table's outcome columns as an events table, with a `flag` column."""
+    """The people table's outcome columns as an events table."""
     sheet = people.tiled(
         [
             Column.stack("person_id", [people.role("person_id")] * len(types)),
             Column.stack("date", [people[columns.date] for columns in types.values()]),
             Column.stack("type", [people.constant(name) for name in types]),
-            Column.stack("flag", [_flag(people, columns.flag) for columns in types.values()]),
         ],
         len(types),
     )
@@ -71,21 +61,12 @@ def with_one_type(events: Sheet) -> Sheet:
     return replace(events, columns=(*events.columns, replace(events.constant(kind), name=header)))
 
 
-def _flag(people: Sheet, name: str | None) -> Column:
-    """The named yes/no column, with each value turned into an `OutcomeFlag`."""
-    if name is None:
-        return people.constant(OutcomeFlag.ABSENT.value)
-    column = people[name]
+def read_flag(people: Sheet, name: str | None) -> tuple[Mask, Mask, Mask]:
+    """The rows where a yes/no column says yes, says no, or is silent and leaves it to the date."""
+    column = people[name] if name else people.constant("")
     named = replace(column, values=column.shown)
-    yes, no = ["1", "y", "yes", "true", "t", "x"], ["0", "n", "no", "false", "f"]
-    says_yes, says_no = named.among(yes), named.among(no)
-    unlabelled = ~(says_yes | says_no)
-    says_yes, says_no = (
-        says_yes | unlabelled & column.among(yes),
-        says_no | unlabelled & column.among(no),
-    )
+    labelled = named.among([*_YES, *_NO])
+    yes, no = (np.where(labelled, named.among(own), column.among(own)) for own in (_YES, _NO))
     # Where a column spells out "no", or declares a code missing, the outcome is not known.
-    silent = column.among([""]) & ~says_no.any()
-    answers = [OutcomeFlag.YES.value, OutcomeFlag.NO.value, OutcomeFlag.ABSENT.value]
-    words = np.select([says_yes, says_no, silent], answers, OutcomeFlag.UNKNOWN.value)
-    return Column(name, column.codes, pd.Series(words, dtype=column.values.dtype))
+    silent = column.among([""]) & ~no.any()
+    return yes[column.codes], no[column.codes], silent[column.codes]

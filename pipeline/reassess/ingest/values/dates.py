@@ -85,7 +85,7 @@ def read_times(
     parsed = _without_zero_days(reading.days(dates.values))
     _check_not_half_converted(sheet, dates, parsed)
     if tense is Tense.BIRTH:
-        day = _births(dates, reading, after)
+        day = _births(dates, reading)
     elif tense is Tense.END and after is not None:
         day = _ends(dates, reading, parsed[dates.codes], after)
     else:
@@ -144,7 +144,7 @@ def _ends(dates: Column, reading: Reading, day: Ints, starts: Times) -> Ints:
     return np.where(early & (in_1900s != in_2000s), moved, day)
 
 
-def _births(dates: Column, reading: Reading, starts: Times | None) -> Ints:
+def _births(dates: Column, reading: Reading) -> Ints:
     """Birth dates, for which the years before 1970 are ordinary."""
     serials = pd.to_numeric(
         dates.values[flags(dates.values.str.fullmatch(SERIAL))].str.replace(",", ".")
@@ -154,9 +154,7 @@ def _births(dates: Column, reading: Reading, starts: Times | None) -> Ints:
         reading = replace(reading, first_serial_year=1910)
     day = reading.days(dates.values)[dates.codes]
     in_1900s = replace(reading, last_year=1999).days(dates.values)[dates.codes]
-    today = day_number(dt.date.today())
-    born_by = today if starts is None else np.where(starts.known, starts.day, today)
-    day = np.where(day > np.minimum(born_by, today), in_1900s, day)
+    day = np.where(day > day_number(dt.date.today()), in_1900s, day)
     days, counts = np.unique(day[day > UNREADABLE], return_counts=True)
     zero = np.isin(days, _ZERO_DAYS)
     usual = np.quantile(counts[~zero], 0.99) if (~zero).any() else 1
