@@ -10,6 +10,7 @@ from reassess.cohort import Cohort
 from reassess.engine.job import Job, JobResult
 from reassess.engine.tables import ExactTables, arranged
 from reassess.ingest.load import Intake
+from reassess.ingest.records.coverage import retirements
 from reassess.instrument.step_down import list_candidates
 from reassess.models.measurement.sem import Measurement, measure
 from reassess.models.measurement.steps import restated
@@ -30,6 +31,7 @@ def describe_people(study: Study, intake: Intake, file: ModelFile) -> JobResult:
     """Scores to use follow the model. Error is measured in these records, as a run would do."""
     scored = _with_own_rules(on_models_standard(intake, file)[0].cohort, study)
     cohort = _with_own_rules(intake.cohort, study)
+    cohort = replace(cohort, retired=dict(retirements(cohort)))  # the model's are as at its fit
     measured = {name: measure(cohort, name, not s.static) for name, s in study.scales.items()}
     drift = {name: m.drift for name, m in measured.items()}
     standard = dict(restated(cohort, {name: m.steps for name, m in measured.items()}).scores)

@@ -196,3 +196,15 @@ def test_an_approval_stands_when_its_scoring_is_refused(study):
     done = command("approve", study)
     assert (done.code, "was not scored" in done.out, len(approvals.listed(study))) == (0, True, 1)
     assert "reassess score" in command("caseload", study).err
+
+
+def test_who_is_overdue_follows_the_study_as_it_is_now(study):
+    def overdue(after, setting):
+        study.write_text(study.read_text().replace(after, f"{after}\n{setting}"))
+        return len(StoredRun.open(score(study).folder).about("overdue"))
+
+    approvals.approve(study, "Ames")
+    at_the_fit = len(StoredRun.open(standing(study)).about("overdue"))
+    assert overdue("[analysis]", "overdue_days = 30") > at_the_fit > 0
+    study.write_text(study.read_text().replace("overdue_days = 30", ""))
+    assert overdue("[scales.stable]", "retired = 2024-12-01") == 0

@@ -126,17 +126,24 @@ def _said(cohort: Cohort, day: int) -> str:
     return f"{'day ' * (cohort.study.data.time != 'dates')}{cohort.written(day)}"
 
 
-def _retired(cohort: Cohort, rows: Rows) -> Iterator[tuple[str, int]]:
+def retirements(cohort: Cohort) -> Iterator[tuple[str, int]]:
+    """Each scale that is no longer used, with the first day on which it was not."""
     last = (cohort.start + cohort.length).max(initial=-NEVER)
     for name, scale in cohort.study.scales.items():
         day = _fell_out_of_use(cohort, name) if scale.retired is None else day_number(scale.retired)
         if day <= last:
             yield name, day
-            why = ", as its use stopped while other assessments went on" * (scale.retired is None)
-            rows.orders.notes.append(
-                f"The scale “{name}” is retired from {_said(cohort, day)}{why}. Nobody is overdue "
-                "on it, and its models cover only the time before then."
-            )
+
+
+def _retired(cohort: Cohort, rows: Rows) -> Iterator[tuple[str, int]]:
+    for name, day in retirements(cohort):
+        yield name, day
+        found = cohort.study.scales[name].retired is None
+        why = ", as its use stopped while other assessments went on" * found
+        rows.orders.notes.append(
+            f"The scale “{name}” is retired from {_said(cohort, day)}{why}. Nobody is overdue "
+            "on it, and its models cover only the time before then."
+        )
 
 
 def _fell_out_of_use(cohort: Cohort, name: str) -> int:
