@@ -40,7 +40,7 @@ def lines(study):
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    study = marked_study(tmp_path_factory.mktemp("standing") / "agency", model="model.json")
+    study = marked_study(tmp_path_factory.mktemp("standing") / "agency")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("REASSESS_HOME", str(tmp_path_factory.mktemp("home")))
         shutil.copy(written("run", study) / "restricted/model.json", study.parent)
@@ -65,6 +65,7 @@ def test_a_trial_scoring_leaves_the_level_changes_for_the_next(study, tmp_path):
     def changes(folder):
         return pd.read_csv(folder / "restricted/level_changes.csv")
 
+    study.write_text(study.read_text() + 'model = "model.json"\n')
     written("score", study)
     edit(study, "assessments", lambda table: table.assign(total=table["total"].replace("7", "20")))
     trial = changes(written("score", study, "--out", tmp_path / "trial"))

@@ -122,5 +122,6 @@ def qualifiers_reoffend(evidence: Evidence) -> Iterator[Conclusion]:
         return
     met, answer = rows[0], Rate.CANNOT_TELL
     if all(row.has("rate_low") for row in rows):
-        answer = compare(*(Interval(row.rate, row.rate_low, row.rate_high) for row in rows))
+        own, others = (Interval(row.rate, row.rate_low, row.rate_high) for row in rows)
+        answer = compare(own, others)
     yield Conclusion(InstrumentQuestion.STEP_DOWN_RATE, answer, **estimate(met, "rate"))
