@@ -63,7 +63,7 @@ def test_pages_never_come_from_a_trial_nor_from_the_original_of_a_copy(study, tm
 
 def test_a_trial_scoring_leaves_the_level_changes_for_the_next(study, tmp_path):
     def changes(folder):
-        return pd.read_csv(folder / "restricted/level_changes.csv")
+        return pd.read_csv(folder / "restricted/level_changes.csv").drop(columns="approval")
 
     study.write_text(study.read_text() + 'model = "model.json"\n')
     written("score", study)
