@@ -41,12 +41,20 @@ EVENTS = [
     ("died", "2022-11-15", "general"),
     ("died", "2023-05-06", "death"),
     ("held", "2024-11-10", "violent"),
+    ("left", "2019-09-09", "general"),
     ("left", "2020-05-05", "general"),
+    ("left", "2021-06-01", "violent"),
+    ("left", "2024-04-04", "general"),
+    ("once", "2024-12-20", "curfew"),
     ("worse", "2023-06-06", "general"),
     ("worse", "2024-02-02", "curfew"),
     ("faulty", "soon", "general"),
 ]
-CUSTODY = [("held", "2024-11-04", "2025-06-01"), ("revoked", "2023-03-01", "2023-09-01")]
+CUSTODY = [
+    ("held", "2024-11-04", "2025-06-01"),
+    ("revoked", "2023-03-01", "2023-09-01"),
+    ("left", "2021-06-02", "2022-01-05"),
+]
 
 
 def records():

@@ -66,7 +66,7 @@ def pages(tmp_path_factory):
         ("gone", ["At large since 1 Feb 2023.", "Offences at large often go unrecorded"]),
         ("abroad", ["Supervised elsewhere since 2 Aug 2023.", "stated: supervised elsewhere."]),
         ("lapsed", ["Supervision ended on 1 Sep 2023, at large."]),
-        ("back", ["Under supervision. Reoffended once.", "2 May 2022 (general: <b>Dismissed)"]),
+        ("back", ["in this episode: general (<b>Dismissed).", "2 May 2022, general (<b>Dism"]),
         ("home", ["Under supervision.", "1 Feb 2022 to 1 Aug 2022 (Completed)"]),
     ],
 )
@@ -107,6 +107,9 @@ def test_the_official_level_comes_before_the_local_one(pages, who, said, row):
 
 def test_those_away_are_listed_apart_and_are_not_overdue(pages):
     text = words(pages.caseload_html(pages.caseload(Group.OFFICER, "Ames"), str))
-    assert all(line in text for line in ("At large 1", "Supervised elsewhere 1", "Overdue 2"))
+    first, _, apart = text.partition("At large 1")
+    assert "See first 2" in first and "gone" not in first and "abroad" not in first
+    assert "At large since 1 Feb 2023" in apart and "Supervised elsewhere 1" in apart
+    assert (first.count("Overdue on"), apart.count("Overdue on")) == (2, 0)
     risk = stored(pages, "caseload").set_index("person_id")["risk"]
     assert risk[["gone", "abroad", "home"]].isna().tolist() == [False, True, False]

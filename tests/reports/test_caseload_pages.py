@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import stat
+import subprocess
 from pathlib import PureWindowsPath
 from urllib.parse import unquote
 
@@ -32,7 +33,9 @@ def site(pages):
 
 
 def links(path):
-    return [path.parent / unquote(href) for href in re.findall('<a href="(.*?)"', path.read_text())]
+    return [
+        path.parent / unquote(href) for href in re.findall('<a href="([^#].*?)"', path.read_text())
+    ]
 
 
 def test_everyone_supervised_is_on_one_officers_page_and_one_offices(pages):
@@ -47,27 +50,26 @@ def test_a_caseload_says_who_needs_attention(pages):
     ames = pages.caseload(Group.OFFICER, " AMES")
     assert (ames.people, ames.overdue) == (("held", "once", "worse"), 1)
     text = words(pages.caseload_html(ames, str))
-    assert (
-        "last 90 days 1: held New deterioration: clear, possible or sharp 1: worse Overdue" in text
-    )
-    assert "1: worse Overdue 1: once" in text
-    assert "stable: clear deterioration, new (first 3; 24 on 1 Dec 2024)" in text
+    first = text.partition("See first 2")[2].partition("Could step down")[0]
+    assert re.findall(r"\b(held|once|worse)\b", first) == ["once", "worse"]
+    assert "20 Dec 2024. Curfew 8 Jun 2023. Overdue on stable: last assessed 572 days ago" in first
+    assert "1 Dec 2024. Clear deterioration on stable" in first
+    assert "stable: clear deterioration (first 3; 24 on 1 Dec 2024)" in text
     assert "stable: assessed once (9 on 8 Jun 2023)" in text
-    assert "stable: last assessed 572 days ago" in text
-    assert re.search("In custody 1 .* held Reoffended 4 Nov 2024 in custody", text)
+    assert re.search("In custody 1 .* held .* 10 Nov 2024. Charge or offence: violent", text)
 
 
 def test_a_caseload_runs_from_the_highest_risk_down(pages):
     html = pages.caseload_html(pages.caseload(Group.OFFICE, "North"), str)
-    table = html.partition("By risk")[2].partition("</table>")[0]
+    table = html.partition('id="by-risk')[2].partition("</table>")[0]
     risks = stored(pages, "caseload").query("office == 'North'").set_index("person_id")["risk"]
-    shown = risks[re.findall('href="(.*?)"', table)]
+    shown = risks[re.findall('href="([^#].*?)"', table)]
     assert shown.tolist() == sorted(risks.dropna(), reverse=True)
 
 
 def test_each_folder_holds_its_own_people_and_no_others(pages, site):
     everyone = {who for caseload in pages.caseloads() for who in caseload.people}
-    for caseload, page in zip(pages.caseloads(), links(site / "index.html"), strict=True):
+    for caseload, page in zip(pages.caseloads(), links(site / "index.html")[1:], strict=True):
         files = {path for path in page.parent.rglob("*") if path.is_file()}
         assert {*links(page)} == files - {page} | {page.parent / "../index.html"}
         headings = (re.search(r"Person (\S+)", words(path.read_text())) for path in files - {page})
@@ -78,6 +80,13 @@ def test_each_folder_holds_its_own_people_and_no_others(pages, site):
     assert not [who for who in everyone if who.startswith("S") and who in public]
     assert (site / "Officer Ames/caseload.html").is_file()
     assert not [path for path in (site, *site.rglob("*")) if path.stat().st_mode & 0o77]
+
+
+def test_anyone_is_found_by_id(pages, site):
+    finder = links(site / "index.html")[0]
+    found = [re.search(r"Person (\S+)", words(path.read_text()))[1] for path in links(finder)[1:]]
+    assert found == sorted({who for caseload in pages.caseloads() for who in caseload.people})
+    assert finder.parent != site
 
 
 @given(
@@ -156,13 +165,14 @@ def test_with_no_officers_or_risks_one_page_holds_everyone(tmp_path):
     study, frames = tiny(people, [(1, 0, 9), (2, 60, 4)], [(2, 480, "general")])
     study["data"]["extract_date"] = 500
     pages = run_of(tmp_path / "run", study, frames, only="change")
-    (page,) = links(write_caseloads(pages, [])[0])
+    _, page = links(write_caseloads(pages, [])[0])
     text = words(page.read_text())
-    assert "2 people under supervision Offence on record in the last 90 days 1: 2 Overdue" in text
+    assert "2 people under supervision" in text and "day 480. Charge or offence: general" in text
+    assert "step down" not in text
     assert "this run left out the accuracy part" in text
 
 
-def test_a_supervisor_finds_a_person_on_a_phone_and_prints_one_sheet(site, browser):
+def test_a_supervisor_finds_a_person_on_a_phone_and_every_sheet_is_marked(site, browser):
     page = browser.new_page(viewport={"width": 390, "height": 800})
     page.goto((site / "index.html").as_uri())
     for name in (f"Officer {AWKWARD}", "All caseloads", "Officer Ames", "worse"):
@@ -172,4 +182,11 @@ def test_a_supervisor_finds_a_person_on_a_phone_and_prints_one_sheet(site, brows
         assert page.evaluate(f"{boxes}.every(box => box.left >= 0 && box.right <= 390)")
     (chart,) = page.locator("svg:visible").all()
     assert "24" in chart.locator("text").all_text_contents()
-    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter"))) == 1
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not on PATH")
+    for address in (page.url, (site / "Office North/caseload.html").as_uri()):
+        page.goto(address)
+        pdf = page.pdf(format="Letter")
+        read = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True)
+        *sheets, _ = read.stdout.decode().split("\f")
+        assert len(sheets) > 1 and all("RESTRICTED" in sheet for sheet in sheets)

@@ -36,21 +36,22 @@ def pages(tmp_path_factory):
         (
             "died",
             [
-                "No longer supervised: death on 6 May 2023. Reoffended twice.",
-                "Offences 1 Mar 2022 (general and violent); 15 Nov 2022 (general)",
+                "No longer supervised: death on 6 May 2023. Charges or offences in this episode",
+                "in this episode: general and violent.",
+                "offences 1 Mar 2022, general; 1 Mar 2022, violent; 15 Nov 2022, general",
                 "No risk is stated: they are no longer under supervision.",
-                "It may not be a conviction.",
+                "A charge is not a conviction.",
                 "Last score: 4.",
                 "Clear improvement. The score was 22 on 10 Jan 2021, and 4 on 10 Jan 2022.",
-                "They reoffended after the latest assessment.",
+                "A charge or offence is dated after the latest assessment.",
             ],
         ),
         (
             "held",
             [
-                "In custody since 4 Nov 2024. Reoffended once.",
-                "Offences 4 Nov 2024 (violent)",
-                "is shown on the day of admission",
+                "In custody since 4 Nov 2024. Charges or offences in this episode: violent.",
+                # The analysis dates it to the admission. The page gives the records' own day.
+                "offences 10 Nov 2024, violent",
                 "Custody From 4 Nov 2024, with no release on record",
                 "No risk is stated: in custody.",
                 "Within noise.",
@@ -63,9 +64,12 @@ def pages(tmp_path_factory):
             "left",
             [
                 "Discharged on 1 Feb 2024. Supervision From 1 Feb 2022 to 1 Feb 2024",
-                "Offences None on record in this episode",
-                "Earlier episodes 3 Feb 2020 to 3 Aug 2020 (reoffended once)",
-                "Nothing that happened after 1 Feb 2024 is on this page.",
+                "offences None on record in this episode",
+                "Earlier episodes From 3 Feb 2020 to 3 Aug 2020",
+                "The local risk does not count these. Before the first order 9 Sep 2019, general "
+                "In earlier episodes 5 May 2020, general Between orders 1 Jun 2021, violent; "
+                "custody 2 Jun 2021 to 5 Jan 2022 After the last order 4 Apr 2024, general",
+                "All scores. 10 Feb 2020: 20; 8 Feb 2022: 6.",
                 "Last score: 6.",
                 "Assessed once",
             ],
@@ -83,7 +87,7 @@ def pages(tmp_path_factory):
         (
             "worse",
             [
-                "Other events 2 Feb 2024 (curfew)",
+                "Other events 2 Feb 2024, curfew",
                 "Programme 1 Mar 2022 to 1 Sep 2022; from 1 Oct 2024, with no end on record",
                 # The latest form is younger than the study's lag, and is used all the same.
                 "Score to use today: 13.",
@@ -96,9 +100,10 @@ def pages(tmp_path_factory):
                 "The verdict compares estimates from their 3 assessments",
                 "The chance of a real rise",
                 "The chance of a real fall",
-                "This includes scores given after they reoffended.",
+                "This includes scores given after a charge or offence.",
                 "Worse: item3 (0 → 2),",
-                "item12 (0 → 2) and 1 more.",
+                "Highest needs, on 1 Dec 2024. item1 (2 of 2), item2 (2 of 2),",
+                "item11 (2 of 2) and item12 (2 of 2).",
             ],
         ),
         ("faulty", ["could not be read", "No risk is stated: an event or custody record is"]),
@@ -169,7 +174,11 @@ def test_every_risk_level_and_verdict_is_the_one_in_the_tables(pages):
         assert (level, float(risk)) == (row["level"], pytest.approx(100 * row["risk"], 0.05))
         low, high = re.search(r"means (?:([\d.]+)|up) to ([\d.]+) in 100", text).groups()
         assert float(low or 0) <= float(risk) <= float(high)
-        if who in verdicts.index and "Reoffended" not in text and "Earlier episodes" not in text:
+        if (
+            who in verdicts.index
+            and "A charge is not" not in text
+            and "Earlier episodes" not in text
+        ):
             found = re.search(r"(Within|Possible|Clear|Sharp) (noise|impro|deter|rise|fall)", text)
             own = verdicts.loc[who]
             assert own["verdict"].startswith(found[1].lower().replace("sharp", "within"))
@@ -247,7 +256,7 @@ def test_both_pages_say_when_a_level_rests_on_a_missing_or_stale_score(pages):
     for gap, who in rated.groupby("score_gap")["person_id"].first().items():
         alone = replace(pages.caseloads()[0], people=(who,))
         for page in (pages.person_html(who), pages.caseload_html(alone, str)):
-            assert re.findall(r"level rests on a (\w+) score", words(page)) == [gap] * bool(gap)
+            assert {*re.findall(r"level rests on a (\w+) score", words(page))} == {gap} - {""}
 
 
 def test_an_unknown_id_is_not_echoed(pages):
@@ -261,7 +270,7 @@ def test_a_study_in_days_with_no_caseload(tmp_path):
     pages = run_of(tmp_path / "run", study, frames, only="change")
     text = words(pages.person_html("1"))
     assert "Followed to day 400." in text and "No verdict on change." in text
-    assert "Offences" not in text
+    assert "Charges or offences" not in text
     with pytest.raises(InputError, match="extract_date"):
         pages.caseloads()
 

@@ -49,7 +49,7 @@ def values_read(histories: Histories, model: RiskModel, days: Days) -> dict[str,
     for column, own in zip(
         inputs, model.changed(inputs=firsts).inputs(histories, days), strict=True
     ):
-        first = values.setdefault(f"value:{column.source}", own.round(2))
+        first = values.setdefault(f"value:{column.source}", own.round(6))
         if column.role is Role.CONTACT:
             np.maximum(first, own, out=first)
     for name, known in model.stored.traits.items():

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum, auto
+from typing import NamedTuple
 
 from reassess.cohort import NOT_RECORDED
 from reassess_reports.pages.records import AWAY, CaseFile, Line, Records
-from reassess_reports.pages.risk import caveats, per_100, why_none
-from reassess_reports.pages.scores import Said, deteriorated, points, verdict_name, waiting
-from reassess_reports.pages.status import official_level
-from reassess_reports.wording import local_level, score
+from reassess_reports.pages.risk import caveats, doubts, key_to_levels, per_100, reason, why_none
+from reassess_reports.pages.scores import Said, deteriorated, points, scored, verdict_name, waiting
+from reassess_reports.pages.status import day_of, named, official_level, whereabouts
+from reassess_reports.wording import capitalised, listed, local_level, span
 from reassess_schema.outputs.change.case_files import Entry, Status
-from reassess_schema.outputs.change.categories import Baseline
+from reassess_schema.outputs.change.categories import Baseline, Direction
 from reassess_schema.outputs.risk.forecast import NoRisk
+from reassess_schema.parts import Part
 
-RECENT_DAYS = 90
+RECENT_DAYS, RELEASE_DAYS = 90, 30
 
 
 class Group(StrEnum):
@@ -41,46 +43,100 @@ class Caseload:
         return self.name if titled else f"{self.group.capitalize()} {self.name}"
 
 
+class Urgency(IntEnum):
+    """The reasons to see someone, with the most pressing first."""
+
+    OFFENCE = auto()
+    RELEASE = auto()
+    OTHER_EVENT = auto()
+    DETERIORATION = auto()
+    OVERDUE = auto()
+
+
+class Reason(NamedTuple):
+    urgency: Urgency
+    date: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Member:
     """One person's row."""
 
     person_id: str
-    officer: str | None
+    officer: str
     status: Status
-    reoffended: str
-    """The day of their latest offence in this episode."""
-    reoffended_lately: bool
-    newly_deteriorated: bool
+    notes: list[str]
+    """Where they are if away, and their latest charge or offence, in any episode or none."""
+    reasons: list[Reason]
     lead: Line | None
     """Their row of the caseload table for the outcome that the page is sorted by."""
+    level: str | None
+    """The official one if the study has such levels, or else the local one."""
     official: Said | None
     risks: list[Said]
     changes: list[Said]
-    overdue: list[str]
+    step_down: Line | None
 
     @classmethod
     def of(cls, file: CaseFile, episode: Line) -> "Member":
-        records, offences = file.records, file.entries(Entry.OFFENCE)
+        records, status = file.records, Status(episode.status)
         lines = [line for name in records.outcomes for line in file.lines("caseload", outcome=name)]
-        new = {line.scale for line in file.lines("newly_deteriorated")}
+        lead = lines[0] if lines else None
         return cls(
             file.person_id,
-            None if episode.officer == NOT_RECORDED else episode.officer,
-            Status(episode.status),
-            records.day(offences[-1].start) if offences else "",
-            bool(offences) and episode.made_on - offences[-1].start <= RECENT_DAYS,
-            bool(new),
-            lines[0] if lines else None,
+            episode.officer or NOT_RECORDED,
+            status,
+            [whereabouts(file, episode)] * (status in AWAY) + _latest_offence(file),
+            sorted(_reasons(file, episode.made_on), key=lambda reason: reason.urgency),
+            lead,
+            episode.official_level if records.study.official else lead and lead.level,
             official_level(file),
             list(_risks(file, lines)) or [Said("", why_none(file))] * bool(records.outcomes),
-            list(_changes(file, new)),
-            [f"{line.scale}: {waiting(line)}" for line in file.lines("overdue")],
+            list(_changes(file)),
+            file.line("step_down_list"),
         )
 
     @property
     def risk(self) -> float | None:
         return self.lead.risk if self.lead else None
+
+
+def _latest_offence(file: CaseFile) -> list[str]:
+    lines = file.records.lines("timeline", file.person_id)
+    if not (offences := [line for line in lines if line.entry == Entry.OFFENCE]):
+        return []
+    day = max(map(day_of, offences))
+    latest = [line for line in offences if day_of(line) == day]
+    where = ", outside this episode" * (latest[0].episode_start != file.start)
+    return [
+        f"Latest charge or offence{where}: {file.records.day(day)}, {listed(map(named, latest))}"
+    ]
+
+
+def _reasons(file: CaseFile, today: int) -> Iterator[Reason]:
+    """An event that was entered lately is news, however long ago it is dated."""
+    day = file.records.day
+    for entry, lead in ((Entry.OFFENCE, "Charge or offence: "), (Entry.OTHER_EVENT, "")):
+        for line in file.entries(entry):
+            old = today - day_of(line) > RECENT_DAYS
+            if not old or (line.entered is not None and today - line.entered <= RELEASE_DAYS):
+                text = lead + named(line) + (f", entered on {day(line.entered)}" if old else "")
+                yield Reason(Urgency[entry.name], day(day_of(line)), capitalised(text))
+    for spell in file.entries(Entry.CUSTODY):
+        if spell.end is not None and today - spell.end <= RELEASE_DAYS:
+            yield Reason(Urgency.RELEASE, day(spell.end), "Released from custody")
+    for line in file.lines("newly_deteriorated"):
+        if today - line.date <= RECENT_DAYS:
+            # A sharp step for the worse can leave someone still better than they began.
+            what = (
+                verdict_name(line) if line.direction == Direction.DETERIORATED else "sharply worse"
+            )
+            text = f"{what.capitalize()} on {line.scale}"
+            yield Reason(Urgency.DETERIORATION, day(line.date), text)
+    for line in file.lines("overdue"):
+        text = f"Overdue on {line.scale}: {waiting(line)}"
+        yield Reason(Urgency.OVERDUE, day(today - line.days_waiting), text)
 
 
 def _risks(file: CaseFile, lines: list[Line]) -> Iterator[Said]:
@@ -95,30 +151,30 @@ def _risks(file: CaseFile, lines: list[Line]) -> Iterator[Said]:
             rate += f" ({'; '.join(said)})" * bool(said)
             yield Said(f"{name}{local_level(line.level)},", rate)
         elif not name or line.reason not in (lines[0].reason, NoRisk.NO_MODEL):
-            yield Said("", f"{name}{line.reason}")
+            yield Said("", f"{name}{reason(line)}")
 
 
-def _changes(file: CaseFile, new: set[str]) -> Iterator[Said]:
+def _changes(file: CaseFile) -> Iterator[Said]:
     for name in file.records.study.dynamic_scales:
         if name in file.records.retired:
             continue
         if (now := file.line("current_scores", scale=name)) is None:
             yield Said(f"{name}: not assessed")
             continue
-        latest = f"{score(now.latest)} on {file.records.day(now.date)}"
+        latest = f"{scored(now.latest, now)} on {file.records.day(now.date)}"
         if (verdict := file.line("current_change", scale=name)) is None:
             why = "assessed once" if now.assessments == 1 else "no verdict"
             yield Said(f"{name}: {why}", f"({latest})")
             continue
         was = "usually" if verdict.compared_with == Baseline.USUAL else "first"
         yield Said(
-            f"{name}: {verdict_name(verdict)}{', new' * (name in new)}",
+            f"{name}: {verdict_name(verdict)}",
             f"({was} {points(verdict.baseline)}; {latest})",
             deteriorated(verdict, file.records.study.scales[name]),
         )
 
 
-def tables(members: list[Member]) -> dict[str, list[Member]]:
+def _tables(members: list[Member]) -> dict[str, list[Member]]:
     """By heading. People with no risk come first, so that nobody takes them for the lowest."""
     free = [member for member in members if member.status is Status.SUPERVISED]
     rated = [member for member in free if member.risk is not None]
@@ -133,13 +189,36 @@ def tables(members: list[Member]) -> dict[str, list[Member]]:
     return {heading: part for heading, part in parts.items() if part}
 
 
-def to_look_at(members: list[Member], records: Records) -> dict[str, list[Member]]:
-    """By heading, each in the order given. One that the run cannot answer is left out."""
-    lists = {}
-    if records.study.outcomes:
-        lately = [member for member in members if member.reoffended_lately]
-        lists[f"Offence on record in the last {RECENT_DAYS} days"] = lately
-    if records.has_verdicts:
-        worse = [member for member in members if member.newly_deteriorated]
-        lists["New deterioration: clear, possible or sharp"] = worse
-    return lists | {"Overdue": [member for member in members if member.overdue]}
+def see_first(members: list[Member]) -> list[Member]:
+    """By their most pressing reason, then by risk. No stated risk is not taken for a low one."""
+    due = (member for member in members if member.reasons and member.status is Status.SUPERVISED)
+    return sorted(due, key=lambda member: (member.reasons[0].urgency, -(member.risk or 1)))
+
+
+def content(records: Records, caseload: Caseload) -> dict[str, object]:
+    """What a caseload's template is given."""
+    files = (CaseFile.of(records, person_id) for person_id in caseload.people)
+    members = [Member.of(file, file.episode) for file in files if file and file.episode]
+    lead = next((member.lead for member in members if member.risk is not None), None)
+    study, local = records.study, records.levels[lead.outcome] if lead else None
+    levels = study.official.levels if study.official else local.names if local else []
+    has_rule = levels and records.outcomes and Part.ACCURACY in records.run.manifest["parts"]
+    return {
+        "caseload": caseload,
+        "members": members,
+        "tables": _tables(members),
+        "see_first": see_first(members),
+        "days": {
+            "recent": RECENT_DAYS,
+            "release": RELEASE_DAYS,
+            "clean": study.step_down.clean_days,
+        },
+        "basis": "official" if study.official else "local",
+        "levels": levels,
+        "step_down_level": levels[study.step_down.highest(levels)] if has_rule else None,
+        "has_verdicts": records.has_verdicts,
+        "outcome": lead and lead.outcome,
+        "horizon": lead and span(lead.horizon_days),
+        "key": local and key_to_levels(local),
+        "doubts": {name: doubts(records, name) for name in records.levels},
+    }

@@ -7,6 +7,7 @@ import numpy as np
 
 from reassess_reports.pages.records import AWAY, CaseFile, Line, Records, label_of
 from reassess_reports.pages.scores import points
+from reassess_reports.pages.status import OFFENCES
 from reassess_reports.render.charts.axes import Axis
 from reassess_reports.render.charts.canvas import (
     BLUE,
@@ -35,7 +36,7 @@ MARGIN = 14
 _HEAD, _PLOT, _LANE, _AXIS = 36, 80, 32, 38
 """Heights: above a scale's plot, the plot, a lane of events or spells, and the axis."""
 _NAME_SHARE, _MOST_YEARS, _MANY_POINTS = 0.45, 6, 30
-_LANES = {Entry.OFFENCE: "Offences", Entry.OTHER_EVENT: "Other events", Entry.CUSTODY: "Custody"}
+_LANES = {Entry.OFFENCE: OFFENCES, Entry.OTHER_EVENT: "Other events", Entry.CUSTODY: "Custody"}
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ from reassess_schema.study.settings import label_key
 
 _MARKER, _INDEX, _PAGE, _PEOPLE = ".reassess-caseloads", "index.html", "caseload.html", "people"
 _PERSON_PAGES = f"person-{'[0-9a-f]' * 16}.html"
+_FINDER = "Find by id/everyone.html"
+"""In a folder of its own, so that the right to read every id can be granted apart."""
 _DRAFT = ".reassess-draft-"
 _UNSAFE = re.compile(r"[^\w .,'()&-]")
 _LONGEST_NAME = 40
@@ -59,7 +61,7 @@ def write_caseloads(
         if not (folder / _MARKER).exists():
             _replace_all([(folder / _MARKER, study)], mode)
         now = [place.name for place in places.values()]
-        index = [] if chosen else [(folder / _INDEX, _index(pages, names))]
+        index = [] if chosen else _indexes(pages, names, folder)
         written = _replace_all(chain(_caseloads(pages, places, not chosen), index), mode)
         for place in [*places.values(), *([] if chosen else _former(folder, earlier, now))]:
             _remove_others(place, written)
@@ -146,8 +148,13 @@ def _is_shared(folder: Path) -> bool:
     return os.name == "nt" or bool(nearest.stat().st_mode & stat.S_ISGID)
 
 
-def _index(pages: Pages, names: dict[Caseload, str]) -> str:
-    return pages.index_html(lambda caseload: f"{quote(names[caseload])}/{_PAGE}")
+def _indexes(pages: Pages, names: dict[Caseload, str], folder: Path) -> list[File]:
+    name_of = _page_namer(pages)
+    finder = pages.finder_html(
+        lambda own, person: f"../{quote(names[own])}/{_PEOPLE}/{name_of(person)}", f"../{_INDEX}"
+    )
+    index = pages.index_html(lambda own: f"{quote(names[own])}/{_PAGE}", quote(_FINDER))
+    return [(folder / _FINDER, finder), (folder / _INDEX, index)]
 
 
 def _caseloads(pages: Pages, places: dict[Caseload, Path], indexed: bool) -> Iterator[File]:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet
 
 from reassess.risk.scoring.reading import read_model
 from reassess_reports.store.reading import StoredRun
@@ -85,6 +86,12 @@ class Records:
     @cached_property
     def has_verdicts(self) -> bool:
         return bool(self.run.exact_table("change_summary")["real_points"].notna().any())
+
+    @cached_property
+    def has_whole_record(self) -> bool:
+        """An older run kept no event from outside supervision."""
+        path = self.run.folder / "restricted" / "timeline.parquet"
+        return path.exists() and "dated" in pyarrow.parquet.read_schema(str(path)).names
 
     @cached_property
     def floors(self) -> set[str]:

@@ -3,9 +3,11 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 
+from reassess.risk.explanation import better_by
 from reassess_reports.pages.records import CaseFile, Line, Records
+from reassess_reports.pages.risk_parts import RiskPart, risk_parts
 from reassess_reports.saved_models.card import CANNOT_RANK
-from reassess_reports.wording import capitalised, joined, local_level, span
+from reassess_reports.wording import capitalised, joined, listed, local_level, only_if, score, span
 from reassess_schema.model_file import LevelScale
 from reassess_schema.outputs.change.case_files import Status
 from reassess_schema.outputs.conclusions import Calibration, Question
@@ -37,6 +39,9 @@ class Risk:
     level: str | None = None
     levels: tuple[str, ...] = ()
     doubts: str = ""
+    parts: tuple[RiskPart, ...] = ()
+    ratio: float = 1
+    what_if: str = ""
 
 
 def per_100(risk: float) -> str:
@@ -59,7 +64,11 @@ def risks(file: CaseFile) -> list[Risk]:
     lines = [line for line in firsts if line]
     if any(line.risk is not None for line in lines) or len({r.reason for r in lines}) > 1:
         return [_risk(file, line, lead=line is lines[0]) for line in lines]
-    return [Risk("", f"No risk is stated: {lines[0].reason if lines else why_none(file)}.")]
+    return [Risk("", f"No risk is stated: {reason(lines[0]) if lines else why_none(file)}.")]
+
+
+def reason(line: Line) -> str:
+    return str(line.reason).replace("has reoffended", "a charge or offence is on record")
 
 
 def why_none(file: CaseFile) -> str:
@@ -74,9 +83,8 @@ def why_none(file: CaseFile) -> str:
 
 def _risk(file: CaseFile, line: Line, *, lead: bool) -> Risk:
     if line.risk is None:
-        return Risk(line.outcome, f"No risk is stated: {line.reason}.")
-    again = " again" if line.reoffended else ""
-    rate = f"{in_100(line.risk)} similar people reoffend{again} within {span(line.horizon_days)}"
+        return Risk(line.outcome, f"No risk is stated: {reason(line)}.")
+    rate = f"{in_100(line.risk)} similar people reoffend within {span(line.horizon_days)}"
     if (scale := file.records.levels.get(line.outcome)) is None:
         alone = "This is from one scale alone. Run the study again for a local level."
         return Risk(line.outcome, f"{rate[0].upper()}{rate[1:]}.", alone)
@@ -90,7 +98,31 @@ def _risk(file: CaseFile, line: Line, *, lead: bool) -> Risk:
         line.level,
         tuple(scale.names),
         doubts(file.records, line.outcome),
+        tuple(risk_parts(file, line, scale.percentiles[49])),
+        line.risk_ratio,
+        _what_if(file, line, scale),
     )
+
+
+def _what_if(file: CaseFile, line: Line, levels: LevelScale) -> str:
+    """Not for someone at large, whose time does not count and whose scores are old."""
+    if line.risk_if_clean is None or (file.episode and file.episode.status == Status.AT_LARGE):
+        return ""
+
+    def rate(risk: float) -> str:
+        return f"{in_100(risk)}, {local_level(levels.names[bisect_right(levels.cut_points, risk)])}"
+
+    scales = file.records.study.scales
+    better = listed(
+        f"{score(better_by(scale))} {'lower' if scale.higher_is_riskier else 'higher'} on {name}"
+        for name, scale in scales.items()
+        if not scale.static and vars(line).get(f"value:{name}") is not None
+    )
+    clean = (
+        f"For similar people who go a further year with no event, it is {rate(line.risk_if_clean)}"
+    )
+    scoring = f"For those who always scored {better}, as far as the scale allows, it is"
+    return joined(f"{clean}.", only_if(better, f"{scoring} {rate(line.risk_if_better)}."))
 
 
 def caveats(file: CaseFile, line: Line) -> list[str]:

@@ -10,7 +10,8 @@ from reassess_schema.outputs.change.categories import Baseline, ChangeCategory, 
 from reassess_schema.rules import RULES
 from reassess_schema.study.scale import Scale
 
-_MOST_ITEMS, _MOST_SCORES = 10, 12
+_HIGH_NEED = 0.6
+"""The share of an item's range from which it is listed as a need."""
 _WAYS = {Direction.IMPROVED: "improvement", Direction.DETERIORATED: "deterioration"}
 _BY_INDEX = {
     ChangeCategory.IMPROVED: "That is a reliable improvement",
@@ -38,6 +39,15 @@ def points(value: float) -> str:
     return score(_rounded(value))
 
 
+def scored(value: float, line: Line) -> str:
+    """A day's score, from its row of `assessments` or `current_scores`."""
+    if (line.scorings or 1) == 1:
+        return score(value)
+    low, high = score(line.lowest), score(line.highest)
+    own = f"scores of {low} and" if line.scorings == 2 else f"{line.scorings} scores, from {low} to"
+    return f"{score(value)} (the mean of that day's {own} {high})"
+
+
 def _rounded(value: float) -> float:
     """Under 1 it has two decimals, for scales that run from 0 to 1."""
     return round(value, 1 if abs(value) >= 1 else 2)
@@ -63,6 +73,8 @@ def summary(file: CaseFile, name: str) -> ScaleSummary:
     statements = [_score_to_use(file, name, history)]
     if late := file.line("overdue", scale=name):
         statements.append(Said("Overdue.", f"{waiting(late).capitalize()}.", alarming=True))
+    if history and file.on_caseload and name not in file.records.retired:
+        statements += _needs(file, scale, history)
     if len(history) > 1:
         verdict = file.line("current_change", scale=name)
         statements.append(_change(file, verdict, history) if verdict else _by_index(file, name))
@@ -70,7 +82,7 @@ def summary(file: CaseFile, name: str) -> ScaleSummary:
         statements += _items(file, scale, history, acute)
     elif history:
         statements.append(Said("Assessed once,", "so nothing can be said of change."))
-    return ScaleSummary(name, about, statements, _history(file, history))
+    return ScaleSummary(name, about, statements, _history(file, name))
 
 
 def waiting(late: Line) -> str:
@@ -84,16 +96,16 @@ def _score_to_use(file: CaseFile, name: str, history: list[Line]) -> Said:
     if not (now := file.line("current_scores", scale=name)):
         if not history:
             return Said("No assessment in this episode." if file.episode else "No score is held.")
-        now = Line(date=history[-1].date, latest=history[-1].score)
+        now = Line(**vars(history[-1]), latest=history[-1].score)
     if not file.on_caseload or name in file.records.retired:
         side = _side_of_cutoff(scale, now.latest)
-        return Said(f"Last score: {score(now.latest)}.", f"It is from {day(now.date)}.{side}")
-    latest = f"The latest is {score(now.latest)}, from {day(now.date)}."
+        return Said(f"Last score: {scored(now.latest, now)}.", f"It is from {day(now.date)}.{side}")
+    latest = f"The latest is {scored(now.latest, now)}, from {day(now.date)}."
     if now.score is None:
         return Said("No score to use today.", f"Scores last {scale.expires_days} days. {latest}")
     rule = RULES[now.rule]
     alone = now.rule == "latest" or (now.assessments == 1 and not rule.needs_drift_model)
-    if alone and not now.restated:
+    if alone and not now.restated and (now.scorings or 1) == 1:
         value, phrase, latest = now.latest, f"the latest score, from {day(now.date)}", ""
     else:
         phrase = RULES["filtered"].definition if rule.needs_drift_model else rule.phrase
@@ -129,7 +141,7 @@ def deteriorated(verdict: Line, scale: Scale) -> bool:
 
 def _change(file: CaseFile, verdict: Line, history: list[Line]) -> Said:
     scale = file.records.study.scales[verdict.scale]
-    said = [_move(file, verdict, history[0]), *_grounds(scale, verdict, len(history))]
+    said = [_move(file, verdict, history[0], history[-1]), *_grounds(scale, verdict, len(history))]
     if abs(shift := verdict.rater_shift or 0) >= verdict.real_points / 4:
         said.append(
             f"That allows for a change of rater, which {'added' if shift > 0 else 'took off'} "
@@ -155,11 +167,11 @@ def _only_sharp(verdict: Line) -> bool:
     return bool(verdict.sharp_move and verdict.verdict == Verdict.WITHIN_NOISE)
 
 
-def _move(file: CaseFile, verdict: Line, first: Line) -> str:
-    latest = f"{score(verdict.latest)} on {file.records.day(verdict.date)}"
+def _move(file: CaseFile, verdict: Line, first: Line, last: Line) -> str:
+    latest = f"{scored(verdict.latest, last)} on {file.records.day(verdict.date)}"
     if verdict.compared_with == Baseline.USUAL:
         return f"The score was {latest}, against their usual {points(verdict.baseline)}."
-    return f"The score was {score(first.score)} on {file.records.day(first.date)}, and {latest}."
+    return f"The score was {scored(first.score, first)} on {file.records.day(first.date)}, and {latest}."
 
 
 def _grounds(scale: Scale, verdict: Line, assessments: int) -> Iterator[str]:
@@ -196,9 +208,9 @@ def _chance(probability: float) -> str:
 def _beside_offences(file: CaseFile, history: list[Line]) -> Iterator[str]:
     days = [line.start for line in file.entries(Entry.OFFENCE)]
     if days and days[-1] > history[-1].date:
-        yield "They reoffended after the latest assessment."
+        yield "A charge or offence is dated after the latest assessment."
     if days and days[0] <= history[-1].date:
-        yield "This includes scores given after they reoffended."
+        yield "This includes scores given after a charge or offence."
 
 
 def _by_index(file: CaseFile, name: str) -> Said:
@@ -214,18 +226,41 @@ def _by_index(file: CaseFile, name: str) -> Said:
     )
 
 
+def _forms(scale: Scale, history: list[Line]) -> dict[int, dict[str, float]]:
+    """By date, the items that were scored. A day with none is left out."""
+    cells = {line.date: vars(line) for line in history}
+    forms = {
+        day: {item: own[key] for item in scale.items if own.get(key := f"item:{item}") is not None}
+        for day, own in cells.items()
+    }
+    return {day: form for day, form in forms.items() if form}
+
+
+def _needs(file: CaseFile, scale: Scale, history: list[Line]) -> Iterator[Said]:
+    """The latest form's items that are well towards their risky end, or else the nearest to it."""
+    for day, form in [*_forms(scale, history).items()][-1:]:
+        ends = {item: scale.item_range(item)[:: _riskier_way(scale, item)] for item in form}
+        share = {item: (form[item] - best) / (worst - best) for item, (best, worst) in ends.items()}
+        least = min(max(share.values()), _HIGH_NEED)
+        said = listed(
+            f"{item} ({score(form[item])}"
+            + (f" of {score(worst)})" if worst > best else "; lower is worse)")
+            for item, (best, worst) in sorted(ends.items(), key=lambda end: -share[end[0]])
+            if share[item] >= least > 0
+        )
+        yield Said(f"Highest needs, on {file.records.day(day)}.", f"{said or 'No item shows one'}.")
+
+
 def _items(file: CaseFile, scale: Scale, history: list[Line], acute: bool) -> Iterator[Said]:
     """From the first form with items to the last. On an acute scale, between the last two."""
-    forms = {
-        line.date: {item: vars(line).get(f"item:{item}") for item in scale.items}
-        for line in history
-    }
-    dates = [day for day, form in forms.items() if any(v is not None for v in form.values())]
-    if len(dates) < 2:
+    if len(dates := [*(forms := _forms(scale, history))]) < 2:
         return
     since, until = dates[-2 if acute else 0], dates[-1]
-    pairs = ((item, forms[since][item], forms[until][item]) for item in scale.items)
-    moves = [(item, was, now) for item, was, now in pairs if was is not None and now is not None]
+    moves = [
+        (item, was, forms[until][item])
+        for item, was in forms[since].items()
+        if item in forms[until]
+    ]
     moves.sort(key=lambda move: -abs(move[2] - move[1]))
     said = []
     for word, sign in (("Worse", 1), ("Better", -1)):
@@ -234,8 +269,7 @@ def _items(file: CaseFile, scale: Scale, history: list[Line], acute: bool) -> It
             for item, was, now in moves
             if (now - was) * _riskier_way(scale, item) * sign > 0
         ]
-        more = [f"{len(moved) - _MOST_ITEMS} more"] * (len(moved) > _MOST_ITEMS)
-        said += [f"{word}: {listed([*moved[:_MOST_ITEMS], *more])}."] * bool(moved)
+        said += [f"{word}: {listed(moved)}."] * bool(moved)
     between = f"{file.records.day(since)} and {file.records.day(until)}"
     yield Said(f"Items, between {between}.", " ".join(said) or "None moved.")
 
@@ -245,10 +279,14 @@ def _riskier_way(scale: Scale, item: str) -> int:
     return -scale.direction if turned else scale.direction
 
 
-def _history(file: CaseFile, history: list[Line]) -> str:
-    if len(history) < 3:
-        return ""
-    shown = history[-_MOST_SCORES:]
-    which = "All scores" if len(shown) == len(history) else f"Last {len(shown)} of {len(history)}"
-    said = (f"{score(line.score)}\u00a0({file.records.day(line.date)})" for line in shown)
-    return f"{which}: {', '.join(said)}."
+def _history(file: CaseFile, name: str) -> str:
+    """Those of earlier episodes too."""
+    every = file.records.lines("assessments", file.person_id)
+    days = {line.date: line for line in every if line.scale == name}
+    said = [
+        f"{file.records.day(day)}: {scored(days[day].score, days[day])}" for day in sorted(days)
+    ]
+    means = " On a day with several scores, each item is a mean too." * any(
+        (line.scorings or 1) > 1 for line in days.values()
+    )
+    return f"All scores. {'; '.join(said)}.{means}" if said else ""

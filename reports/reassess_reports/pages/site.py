@@ -13,14 +13,13 @@ from reassess.cohort import NOT_RECORDED
 from reassess.ingest.values.ids import as_registered
 from reassess.risk.scoring.reading import read_model
 from reassess_reports.pages import risk, scores, status
-from reassess_reports.pages.caseload import Caseload, Group, Member, tables, to_look_at
+from reassess_reports.pages.caseload import Caseload, Group, content
 from reassess_reports.pages.chart import chart
 from reassess_reports.pages.records import ON_CASELOAD, CaseFile, Records, written
 from reassess_reports.render.charts.canvas import WIDTH
 from reassess_reports.render.templating import templates
 from reassess_reports.store.files import printable
 from reassess_reports.store.reading import StoredRun
-from reassess_reports.wording import span
 from reassess_schema.approval import Approval
 from reassess_schema.errors import InputError
 from reassess_schema.outputs.change.case_files import Status
@@ -81,34 +80,27 @@ class Pages:
             "`reassess caseload` with no name writes a page that lists them all."
         )
 
-    def index_html(self, link: Callable[[Caseload], str]) -> str:
-        """Lists the caseloads, and nobody on them."""
+    def index_html(self, link: Callable[[Caseload], str], finder: str) -> str:
+        """Lists the caseloads, and nobody on them. `finder` is the address of the list of ids."""
         by_group = groupby(self._caseloads, lambda caseload: caseload.group)
         groups = {group: list(caseloads) for group, caseloads in by_group}
-        return self._render("index.html", self._as_at, None, groups=groups, link=link)
+        return self._render(
+            "index.html", self._as_at, None, groups=groups, link=link, finder=finder
+        )
+
+    def finder_html(self, link: Callable[[Caseload, str], str], back: str) -> str:
+        """Lists everyone by id, each under their officer if the records name officers."""
+        people = {person: caseload for caseload in self._caseloads for person in caseload.people}
+        return self._render(
+            "find.html", self._as_at, back, people=sorted(people.items()), link=link
+        )
 
     def caseload_html(
         self, caseload: Caseload, link: Callable[[str], str], back: str | None = None
     ) -> str:
         """`link` gives the address of a person's page, and `back` that of the list of caseloads."""
-        files = (CaseFile.of(self._records, person_id) for person_id in caseload.people)
-        parts = tables([Member.of(file, file.episode) for file in files if file and file.episode])
-        members = [member for part in parts.values() for member in part]
-        lead = next((member.lead for member in members if member.risk is not None), None)
-        return self._render(
-            "caseload.html",
-            self._as_at,
-            back,
-            caseload=caseload,
-            tables=parts,
-            to_look_at=to_look_at(members, self._records),
-            outcome=lead and lead.outcome,
-            horizon=lead and span(lead.horizon_days),
-            levels=risk.key_to_levels(self._records.levels[lead.outcome]) if lead else "",
-            doubts={name: risk.doubts(self._records, name) for name in self._records.levels},
-            with_officers=caseload.group is not Group.OFFICER,
-            link=link,
-        )
+        own = content(self._records, caseload)
+        return self._render("caseload.html", self._as_at, back, link=link, **own)
 
     def person_html(self, person_id: str, back: str | None = None) -> str:
         """For anyone in the run, by their id as someone would type it."""
@@ -144,6 +136,7 @@ class Pages:
             person_id=file.person_id,
             headline=status.headline(file),
             facts=list(status.facts(file)),
+            beyond=list(status.beyond_the_episode(file)),
             cautions=list(status.cautions(file)),
             official=status.official_level(file),
             risks=risk.risks(file),
@@ -151,7 +144,7 @@ class Pages:
             scales=scores.summaries(file),
         )
 
-    def _render(self, template: str, as_at: str, back: str | None, **content: object) -> str:
+    def _render(self, template: str, as_at: str, back: str | None, **own: object) -> str:
         page = templates("reassess_reports.pages").get_template(template)
         made = written(dt.date.fromisoformat(self.run.manifest["created"][:10]))
         run = {
@@ -160,7 +153,7 @@ class Pages:
             "approved": bool(self.approval),
             "model": self._model,
         }
-        return printable(page.render(run | content, as_at=as_at, back=back, logo=self.logo))
+        return printable(page.render(run | own, as_at=as_at, back=back, logo=self.logo))
 
     @cached_property
     def _model(self) -> str:

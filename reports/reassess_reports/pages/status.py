@@ -1,16 +1,15 @@
 """Where a person stands, and what has happened to them, in words."""
 
 from collections.abc import Iterator
-from itertools import groupby
 
 from reassess.cohort import NOT_RECORDED
-from reassess.ingest.records.event_timing import REMAND_DAYS
 from reassess_reports.pages.records import AWAY, CaseFile, Line, label_of
 from reassess_reports.pages.scores import Said
 from reassess_reports.wording import capitalised, listed
 from reassess_schema.outputs.change.case_files import Entry, Status
 
-_MOST_DATES = 8
+OFFENCES = "Charges or offences"
+"""An event that an outcome lists may be a charge that was dropped, so no page says "reoffended"."""
 _NO_STATUS = (
     "This run was made by an earlier release, and holds no status, offences or custody. Run the "
     "study again to see them."
@@ -20,11 +19,12 @@ _NO_STATUS = (
 def headline(file: CaseFile) -> str:
     if file.episode is None:
         return "Status not known."
-    offences = len({line.start for line in file.entries(Entry.OFFENCE)})
-    return f"{_status(file, file.episode)}." + (f" Reoffended {_times(offences)}." * bool(offences))
+    record = sorted({named(line) for line in file.entries(Entry.OFFENCE)})
+    said = f" {OFFENCES} in this episode: {listed(record)}." * bool(record)
+    return f"{whereabouts(file, file.episode)}.{said}"
 
 
-def _status(file: CaseFile, episode: Line) -> str:
+def whereabouts(file: CaseFile, episode: Line) -> str:
     day = file.records.day
     match status := Status(episode.status):
         case Status.SUPERVISED:
@@ -49,8 +49,13 @@ def _away_on(file: CaseFile, day: int) -> Status | None:
     return next((status for status in AWAY if any(map(holds, file.spells_away(status)))), None)
 
 
-def _times(count: int) -> str:
-    return {1: "once", 2: "twice"}.get(count, f"{count} times")
+def named(event: Line) -> str:
+    return f"{event.name} ({event.disposition})" if event.disposition else str(event.name)
+
+
+def day_of(line: Line) -> int:
+    """As the records give it. An older run has only the day that the analysis used."""
+    return int(line.start if line.dated is None else line.dated)
 
 
 def official_level(file: CaseFile) -> Said | None:
@@ -80,64 +85,65 @@ def facts(file: CaseFile) -> Iterator[tuple[str, str]]:
     if late := file.lines("overdue"):
         yield "Overdue on", listed(line.scale for line in late)
     if offences := file.entries(Entry.OFFENCE):
-        yield "Offences", _events(file, offences)
+        yield OFFENCES, _dated(file, offences)
     elif file.records.study.outcomes and not episode.faulty_record:
-        yield "Offences", "None on record in this episode"
-    if others := file.entries(Entry.OTHER_EVENT):
-        yield "Other events", _events(file, others)
-    if held := file.entries(Entry.CUSTODY):
-        yield "Custody", _spells(file, held, "release")
+        yield OFFENCES, "None on record in this episode"
+    for label, entry in (("Other events", Entry.OTHER_EVENT), ("Custody", Entry.CUSTODY)):
+        if lines := file.entries(entry):
+            yield label, _dated(file, lines)
     for name in file.records.study.data.periods:
         if spells := [line for line in file.entries(Entry.PERIOD) if line.name == name]:
-            yield label_of(name), _spells(file, spells, "end")
+            yield label_of(name), _dated(file, spells)
     if earlier := file.records.lines("episodes", file.person_id)[:-1]:
-        yield "Earlier episodes", _latest_few([_earlier(file, line) for line in earlier])
+        yield "Earlier episodes", "; ".join(_dates(file, line)[1] for line in earlier)
+
+
+def beyond_the_episode(file: CaseFile) -> Iterator[tuple[str, str]]:
+    """The rest of their events and custody, under a label for where each falls."""
+    first = min(
+        (own.episode_start for own in file.records.lines("episodes", file.person_id)),
+        default=file.start,
+    )
+    # A spell of custody can run from one episode into the next, and is then in both.
+    shown = {line.start for line in file.entries(Entry.CUSTODY)}
+    places: dict[str, list[Line]] = {}
+    for line in sorted(file.records.lines("timeline", file.person_id), key=day_of):
+        repeated = line.entry == Entry.CUSTODY and line.start in shown
+        if line.episode_start == file.start or line.entry == Entry.PERIOD or repeated:
+            continue
+        if line.episode_start is not None:
+            place = "In earlier episodes"
+        elif first <= line.start <= file.start:
+            place = "Between orders"
+        else:
+            place = "Before the first order" if line.start < first else "After the last order"
+        places.setdefault(place, []).append(line)
+    return ((place, _dated(file, lines, custody="custody ")) for place, lines in places.items())
 
 
 def _dates(file: CaseFile, episode: Line) -> tuple[str, str]:
-    day = file.records.day
+    day, start = file.records.day, episode.episode_start
     if episode.status == Status.UNKNOWN:
-        return "Follow-up", f"From {day(file.start)} to {day(episode.followed_to)}"
+        return "Follow-up", f"From {day(start)} to {day(episode.followed_to)}"
     if episode.supervised_to is None:
-        return "Supervision", f"{'Since' if file.on_caseload else 'From'} {day(file.start)}"
-    return "Supervision", f"From {day(file.start)} to {day(episode.supervised_to)}"
+        return "Supervision", f"{'Since' if file.on_caseload else 'From'} {day(start)}"
+    return "Supervision", f"From {day(start)} to {day(episode.supervised_to)}"
 
 
-def _events(file: CaseFile, events: list[Line]) -> str:
-    def named(line: Line) -> str:
-        return f"{line.name}: {line.disposition}" if line.disposition else str(line.name)
-
-    days = groupby(events, lambda line: line.start)
-    return _latest_few(
-        [f"{file.records.day(day)} ({listed(map(named, same))})" for day, same in days]
-    )
-
-
-def _spells(file: CaseFile, spells: list[Line], ending: str) -> str:
+def _dated(file: CaseFile, lines: list[Line], custody: str = "") -> str:
+    """Every one of these events and spells, however many there are."""
     day = file.records.day
-    return _latest_few([
-        f"from {day(spell.start)}, with no {ending} on record"
-        if spell.end is None
-        else f"{day(spell.start)} to {day(spell.end)}"
-        + f" ({spell.disposition})" * bool(spell.disposition)
-        for spell in spells
-    ])  # fmt: skip
 
+    def said(line: Line) -> str:
+        if line.entry not in (Entry.CUSTODY, Entry.PERIOD):
+            return f"{day(day_of(line))}, {named(line)}"
+        kind, ending = (custody, "release") if line.entry == Entry.CUSTODY else ("", "end")
+        if line.end is None:
+            return f"{kind}from {day(line.start)}, with no {ending} on record"
+        how = f" ({line.disposition})" * bool(line.disposition)
+        return f"{kind}{day(line.start)} to {day(line.end)}{how}"
 
-def _earlier(file: CaseFile, episode: Line) -> str:
-    day, end = file.records.day, episode.supervised_to
-    offences = {
-        line.start
-        for line in file.records.lines("timeline", file.person_id)
-        if line.episode_start == episode.episode_start and line.entry == Entry.OFFENCE
-    }
-    dates = f"{day(episode.episode_start)} to {day(episode.followed_to if end is None else end)}"
-    return dates + f" (reoffended {_times(len(offences))})" * bool(offences)
-
-
-def _latest_few(parts: list[str]) -> str:
-    more = [f"{len(parts) - _MOST_DATES} earlier, then"] * (len(parts) > _MOST_DATES)
-    return capitalised(" ".join([*more, "; ".join(parts[-_MOST_DATES:])]))
+    return capitalised("; ".join(dict.fromkeys(map(said, lines))))
 
 
 def cautions(file: CaseFile) -> Iterator[str]:
@@ -153,16 +159,21 @@ def cautions(file: CaseFile) -> Iterator[str]:
         )
     if episode.status == Status.UNKNOWN:
         yield "The records do not say who is still under supervision."
-    if episode.status == Status.DISCHARGED and episode.followed_to < episode.made_on:
-        yield f"Nothing that happened after {day(episode.followed_to)} is on this page."
+    if not file.records.has_whole_record:
+        yield (
+            "This run kept nothing from outside supervision, and shows an event dated in remand on "
+            "the day of admission. Run the study again for the whole record."
+        )
+    if any(
+        source.keep or source.drop for table, source in study.data.sources() if table == "events"
+    ):
+        yield "The study's settings leave out some rows of events, and those are not shown."
     if episode.offences_from is not None:
         yield f"Offences before {day(episode.offences_from)} may be missing from the records."
     if file.spells_away(Status.AT_LARGE) or file.spells_away(Status.ELSEWHERE):
         yield "Time at large or supervised elsewhere does not count as offence-free."
     if file.entries(Entry.OFFENCE):
-        yield "An offence is any event that this study counts as one. It may not be a conviction."
-    admissions = {spell.start for spell in file.entries(Entry.CUSTODY)}
-    remand = REMAND_DAYS if study.data.remand_days is None else study.data.remand_days
-    events = (*file.entries(Entry.OFFENCE), *file.entries(Entry.OTHER_EVENT))
-    if remand and any(event.start in admissions for event in events):
-        yield f"An event dated up to {remand} days into custody is shown on the day of admission."
+        yield (
+            "A charge is not a conviction. The study counts each one in this episode as an "
+            "offence, in the local risk too, whatever became of it."
+        )
