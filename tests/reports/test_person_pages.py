@@ -1,6 +1,7 @@
 """A person's page, checked against records written out by hand."""
 
 import json
+import math
 import re
 import shutil
 from dataclasses import replace
@@ -185,6 +186,20 @@ def test_every_risk_level_and_verdict_is_the_one_in_the_tables(pages):
             assert own["verdict"] == "within noise" or own["direction"].startswith(found[2])
             checked.add(found[1])
     assert checked >= {"Within", "Possible", "Clear"}
+
+
+def test_the_parts_multiply_to_the_risk_over_the_typical_one(pages):
+    risks = stored(pages, "caseload").dropna(subset="risk").set_index("person_id")
+    assert risks["reoffended"].any()
+    for who, html in pages.people_html(risks.index, ""):
+        table, row = words(html.partition('id="why"')[2].partition("</table>")[0]), risks.loc[who]
+        *parts, whole = map(float, re.findall(r"×([\d.]+)", table))
+        rounding = sum(0.005 / part for part in parts) + 0.001
+        assert math.prod(parts) == pytest.approx(row["risk_ratio"], rel=rounding)
+        assert whole == pytest.approx(row["risk_ratio"], abs=0.005)
+        assert ("and the time since" in table) == row["reoffended"]
+        assert f"with no event, it is about {per_100(row['risk_if_clean'])} in 100" in words(html)
+    assert "Static 3 " in words(pages.person_html("once").partition('id="why"')[2])
 
 
 def test_every_verdict_makes_sense_beside_its_scores(tmp_path):

@@ -171,7 +171,8 @@ def _move(file: CaseFile, verdict: Line, first: Line, last: Line) -> str:
     latest = f"{scored(verdict.latest, last)} on {file.records.day(verdict.date)}"
     if verdict.compared_with == Baseline.USUAL:
         return f"The score was {latest}, against their usual {points(verdict.baseline)}."
-    return f"The score was {scored(first.score, first)} on {file.records.day(first.date)}, and {latest}."
+    then = f"{scored(first.score, first)} on {file.records.day(first.date)}"
+    return f"The score was {then}, and {latest}."
 
 
 def _grounds(scale: Scale, verdict: Line, assessments: int) -> Iterator[str]:

@@ -59,6 +59,24 @@ def test_everyone_supervised_has_one_row_with_a_risk_or_a_reason(outcome):
     assert level[rated["risk"] >= rated["risk"].median()].min() == 2
 
 
+def test_the_what_ifs_are_the_risks_of_people_whose_records_say_so():
+    study, frames = tiny(
+        [("now", 700, 800), ("later", 335, 800), ("better", 700, 800), ("best", 700, 800)],
+        [("now", 790, 12), ("later", 790, 12), ("better", 790, 9), ("best", 790, 0)],
+        [("best", 100, "offence")],
+    )
+    study["data"]["extract_date"], study["outcomes"] = 800, {"any": ["offence"]}
+    model = first_events("steep, 8 years")[1]
+    model = model.changed(levels=scale_of(np.array([0.05, 0.1])))
+    table = caseload_table(Histories(intake_of(study, frames).cohort), "any", model)
+    now, later, better, best = (
+        table.set_index("person_id").loc[name] for name in ("now", "later", "better", "best")
+    )
+    assert now["risk_if_clean"] == pytest.approx(later["risk"]) != now["risk"]
+    assert now["risk_if_better"] == pytest.approx(better["risk"]) != now["risk"]
+    assert best["risk_if_better"] == best["risk"]
+
+
 def test_reoffenders_have_risks_and_higher_ones():
     risks = messy_stage()[0]["caseload"].groupby("reoffended")["risk"].mean()
     assert risks[True] > 1.5 * risks[False]

@@ -1,0 +1,146 @@
+"""Every page of the demo's export, against a plain reading of its CSV files."""
+
+import csv
+import re
+from collections import defaultdict
+from datetime import date, timedelta
+
+import pytest
+
+from case_files import run_of, words
+from reassess.simulate import ExportWorld, simulate_export
+from reassess_reports.pages import Group
+from reassess_reports.pages.records import CaseFile, Records
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("rows")]
+TODAY = date(2024, 12, 31)
+DAY = r"\d+ \w{3} \d{4}"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The pages, and each file's rows by person. The rows need no risk model."""
+    folder = tmp_path_factory.mktemp("demo")
+    world = ExportWorld(double_share=0.03, office_bias=1.5, programme_change=-2)
+    pages = run_of(folder / "run", simulate_export(4_000, world).save(folder), {}, only="change")
+    files = defaultdict(lambda: defaultdict(list))
+    for name in ("orders", "charges", "violations", "custody", "stable", "acute"):
+        with (folder / f"{name}.csv").open(encoding="utf-8-sig") as stream:
+            for row in csv.DictReader(stream):
+                files[row["Client No"]][name].append(row)
+    return pages, {who: own for who, own in files.items() if own["orders"]}
+
+
+def on(text):
+    return date.fromisoformat(text) if text else None
+
+
+def said(day):
+    return f"{day.day} {day:%b %Y}"
+
+
+def charged(row):
+    return on(row["Offence Date"] or row["Charge Date"])
+
+
+def latest_episode(own):
+    """Orders that overlap, or follow on the next day, are one episode."""
+    start = end = date.min
+    for first, last in sorted(
+        (on(o["Start Date"]), on(o["End Date"]) or TODAY) for o in own["orders"]
+    ):
+        start = first if (first - end).days > 1 else start
+        end = max(end, last)
+    return start, min(end, TODAY)
+
+
+def spells(own):
+    return [(on(row["Admitted"]), on(row["Released"])) for row in own["custody"]]
+
+
+def counted_on(own, day):
+    """A charge in the first 30 days of custody belongs to the day of admission."""
+    held = (a for a, b in spells(own) if a < day < (b or date.max) and (day - a).days <= 30)
+    return next(held, day)
+
+
+def test_every_persons_page_is_true_to_their_rows(demo):
+    pages, people = demo
+    records, seen = Records(pages.run, [*people]), defaultdict(int)
+    for who, own in people.items():
+        html = pages._person(CaseFile.of(records, who), None)
+        card = html.partition('id="status"')[2].partition("</section>")[0]
+        inside, _, outside = words(card).partition("The local risk does not count these.")
+        start, end = latest_episode(own)
+        events = [
+            (charged(r), f"{r['Offence Category']} ({r['Disposition']})") for r in own["charges"]
+        ]
+        events += [(on(row["Violation Date"]), "violation") for row in own["violations"]]
+        for part, counts in ((inside, True), (outside, False)):
+            wanted = {
+                (said(d), what)
+                for d, what in events
+                if (start <= counted_on(own, d) <= end) == counts
+            }
+            assert {*re.findall(rf"({DAY}), (\w+ \(\w+\)|violation)", part)} == wanted, who
+            seen[counts] += bool(wanted)
+        assert "eoffended" not in html, who
+        for admitted, released in spells(own):
+            assert said(admitted) in inside + outside, who
+            assert not released or f"to {said(released)}" in inside + outside, who
+        for scale in ("stable", "acute"):
+            text, days = (
+                words(html.partition(f"<h2>{scale} ")[2].partition("</section>")[0]),
+                defaultdict(dict),
+            )
+            for row in own[scale]:
+                if (total := row[f"{scale.title()} Total"]) and start <= on(
+                    row["Assessed On"]
+                ) <= end:
+                    days[on(row["Assessed On"])][row["Assessed By"], total] = float(total)
+            for day, scores in days.items():
+                low, *more = sorted(scores.values())
+                mean = f"{(low + sum(more)) / len(scores):g}"
+                both = (
+                    f" (the mean of that day's scores of {low:g} and {more[0]:g})" if more else ""
+                )
+                assert re.search(rf" {said(day)}: {re.escape(mean + both)}[;.]", text), who
+                seen["two raters"] += bool(more)
+    assert min(seen[True], seen[False], seen["two raters"]) > 100
+
+
+def test_every_caseload_lists_whom_the_rows_call_for(demo):
+    pages, people = demo
+    listed = 0
+    for caseload in (each for each in pages.caseloads() if each.group is Group.OFFICER):
+        first = (
+            pages.caseload_html(caseload, str).partition('id="first"')[2].partition("</section>")[0]
+        )
+        rows = {re.search(r"S\d{7}", row)[0]: words(row) for row in first.split("<tr>")[2:]}
+        for who in caseload.people:
+            own, row, (start, _) = people[who], rows.get(who, ""), latest_episode(people[who])
+            if any(a <= TODAY < (b or date.max) for a, b in spells(own)):
+                assert not row, who
+                continue
+            recent, month = (TODAY - timedelta(days) for days in (90, 30))
+            news = {
+                "Charge": [
+                    charged(r)
+                    for r in own["charges"]
+                    if charged(r) >= recent or on(r["Entered On"]) >= month
+                ],
+                "Violation": [
+                    d for r in own["violations"] if (d := on(r["Violation Date"])) >= recent
+                ],
+                "Released": [b for _, b in spells(own) if b and b >= month],
+            }
+            wanted = {
+                (said(d), what) for what in news for d in news[what] if counted_on(own, d) >= start
+            }
+            assert {*re.findall(rf"({DAY})\. (Charge|Violation|Released)", row)} == wanted, who
+            listed += bool(wanted)
+        tiers = ["Charge", "Released", "Violation", "", "Overdue"]
+        leads = [re.search(rf"{DAY}\. (\w+)", row)[1] for row in rows.values()]
+        order = [tiers.index(lead if lead in tiers else "") for lead in leads]
+        assert order == sorted(order)
+    assert listed > 50
