@@ -110,6 +110,6 @@ def test_those_away_are_listed_apart_and_are_not_overdue(pages):
     first, _, apart = text.partition("At large 1")
     assert "See first 2" in first and "gone" not in first and "abroad" not in first
     assert "At large since 1 Feb 2023" in apart and "Supervised elsewhere 1" in apart
-    assert (first.count("Overdue on"), apart.count("Overdue on")) == (2, 0)
+    assert (first.count("overdue on"), apart.count("overdue on")) == (2, 0)
     risk = stored(pages, "caseload").set_index("person_id")["risk"]
     assert risk[["gone", "abroad", "home"]].isna().tolist() == [False, True, False]

@@ -52,11 +52,11 @@ def test_a_caseload_says_who_needs_attention(pages):
     text = words(pages.caseload_html(ames, str))
     first = text.partition("See first 2")[2].partition("Could step down")[0]
     assert re.findall(r"\b(held|once|worse)\b", first) == ["once", "worse"]
-    assert "20 Dec 2024. Curfew 8 Jun 2023. Overdue on stable: last assessed 572 days ago" in first
+    assert "20 Dec 2024. Curfew 8 Jun 2023. Last assessed 572 days ago: overdue on stable" in first
     assert "1 Dec 2024. Clear deterioration on stable" in first
     assert "stable: clear deterioration (first 3; 24 on 1 Dec 2024)" in text
     assert "stable: assessed once (9 on 8 Jun 2023)" in text
-    assert re.search("In custody 1 .* held .* 10 Nov 2024. Charge or offence: violent", text)
+    assert re.search("In custody 1 .* held .* offence: 10 Nov 2024, violent", text)
 
 
 def test_a_caseload_runs_from_the_highest_risk_down(pages):

@@ -55,7 +55,14 @@ def latest_episode(own):
 
 
 def spells(own):
-    return [(on(row["Admitted"]), on(row["Released"])) for row in own["custody"]]
+    """Someone who is admitted on the day of their release has not left."""
+    joined = []
+    for row in sorted(own["custody"], key=lambda row: row["Admitted"]):
+        admitted = on(row["Admitted"])
+        if joined and joined[-1][1] == admitted:
+            admitted = joined.pop()[0]
+        joined.append((admitted, on(row["Released"])))
+    return joined
 
 
 def counted_on(own, day):
@@ -85,6 +92,15 @@ def test_every_persons_page_is_true_to_their_rows(demo):
             assert {*re.findall(rf"({DAY}), (\w+ \(\w+\)|violation)", part)} == wanted, who
             seen[counts] += bool(wanted)
         assert "eoffended" not in html, who
+        levels = [
+            (on(row["Assessed On"]), level)
+            for row in own["stable"]
+            if (level := row["Final Level"] or row["Calculated Level"])
+            and start <= on(row["Assessed On"]) <= end
+        ]
+        if levels:
+            level, day = re.search(rf"fficial level (\w+)\. Set on ({DAY})", inside).groups()
+            assert (day, level) in {(said(d), own) for d, own in levels if d == max(levels)[0]}, who
         for admitted, released in spells(own):
             assert said(admitted) in inside + outside, who
             assert not released or f"to {said(released)}" in inside + outside, who
@@ -139,8 +155,10 @@ def test_every_caseload_lists_whom_the_rows_call_for(demo):
             }
             assert {*re.findall(rf"({DAY})\. (Charge|Violation|Released)", row)} == wanted, who
             listed += bool(wanted)
-        tiers = ["Charge", "Released", "Violation", "", "Overdue"]
-        leads = [re.search(rf"{DAY}\. (\w+)", row)[1] for row in rows.values()]
+        tiers = ["Charge", "Released", "Violation", "", "Last"]
+        leads = [
+            re.search(rf"{DAY}\. (\w+)", row)[1].replace("Not", "Last") for row in rows.values()
+        ]
         order = [tiers.index(lead if lead in tiers else "") for lead in leads]
         assert order == sorted(order)
     assert listed > 50

@@ -98,7 +98,7 @@ def pages(tmp_path_factory):
                 "latest is a sharp rise from 2,",
                 "Clear deterioration. The score was 23 on 10 Jan 2022, and 2 on 1 Dec 2024. The "
                 "latest is a sharp fall from 24,",
-                "The verdict compares estimates from their 3 assessments",
+                "The verdict weighs their 3 assessments",
                 "The chance of a real rise",
                 "The chance of a real fall",
                 "This includes scores given after a charge or offence.",
@@ -191,13 +191,15 @@ def test_every_risk_level_and_verdict_is_the_one_in_the_tables(pages):
 def test_the_parts_multiply_to_the_risk_over_the_typical_one(pages):
     risks = stored(pages, "caseload").dropna(subset="risk").set_index("person_id")
     assert risks["reoffended"].any()
+    floor = Records(pages.run, []).models["any"].repeat.floor - 0.005
     for who, html in pages.people_html(risks.index, ""):
         table, row = words(html.partition('id="why"')[2].partition("</table>")[0]), risks.loc[who]
         *parts, whole = map(float, re.findall(r"×([\d.]+)", table))
         rounding = sum(0.005 / part for part in parts) + 0.001
         assert math.prod(parts) == pytest.approx(row["risk_ratio"], rel=rounding)
         assert whole == pytest.approx(row["risk_ratio"], abs=0.005)
-        assert ("and the time since" in table) == row["reoffended"]
+        charge = re.findall(r"Such a charge or offence in this episode .*?×([\d.]+)", table)
+        assert len(charge) == row["reoffended"] and all(float(part) >= floor for part in charge)
         assert f"with no event, it is about {per_100(row['risk_if_clean'])} in 100" in words(html)
     assert "Static 3 " in words(pages.person_html("once").partition('id="why"')[2])
 
@@ -215,7 +217,10 @@ def test_every_verdict_makes_sense_beside_its_scores(tmp_path):
             text = f"{said.headline} {said.detail}"
             moved = latest - verdict.baseline - verdict.scoring_shift
             estimates = verdict.estimate_then, verdict.estimate_now
-            assert all(points(each) in text for each in estimates)
+            size = points(abs(estimates[1] - estimates[0]))
+            if shown := re.search(r"which show a (rise|fall) of ([\d.]+) ", text):
+                assert shown.groups() == ("rise" if estimates[1] > estimates[0] else "fall", size)
+                seen.add("weighed")
             for sign, way, name in ((1, "rise", "deterioration"), (-1, "fall", "improvement")):
                 assert f"real {way}" not in text or sign * moved > 0
                 if name in said.headline:
@@ -226,6 +231,7 @@ def test_every_verdict_makes_sense_beside_its_scores(tmp_path):
                     assert f"sharp {way} from {points(before)}" in text
                     assert said.alarming or sign < 0
             seen.add(said.headline)
+    assert "weighed" in seen
     assert seen >= {"Sharp rise.", "Sharp fall.", "Possible improvement.", "Clear deterioration."}
 
 
@@ -259,8 +265,10 @@ def test_the_runs_doubts_about_a_model_are_passed_on(pages):
     assert doubts(records, "any") == "Caution: stated risks have been too low."
     records.answers = {("any", "risk_ranks"): "well"}
     assert doubts(records, "any") == ""
-    records.answers = {}
+    records.answers = {("any", "risk_ranks"): "cannot tell"}
     assert "too few events" in doubts(records, "any")
+    records.answers = {}
+    assert "is not on record" in doubts(records, "any")
     records.models = {"any": records.models["any"].model_copy(update={"ranks_people": False})}
     assert doubts(records, "any") == f"Caution: {CANNOT_RANK}."
 

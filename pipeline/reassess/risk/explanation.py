@@ -30,7 +30,14 @@ def what_ifs(histories: Histories, model: RiskModel, days: Days) -> dict[str, Fl
         limits = np.minimum(value, scale.min), np.maximum(value, scale.max)
         better = np.clip(value - scale.direction * better_by(scale), *limits)
         scores[name] = replace(scores[name], value=better)
+    # A wider outcome's hold is a part of its own, so it is left out of the event's.
+    alone = RiskModel(model.stored)
+    hazard, without = (
+        -np.log1p(-own.predict(histories, days).risk)
+        for own in (alone, alone.changed(event_types=[]))
+    )
     return {
+        "event_effect": np.log(hazard / without),
         "risk_if_clean": model.predict(histories, days, clean_days=365).risk,
         "risk_if_better": model.predict(Histories(replace(cohort, scores=scores)), days).risk,
     }

@@ -135,7 +135,7 @@ def _reasons(file: CaseFile, today: int) -> Iterator[Reason]:
             text = f"{what.capitalize()} on {line.scale}"
             yield Reason(Urgency.DETERIORATION, day(line.date), text)
     for line in file.lines("overdue"):
-        text = f"Overdue on {line.scale}: {waiting(line)}"
+        text = f"{waiting(line).capitalize()}: overdue on {line.scale}"
         yield Reason(Urgency.OVERDUE, day(today - line.days_waiting), text)
 
 

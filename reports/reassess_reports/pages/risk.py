@@ -20,6 +20,7 @@ _DOUBTS: dict[Question, dict[str, str]] = {
         Discrimination.NO_BETTER_THAN_CHANCE: "these risks did not clearly beat chance",
         Discrimination.TOO_IMPRECISE: _UNSURE,
         Discrimination.CANNOT_TELL: _UNSURE,
+        "": "how well these risks rank people is not on record here",
     },
     RiskQuestion.RISK_CALIBRATION: {
         Calibration.TOO_HIGH: "stated risks have been too high",
@@ -140,7 +141,7 @@ def caveats(file: CaseFile, line: Line) -> list[str]:
 def doubts(records: Records, outcome: str) -> str:
     """What the run concluded against this outcome's risks. Empty if it found nothing."""
     found = {
-        question: words.get(records.answers.get((outcome, question), Discrimination.CANNOT_TELL))
+        question: words.get(records.answers.get((outcome, question), ""))
         for question, words in _DOUBTS.items()
     }
     if records.models[outcome].ranks_people is False:

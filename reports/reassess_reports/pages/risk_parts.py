@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import exp, log, log1p
 
+from reassess.risk.model.risk_model import LEADING
 from reassess_reports.pages.records import CaseFile, Line, label_of
 from reassess_reports.pages.scores import points
 from reassess_schema.model_file import Input, OutcomeModel, Role
@@ -30,35 +31,51 @@ class RiskPart:
 def risk_parts(file: CaseFile, line: Line, typical: float) -> Iterator[RiskPart]:
     """They multiply to the risk over the `typical` one. An older run has none.
 
-    The model's effects add up on the log hazard, and what they leave is the part of time and of any
-    event. A ratio of risks is nearer 1 than its ratio of hazards, so all are shrunk alike.
+    The model's effects add up on the log hazard, and what they leave is the part of time. A ratio
+    of risks is nearer 1 than its ratio of hazards, so all are shrunk alike.
     """
-    if line.risk_if_clean is None:
+    if line.event_effect is None:
         return
     model, cells = file.records.models[line.outcome], vars(line)
-    inputs = {column.source: column for column in reversed(model.inputs)}
-    parts = [
-        (*_described(model, column, cells[f"value:{source}"]), cells[f"effect:{source}"])
-        for source, column in reversed(inputs.items())
-    ]
+    # After an event every input has another weight. That is the event's part, and not theirs.
+    weight = (line.reoffended and model.repeat and model.repeat.coef[1]) or 1
+    parts = []
+    for source in dict.fromkeys(column.source for column in model.inputs):
+        effect = cells[f"effect:{source}"] / weight - _typical_effect(model, source)
+        parts.append((*_described(model, source, cells[f"value:{source}"]), effect))
     if held := cells.get(f"effect:{Mover.WIDER}"):
         parts.append(("Held down to the risk of a wider outcome", "", "", held))
+    days = f"{line.days_offence_free:,} days"
+    time = ("How long with no such charge, and all else", days, "")
+    if line.reoffended:
+        label = "Such a charge or offence in this episode"
+        parts.append((label, f"yes; none for {days}", "no", line.event_effect))
+        time = ("How long supervised, and all else", f"since {file.records.day(file.start)}", "")
     whole = log(log1p(-line.risk) / log1p(-typical))
-    time = (
-        "A charge or offence in this episode, and the time since"
-        if line.reoffended
-        else "Time with no such offence, and all else"
-    )
-    parts.append(
-        (time, f"{line.days_offence_free:,} days", "", whole - sum(part[3] for part in parts))
-    )
+    parts.append((*time, whole - sum(part[3] for part in parts)))
     shrunk = log(line.risk / typical) / whole if whole else 1
     for label, value, usual, effect in sorted(parts, key=lambda part: -part[3]):
         yield RiskPart(label, value, usual, exp(effect * shrunk))
 
 
-def _described(model: OutcomeModel, column: Input, value: float | None) -> tuple[str, str, str]:
+def _typical_effect(model: OutcomeModel, source: str) -> float:
+    """Effects are against the mean, but a typical person has no share of a missing score."""
+    return sum(
+        coef * (_typical(column) - column.centre)
+        for column, coef in zip(model.inputs, model.coef[LEADING:], strict=True)
+        if column.source == source
+    )
+
+
+def _typical(column: Input) -> float:
+    if column.factors[0].coding == "missing":
+        return 0
+    return round(column.centre) if column.role in (Role.HISTORY, Role.CONTACT) else column.centre
+
+
+def _described(model: OutcomeModel, source: str, value: float | None) -> tuple[str, str, str]:
     """A label, the person's value and the typical one."""
+    column = next(column for column in model.inputs if column.source == source)
     label, term = _LABELS.get(column.source, label_of(column.source)), column.factors[0].term or ""
     if (known := model.traits.get(column.source)) is not None:
         return (

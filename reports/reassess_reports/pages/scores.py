@@ -81,7 +81,9 @@ def summary(file: CaseFile, name: str) -> ScaleSummary:
         acute = verdict is not None and verdict.compared_with == Baseline.USUAL
         statements += _items(file, scale, history, acute)
     elif history:
-        statements.append(Said("Assessed once,", "so nothing can be said of change."))
+        statements.append(
+            Said("Assessed once in this episode,", "so nothing can be said of change.")
+        )
     return ScaleSummary(name, about, statements, _history(file, name))
 
 
@@ -183,13 +185,11 @@ def _grounds(scale: Scale, verdict: Line, assessments: int) -> Iterator[str]:
             f"The latest is a sharp {_way(step)} from {points(verdict.latest - step)}, "
             "more than rater noise usually gives."
         )
-    if verdict.estimate_now is not None:
-        then, now = points(verdict.estimate_then), points(verdict.estimate_now)
-        if (then, now) != (points(verdict.baseline), points(verdict.latest)):
-            yield (
-                f"The verdict compares estimates from their {assessments} assessments: "
-                f"{then} then, and {now} now."
-            )
+    # The estimates themselves would be a second answer beside the score to use.
+    size = moved if verdict.estimate_now is None else verdict.estimate_now - verdict.estimate_then
+    if points(size) != points(moved):
+        trend = f"a {_way(size)} of {_in_points(abs(size))}" if _rounded(size) else "no move"
+        yield f"The verdict weighs their {assessments} assessments, which show {trend}."
     judged = scale.direction * (1 if verdict.direction == Direction.DETERIORATED else -1)
     if moved * judged > 0 and not _only_sharp(verdict):
         yield (

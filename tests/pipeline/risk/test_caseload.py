@@ -9,6 +9,7 @@ from reassess.models.terms import Histories
 from reassess.risk.caseload import caseload_table
 from reassess.risk.model.levels import level_numbers, percentile, risk_ratio, set_levels
 from reassess.simulate.output import EXTRACT_DATE
+from reassess_schema.model_file import RepeatModel
 from reassess_schema.outputs.risk.forecast import NoRisk
 from reassess_schema.study.analysis import Levels
 from support import intake_of, tiny
@@ -75,6 +76,29 @@ def test_the_what_ifs_are_the_risks_of_people_whose_records_say_so():
     assert now["risk_if_clean"] == pytest.approx(later["risk"]) != now["risk"]
     assert now["risk_if_better"] == pytest.approx(better["risk"]) != now["risk"]
     assert best["risk_if_better"] == best["risk"]
+
+
+def test_an_events_part_is_the_hazard_ratio_to_a_twin_with_none():
+    study, frames = tiny(
+        [("charged", 100, 800), ("twin", 100, 800)],
+        [("charged", 790, 12), ("twin", 790, 12)],
+        [("charged", 760, "offence")],
+    )
+    study["data"]["extract_date"], study["outcomes"] = 800, {"any": ["offence"]}
+    model = first_events("steep, 8 years")[1]
+    repeat = RepeatModel(
+        coef=[0.5, 0.8, -0.1],
+        variance=np.eye(3).tolist(),
+        longest_days=900,
+        time_shape=model.stored.time_shape,
+        floor=1,
+    )
+    model = model.changed(levels=scale_of(np.array([0.05, 0.1])), repeat=repeat)
+    table = caseload_table(Histories(intake_of(study, frames).cohort), "any", model)
+    charged, twin = (table.set_index("person_id").loc[name] for name in ("charged", "twin"))
+    ratio = np.log1p(-charged["risk"]) / np.log1p(-twin["risk"])
+    assert np.exp(charged["event_effect"]) == pytest.approx(ratio) != 1
+    assert twin["event_effect"] == 0
 
 
 def test_reoffenders_have_risks_and_higher_ones():

@@ -107,6 +107,7 @@ CASELOAD = TableSpec(
         OFFICIAL,
         APPROVAL,
         each(
+            estimate("event_effect", "what having had this outcome adds to the log hazard"),
             estimate("risk_if_clean", "the risk after a year with no event, and the same inputs"),
             estimate(
                 "risk_if_better", "the risk with dynamic scores a tenth of their range better"
