@@ -82,10 +82,14 @@ def without_places(message: str) -> list[str]:
 
 
 def with_code(text: str, study: str = "") -> Markup:
-    """Given a study's address, a command that has a button there becomes a link to that button."""
+    """Given a study's address, a command that has a button there becomes a link to that button.
+
+    One to be used "by hand" does not: it goes past moved data, on which its button would stop.
+    """
 
     def shown(code: re.Match[str]) -> str:
-        if study and code[1] in _BUTTONS:
+        rest_of_sentence = code.string[code.end() :].partition(".")[0]
+        if study and code[1] in _BUTTONS and "by hand" not in rest_of_sentence:
             return '<a href="{}/{}">“{}”</a>'.format(escape(study), *_BUTTONS[code[1]])
         return f"<code>{code[1]}</code>"
 
