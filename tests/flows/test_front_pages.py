@@ -11,8 +11,10 @@ import pytest
 
 from front import Analyst, words
 from marked import MARKER, edit, folders, marked_study, pointed_at, spoil, with_marker
+from reassess.risk.scoring.reading import read_model
 from reassess_flows.runs import analysing, approvals, journal
 from reassess_flows.runs.failures import DataMovedError, RunError
+from reassess_flows.runs.folders import standing
 from reassess_flows.runs.home import credential, home
 from reassess_flows.runs.request import Request
 from reassess_flows.runs.running import Steps, execute
@@ -328,6 +330,25 @@ def test_an_approval_decides_what_every_address_shows_until_it_is_undone(study, 
     assert re.search(f"{approval.name}.*Ana.*Undone by Ana", words(analyst.submit(before, "/undo")))
     assert analyst.submit(before, "/undo").status_code == 422
     assert "not approved" in words(analyst.get(person.url))
+
+
+def test_a_validations_recalibrated_model_is_approved_from_its_page(study, analyst):
+    model = json.loads((pointed_at(study) / "restricted/model.json").read_text())
+    model["last_day"] -= 1500  # so that the last years are new to it
+    model["outcomes"]["any"]["coef"][0] += 0.5
+    study.with_name("model.json").write_text(json.dumps(model))
+    study.write_text(study.read_text() + "model = 'model.json'\n")
+    analyst.submit(analyst.get("/"), "/validate")
+    validation = analyst.get(analyst.queue.work())
+    card = analyst.follow(validation, "Open the model card")
+    assert (card.status_code, "/recalibrated/" in card.url.path) == (200, True)
+    analyst.submit(validation, "/approve")
+    listed = analyst.follow(analyst.get(analyst.queue.work()), "Caseloads and people")
+    (approval,) = approvals.listed(study)
+    assert f"Model {approval.name} was approved by Ana" in words(listed)
+    made = standing(study, RunKind.VALIDATE) / "restricted/recalibrated/model.json"
+    used = standing(study, RunKind.SCORE) / "restricted/model.json"
+    assert read_model(used) == read_model(made) != read_model(study.with_name("model.json"))
 
 
 def test_an_unchanged_run_links_to_the_one_that_stands(study, analyst, run):
