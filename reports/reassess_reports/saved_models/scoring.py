@@ -63,11 +63,14 @@ def _about(own: pd.DataFrame, file: ModelFile, outcome: str) -> Blocks:
     model, clear = file.outcomes[outcome], margin(file.card.outcomes[outcome])
     names = model.levels.names if model.levels else []
     levels = {local_level(name): own[own["level"] == name] for name in names}
-    yield Table(
-        f"People at each local level, and their mean risk within {span(model.horizon_days)}.",
-        ["Level", "People", "Risk, in 100"],
-        [[n, f"{len(t):,}", f"{100 * t['risk'].mean():.1f}"] for n, t in levels.items() if len(t)],
-    )
+    if rows := [
+        [n, f"{len(t):,}", f"{100 * t['risk'].mean():.1f}"] for n, t in levels.items() if len(t)
+    ]:
+        yield Table(
+            f"People at each local level, and their mean risk within {span(model.horizon_days)}.",
+            ["Level", "People", "Risk, in 100"],
+            rows,
+        )
     moved = own[own["moved"].isin([Move.UP, Move.DOWN])]
     if causes := [
         [str(cause), *(f"{(rows['moved'] == move).sum():,}" for move in (Move.UP, Move.DOWN))]
