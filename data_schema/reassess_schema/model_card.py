@@ -75,7 +75,7 @@ class Records(Settings):
     everyone: dict[str, Rate] = Field(default_factory=dict)
     flowing: list[tuple[str, int]] = Field(default_factory=list)
     """The kinds that kept coming in, each with the days in which some always came."""
-    digests: list[Annotated[str, Field(pattern="^[0-9a-f]{64}$")]] = Field(default_factory=list)
+    digests: list[Annotated[str, Field(pattern="^[0-9a-f]{128}$")]] = Field(default_factory=list)
     """For the fit and each recalibration, one hash of all of its episodes together."""
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reassess.arguments import StudyLike, as_frames, as_study
+from reassess.ingest.load import Intake
 from reassess.risk.monitoring.validation import Validation, validate_model
 from reassess.risk.scoring.reading import read_model
 from reassess.risk.scoring.records import load_caseload, load_follow_up
@@ -22,27 +23,44 @@ def score(
     model: ModelLike,
     *,
     previous: "Scoring | Results | None" = None,
+    accept: bool = False,
     **frames: Any,
 ) -> Scoring:
     """Give everyone under supervision a risk and a level from a saved model. Nothing is written.
 
     `previous` is an earlier scoring or analysis, against which to say who has moved level.
+    With `accept`, records that are unlike the model's give a note and not an error.
     """
     study, file, earlier = as_study(study), _as_model(model), None
     if previous is not None and "caseload" in previous.restricted:
         earlier = EarlierCaseload(previous.restricted["caseload"], previous.risk_models)
-    return score_caseload(study, load_caseload(study, file, as_frames(frames)), file, earlier)
+    intake = _accepted(load_caseload(study, file, as_frames(frames)), accept)
+    return score_caseload(study, intake, file, earlier)
 
 
 def validate(
-    study: StudyLike, model: ModelLike, *, new_people: bool = False, **frames: Any
+    study: StudyLike,
+    model: ModelLike,
+    *,
+    new_people: bool = False,
+    accept: bool = False,
+    **frames: Any,
 ) -> Validation:
     """Judge a saved model on follow-up after the last day that it saw. Nothing is written.
 
     With `new_people`, it was fitted to none of these people, so all their follow-up counts.
     """
     study, file = as_study(study), _as_model(model)
-    return validate_model(study, load_follow_up(study, file, as_frames(frames)), file, new_people)
+    intake = load_follow_up(study, file, as_frames(frames), new_people=new_people)
+    return validate_model(study, _accepted(intake, accept), file, new_people)
+
+
+def _accepted(intake: Intake, accept: bool) -> Intake:
+    if intake.unlike_model and not accept:
+        raise InputError(
+            *intake.unlike_model, "Check the export. If it is right, pass accept=True."
+        )
+    return intake
 
 
 def _as_model(model: ModelLike | None) -> ModelFile:

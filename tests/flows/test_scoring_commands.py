@@ -85,10 +85,10 @@ def test_people_stay_in_an_owner_only_folder_that_is_never_overwritten(study, ve
 
 
 def test_the_shared_monitoring_table_has_no_counts(study, tmp_path):
-    assert (
-        command("validate", study, "--no-prefect", "--new-people", "--out", tmp_path / "v").code
-        == 0
-    )
+    validate = ("validate", study, "--no-prefect", "--new-people", "--out", tmp_path / "v")
+    refused = command(*validate)
+    assert (refused.code, "fitted to some or all of these people" in refused.err) == (2, True)
+    assert command(*validate, "--accept").code == 0
     shared, exact = (
         pd.read_csv(tmp_path / f"v/{d}tables/monitoring.csv") for d in ("", "restricted/")
     )
@@ -114,6 +114,23 @@ def test_a_scheduled_scoring_skips_old_news_and_stops_at_moved_data(study):
     edit(study, "assessments", lambda table: table[::2])
     with pytest.raises(reassess.InputError, match="assessments has lost 50%"):
         scheduled()
+
+
+def test_a_first_scoring_of_records_unlike_the_models_stops_until_that_is_accepted(study):
+    def score(*more):
+        return command("score", study, "--no-prefect", *more)
+
+    edit(study, "assessments", lambda t: t.sort_values("date").groupby("person_id").tail(1))
+    cause, refused = "reassessments on “stable”", score()
+    assert (refused.code, cause in refused.err, "score --accept" in refused.err) == (2, True, True)
+    assert standing(study, RunKind.SCORE) is None
+    assert cause in command("check", study).out
+    assert cause in score("--accept").out
+    again = score()
+    assert (again.code, again.out.count(cause) > 0) == (0, True)
+    assert cause in (standing(study, RunKind.SCORE) / "restricted/report.html").read_text()
+    edit(study, "assessments", lambda t: t[:1])
+    assert score().code == 2
 
 
 def test_a_schedule_or_a_command_with_no_model_says_where_to_name_it(study):

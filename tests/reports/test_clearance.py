@@ -157,14 +157,15 @@ def test_a_validation_that_is_hidden_or_untested_is_never_a_pass(study, case):
     result = validated(study, "2024-12-31")
     if case != "no follow-up":
         edit(study, "events", lambda e: e.groupby("type").head(3))
-        result = run(study, RunKind.VALIDATE, new_people=True)
+        result = run(study, RunKind.VALIDATE, new_people=True, accept_unlike=True)
         eo = pd.read_csv(result.folder / "restricted/tables/monitoring.csv").iloc[0]
         assert (eo["status"], eo["events"] <= 12, eo["value"] > 3) == ("drifted", True, True)
     pages = [
         visible_text((result.folder / name).read_text())
         for name in ("report.html", "restricted/report.html")
     ]
-    terminal = command("validate", study, "--no-prefect", *["--new-people"] * (case[0] == "f")).out
+    options = ["--new-people", "--accept"] * (case[0] == "f")
+    terminal = command("validate", study, "--no-prefect", *options).out
     for text in (pages[0], terminal, summary(result.document, result.warnings)):
         assert "Too few people to show whether it has drifted" in text
         assert "No drift" not in text

@@ -60,8 +60,7 @@ def _ledger_lines(ledger: "pd.DataFrame") -> Iterator[str]:
 def _schedule_lines(path: Path, intake: "Intake") -> Iterator[str]:
     """When the study is next due, and what would stop it then."""
     from reassess.risk.scoring.reading import read_model
-    from reassess.risk.scoring.records import load_caseload, load_follow_up
-    from reassess_flows.runs import approvals, guards
+    from reassess_flows.runs import applying, approvals, guards
     from reassess_flows.runs.request import Request
 
     study = intake.cohort.study
@@ -69,17 +68,18 @@ def _schedule_lines(path: Path, intake: "Intake") -> Iterator[str]:
         if times := study.schedule.coming(kind):
             yield f"Due to {kind}: {times}."
         request, read = Request(path, kind=kind), intake
-        if not (earlier := guards.last_good(request)):
-            continue
         if kind is not RunKind.RUN:
             if not approvals.approved(path, study):
                 continue
-            load = load_caseload if kind is RunKind.SCORE else load_follow_up
             try:
-                read = load(study, read_model(request.model_path(study)))
+                read = applying.read_for(request, study, read_model(request.model_path(study)))
             except InputError as error:  # the study itself can still be run
                 yield f"This would stop `reassess {kind}`: {error}"
                 continue
+        for problem in read.unlike_model:
+            yield f"Against the model, for `reassess {kind}`: {problem.message} {problem.seen}"
+        if not (earlier := guards.last_good(request)):
+            continue
         comparison = guards.compare_with(earlier, read, kind)
         if comparison.moved:
             yield f"Since {kind.folder}/{earlier.folder.name}, these would stop a scheduled {kind}:"

@@ -81,6 +81,7 @@ def score(
     *,
     model: Path | None = None,
     out: Path | None = None,
+    accept: bool = False,
     no_prefect: bool = False,
     server: ServerUrl = None,
 ) -> None:
@@ -91,9 +92,11 @@ def score(
         model: A model.json. Default: the approved model.
         out: A new folder for a trial scoring, which never becomes the latest.
             Default: scorings/TIME beside the study.
+        accept: Go ahead, with a warning, though the records are unlike the model's.
         no_prefect: Do the same steps directly, which starts sooner.
     """
-    _start(_with_model(RunKind.SCORE, study, model, out), no_prefect, server)
+    request = _with_model(RunKind.SCORE, study, model, out)
+    _start(replace(request, accept_unlike=accept), no_prefect, server)
 
 
 def validate(
@@ -103,6 +106,7 @@ def validate(
     model: Path | None = None,
     out: Path | None = None,
     new_people: bool = False,
+    accept: bool = False,
     no_prefect: bool = False,
     server: ServerUrl = None,
 ) -> None:
@@ -113,10 +117,11 @@ def validate(
         model: A model.json. Default: the approved model.
         out: A new folder for the report. Default: validations/TIME beside the study.
         new_people: The model was fitted to none of these people, so use all their follow-up.
+        accept: Go ahead, with a warning, though the records are unlike the model's.
         no_prefect: Do the same steps directly, which starts sooner.
     """
-    request = replace(_with_model(RunKind.VALIDATE, study, model, out), new_people=new_people)
-    _start(request, no_prefect, server)
+    request = _with_model(RunKind.VALIDATE, study, model, out)
+    _start(replace(request, new_people=new_people, accept_unlike=accept), no_prefect, server)
 
 
 def _with_model(kind: RunKind, study: Path, model: Path | None, out: Path | None) -> "Request":

@@ -36,7 +36,7 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResul
     file = read_model(path := request.model_path(study))
     if approval and (request.is_trial(study) or not approvals.is_approved(path, approval)):
         approval = None
-    load = partial(load_caseload if scoring else load_follow_up, study, file)
+    load = partial(read_for, request, study, file)
     data = guards.read(request, study, steps, load, _last_with(file, approval, request))
     if isinstance(data, StoredRun):
         return RunResult.unchanged(data.folder)
@@ -60,7 +60,14 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResul
     people = steps.call("say where each person stands", describe) if approval else None
     write = partial(write_scoring, scored, folder, name, data.write, approval, people)
     page = steps.call("write the caseload", write)
-    return RunResult(folder, page, scored.notes, data.cautions)
+    warned = {caution.message for caution in data.cautions}
+    return RunResult(folder, page, tuple(n for n in scored.notes if n not in warned), data.cautions)
+
+
+def read_for(request: Request, study: Study, file: ModelFile) -> Intake:
+    if request.kind is RunKind.SCORE:
+        return load_caseload(study, file)
+    return load_follow_up(study, file, new_people=request.new_people)
 
 
 def _last_with(file: ModelFile, approval: Approval | None, request: Request) -> StoredRun | None:

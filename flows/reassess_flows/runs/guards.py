@@ -13,7 +13,7 @@ from reassess.ingest.extracts.comparison import Comparison, compare
 from reassess.ingest.extracts.snapshot import Snapshot
 from reassess.ingest.load import Intake
 from reassess.ingest.sources.library import input_files, input_hashes
-from reassess_flows.runs.cautions import write_warnings
+from reassess_flows.runs.cautions import warnings_of, write_warnings
 from reassess_flows.runs.failures import DataMovedError
 from reassess_flows.runs.folders import standing
 from reassess_flows.runs.home import secret
@@ -29,9 +29,9 @@ from reassess_schema.run_kinds import RunKind
 from reassess_schema.study import Study
 
 _REMEDY = (
-    "The last good report stands. Check the export: `reassess check` gives the figures. If the "
+    "Nothing was replaced. Check the export: `reassess check` gives the figures. If the "
     "change is real, press “Accept this change and run” on this run's page, or use "
-    "`reassess {kind}` once by hand."
+    "`reassess {command}` once by hand."
 )
 _NOT_AS_SHOWN = "The data has moved again since the change was shown, so nothing was accepted."
 _NOT_COMPARED = "The last run has no readable record of its data, so this data was not checked."
@@ -139,20 +139,28 @@ def read(
             if (request.scheduled or request.accepts) and earlier and unchanged(study, earlier):
                 return earlier
             intake = load()
-        return review(request, intake, steps)
+        return review(request, intake, steps, earlier)
 
     return steps.call("read the data", attempt, study.schedule if request.unattended else None)
 
 
-def review(request: Request, intake: Intake, steps: Steps) -> Reviewed:
-    """Stops a run that must hold, if its data has moved. Any other is warned."""
+def review(
+    request: Request, intake: Intake, steps: Steps, same_model: StoredRun | None = None
+) -> Reviewed:
+    """Data that has moved stops a run that must hold, and data unlike its model's stops any."""
     reviewed = Reviewed(intake, Origin(request.by))
     if request.whole:
         earlier = last_good(request)
         comparison = compare_with(earlier, intake, request.kind)
-        if comparison.moved and (request.hold or request.scheduled):
-            _stop_unless_accepted(request, steps, comparison.moved)
-        cautions = (*comparison.moved, *comparison.remarks)
+        moved = comparison.moved if request.hold or request.scheduled else ()
+        # A difference that was accepted is a warning of the standing result, and stops no more.
+        known = warnings_of(same_model.folder) if same_model else ()
+        unlike = [problem for problem in intake.unlike_model if problem.message not in known]
+        unlike = [] if request.accept_unlike else unlike
+        if moved or unlike:
+            command = f"{request.kind} --accept" if unlike else request.kind
+            _stop_unless_accepted(request, steps, [*moved, *unlike], command)
+        cautions = (*dict.fromkeys([*comparison.moved, *intake.unlike_model]), *comparison.remarks)
         reviewed = replace(reviewed, snapshot=comparison.snapshot, cautions=cautions)
         if not comparison.in_full and standing(request.path, request.kind):
             reviewed = reviewed.warning(_NOT_COMPARED)
@@ -161,7 +169,9 @@ def review(request: Request, intake: Intake, steps: Steps) -> Reviewed:
     return reviewed.warning(_FAULTS) if intake.faults else reviewed
 
 
-def _stop_unless_accepted(request: Request, steps: Steps, findings: Sequence[Problem]) -> None:
+def _stop_unless_accepted(
+    request: Request, steps: Steps, findings: Sequence[Problem], command: str
+) -> None:
     """An acceptance is of these findings and their figures, against the run that stands now.
 
     The digest has a key because Prefect stores it, and the exact figures could be guessed.
@@ -174,7 +184,7 @@ def _stop_unless_accepted(request: Request, steps: Steps, findings: Sequence[Pro
     if steps.entry:
         steps.entry.save(findings=digest)
     lapsed = [_NOT_AS_SHOWN] if request.accepts else []
-    raise DataMovedError(*lapsed, *findings, _REMEDY.format(kind=request.kind))
+    raise DataMovedError(*lapsed, *findings, _REMEDY.format(command=command))
 
 
 def _cleared(reviewed: Reviewed, earlier: list[Path]) -> Reviewed:

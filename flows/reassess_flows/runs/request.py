@@ -32,6 +32,8 @@ class Request:
     model: Path | None = None
     """To score or validate with, in place of the study's approved model."""
     new_people: bool = False
+    accept_unlike: bool = False
+    """Records that are unlike the model's give a warning, and do not stop it."""
     by: str = ""
     """Who asked for it. Nobody did for a scheduled run."""
 

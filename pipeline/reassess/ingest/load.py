@@ -45,6 +45,8 @@ class Intake:
     hashes: dict[str, str]
     blocking: tuple[Problem, ...]
     """Why the cohort must not be analysed, if anything stands in the way."""
+    unlike_model: tuple[Problem, ...] = ()
+    """How records that were read for a saved model differ from its own. Someone must accept it."""
 
 
 def load(study: Study, frames: Frames | None = None, *, needs_outcomes: bool = True) -> Intake:
@@ -83,7 +85,9 @@ def inspect(study: Study, frames: Frames | None = None, *, needs_outcomes: bool 
         faulty_scores={name: _with_faults(register, own) for name, own in rows.scales.items()},
         rows=_row_counts(rows, accounts),
         hashes=library.hashes,
-        blocking=tuple(ledger.too_many_faults(accounts) or _nothing_left(cohort) or losses),
+        blocking=tuple(
+            ledger.too_many_faults(accounts) or _nothing_left(cohort, needs_outcomes) or losses
+        ),
     )
 
 
@@ -103,11 +107,11 @@ def _row_counts(rows: Rows, accounts: list[ledger.Account]) -> dict[str, int]:
     }
 
 
-def _nothing_left(cohort: Cohort) -> list[Problem]:
+def _nothing_left(cohort: Cohort, needs_scores: bool) -> list[Problem]:
     advice = "`reassess check` shows what became of each row."
     if not len(cohort):
         return [Problem(f"Nobody is left to analyse. {advice}")]
-    if not any(len(cohort.scores[name]) for name in cohort.study.dynamic_scales):
+    if needs_scores and not any(len(cohort.scores[name]) for name in cohort.study.dynamic_scales):
         return [Problem(f"No assessment is left to analyse. {advice}")]
     return []
 

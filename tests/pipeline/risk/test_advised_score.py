@@ -92,7 +92,7 @@ def test_the_advised_first_and_latest_scores_are_judged_on_the_same_people():
 def test_a_saved_model_is_validated_with_its_own_drift_model(tmp_path):
     settings, frames = agency()
     path = saved(run("filtered_departure"), tmp_path)
-    checks = reassess.validate(settings, path, new_people=True, **frames).monitoring
+    checks = reassess.validate(settings, path, new_people=True, accept=True, **frames).monitoring
     assert checks.query("metric == 'eo'")["value"].item() == pytest.approx(1, abs=0.1)
 
 

@@ -194,7 +194,7 @@ def test_a_narrow_outcome_is_validated_and_recalibrated_as_it_is_stated():
         coef[0] += raised
         sexual = file.outcomes["sexual"].model_copy(update={"coef": coef.tolist()})
         model = file.model_copy(update={"outcomes": file.outcomes | {"sexual": sexual}})
-        found.append(reassess.validate(settings, model, new_people=True, **frames))
+        found.append(reassess.validate(settings, model, new_people=True, accept=True, **frames))
     less, more = (each.monitoring.query("metric == 'eo'").set_index("outcome") for each in found)
     assert more["expected"].to_numpy() == pytest.approx(less["expected"].to_numpy(), rel=0.01)
     assert more.loc["sexual", "expected"] < 2 * more.loc["violent", "expected"]

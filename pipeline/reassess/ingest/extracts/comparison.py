@@ -75,7 +75,7 @@ def _records(pair: Pairing, *, in_all: bool) -> tuple[list[Problem], set[str]]:
     found: dict[tuple[Record, str], Problem] = {}
     dry: set[str] = set()
     for stream in (s for s in streams(pair.cohort) if count_column(s) in pair.then):
-        if stopped := list(counts.dried_up(pair, stream)):
+        if stopped := list(counts.dried_up(pair.cohort, stream, pair.earlier.facts.flowing)):
             dry.add(stream.key)
         said = (stream.record is Record.OFFENCE and any(r is Record.EVENT for r, _ in found)) or (
             stream.record is Record.ITEMS and (Record.ASSESSMENT, stream.name) in found

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reassess.cohort import Cohort
 from reassess.ingest.extracts.pairing import CHANCE, FEWEST, Pairing, share
 from reassess.ingest.extracts.snapshot import (
     DRY,
@@ -105,11 +106,11 @@ def fewer(pair: Pairing, stream: Stream) -> Iterator[Problem]:
         )
 
 
-def dried_up(pair: Pairing, stream: Stream) -> Iterator[Problem]:
+def dried_up(cohort: Cohort, stream: Stream, flowing: list[tuple[str, int]]) -> Iterator[Problem]:
     """A feed that stops, or a code that changes from today on, leaves old records as they were."""
     for days in WINDOWS.get(stream.record, ()):
-        if (stream.key, days) in pair.earlier.facts.flowing:
-            found, expected = inflow(pair.cohort, stream, days)
+        if (stream.key, days) in flowing:
+            found, expected = inflow(cohort, stream, days)
             if expected >= ENOUGH_EXPECTED and found <= DRY * expected:
                 yield Problem(
                     f"New {stream} have all but stopped in the last {days} days of the records.",

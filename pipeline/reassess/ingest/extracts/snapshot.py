@@ -125,7 +125,7 @@ def snapshot(
         counts = stream.counts(cohort.length).astype(np.int32)
         episodes[count_column(stream)] = counts
         episodes[recent_column(stream)] = counts - stream.counts(year_ago).astype(np.int32)
-        coming.update((stream.key, days) for days in _flowing(cohort, stream) if dates)
+        coming.update((stream.key, days) for days in flowing_windows(cohort, stream) if dates)
     facts = Facts(
         last_day=end,
         dates=dates,
@@ -137,7 +137,7 @@ def snapshot(
     return Snapshot(facts, pd.DataFrame(episodes))
 
 
-def _flowing(cohort: Cohort, stream: Stream) -> Iterator[int]:
+def flowing_windows(cohort: Cohort, stream: Stream) -> Iterator[int]:
     for days in WINDOWS.get(stream.record, ()):
         found, expected = inflow(cohort, stream, days)
         if found <= DRY * expected and expected >= ENOUGH_EXPECTED:

@@ -1,6 +1,6 @@
 """The kinds of dated record in a cohort, and whether each is still coming in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -19,6 +19,8 @@ class Record(StrEnum):
     EVENT = "events of the type “{}”"
     OFFENCE = "events of any outcome"
     ASSESSMENT = "assessments on “{}”"
+    FIRST = "people with a score on “{}”"
+    LATER = "reassessments on “{}”"
     ITEMS = "complete sets of items on “{}”"
     ADMISSION = "admissions to custody"
     RELEASE = "releases from custody"
@@ -56,6 +58,12 @@ def supervised_days(cohort: Cohort) -> Ints:
     return cohort.length if days is None else np.minimum(days, cohort.length)
 
 
+def days_to_assess(cohort: Cohort, until: Ints, since: int = 0) -> Ints:
+    """For each episode, the days supervised between these days of it, less those in custody."""
+    end = np.minimum(supervised_days(cohort), until)
+    return np.maximum(end - since, 0) - cohort.custody.days_by(np.arange(len(end)), end, since)
+
+
 def types_used(cohort: Cohort) -> list[str]:
     study, used = cohort.study, (f for term in cohort.terms.values() for f in factors(term))
     priors = (kind for factor in used if isinstance(factor, Prior) for kind in factor.types(study))
@@ -72,9 +80,9 @@ def has_value(column: pd.Series) -> Mask:
     return np.asarray(column != NOT_RECORDED if column.dtype == "category" else column.notna())
 
 
-def streams(cohort: Cohort) -> Iterator[Stream]:
+def streams(cohort: Cohort, other_types: Iterable[str] = ()) -> Iterator[Stream]:
     events, custody = cohort.events, cohort.custody
-    for kind in types_used(cohort):
+    for kind in dict.fromkeys([*types_used(cohort), *other_types]):
         yield Stream(Record.EVENT, kind, *_days(events, [kind]))
     yield Stream(Record.OFFENCE, "", *_days(events, cohort.study.outcome_types))
     for name, scores in cohort.scores.items():
@@ -116,8 +124,8 @@ def _exposure(cohort: Cohort, stream: Stream, by: int) -> int:
     assessed = stream.record in (Record.ASSESSMENT, Record.ITEMS)
     if stream.record is Record.VALUE or (assessed and _at_intake_only(cohort, stream)):
         return int(np.count_nonzero(cohort.start <= by))
-    most = supervised_days(cohort) if assessed else cohort.length
-    return int(np.clip(by - cohort.start, 0, most).sum(dtype=np.int64))
+    until = np.clip(by - cohort.start, 0, cohort.length)
+    return int((days_to_assess(cohort, until) if assessed else until).sum(dtype=np.int64))
 
 
 def _at_intake_only(cohort: Cohort, stream: Stream) -> bool:

@@ -11,6 +11,7 @@ from reassess.risk.model.levels import set_levels
 from reassess.risk.model.risk_model import RiskModel
 from reassess.risk.monitoring.follow_up import FollowUp
 from reassess.risk.scoring.case_mix import describe_case_mix, in_fives
+from reassess.risk.scoring.resemblance import with_records
 from reassess_schema.model_file import ModelFile, OutcomeModel
 from reassess_schema.study.analysis import Levels
 
@@ -38,9 +39,8 @@ def recalibrated(file: ModelFile, cohort: Cohort, judged: Mapping[str, FollowUp]
     time, last_day = cohort.study.data.time, cohort.last_day
     if time == file.time and last_day is not None:
         last_day = max(last_day, file.last_day or last_day)
-    return file.model_copy(
-        update={"outcomes": models, "card": card, "time": time, "last_day": last_day}
-    )
+    changes = {"outcomes": models, "card": card, "time": time, "last_day": last_day}
+    return with_records(file.model_copy(update=changes), cohort)
 
 
 def _scaled(new: FollowUp) -> OutcomeModel:

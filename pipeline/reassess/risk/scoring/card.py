@@ -7,6 +7,7 @@ import numpy as np
 
 from reassess.cohort import Cohort
 from reassess.engine.tables import Tables
+from reassess.ingest.records.event_timing import REMAND_DAYS
 from reassess.models.measurement.sem import Measurement
 from reassess.models.measurement.steps import restated
 from reassess.models.terms import Histories
@@ -14,6 +15,7 @@ from reassess.risk.model.inputs import FEWEST_PEOPLE
 from reassess.risk.model.risk_model import LEADING
 from reassess.risk.scoring.case_mix import describe_case_mix, in_fives, rounded, scoring_error
 from reassess.risk.scoring.needs import event_types_used
+from reassess.risk.scoring.resemblance import with_records
 from reassess.stats.inference import Interval
 from reassess_schema.model_card import Estimate, GroupAccuracy, ModelCard, OutcomeCard
 from reassess_schema.model_file import ModelFile, OutcomeModel
@@ -52,7 +54,7 @@ def model_file(
         outcomes=cards,
         limits=[*_LIMITS, *(text for o in models for text in _limits(o, models[o], cards[o]))],
     )
-    return ModelFile(
+    file = ModelFile(
         title=study.title,
         card=card,
         time=study.data.time,
@@ -62,8 +64,12 @@ def model_file(
         competing=study.analysis.competing,
         lag_days=study.analysis.lag_days,
         lookback_days=study.analysis.lookback_days,
+        gap_days=study.data.gap_days,
+        remand_days=REMAND_DAYS if study.data.remand_days is None else study.data.remand_days,
+        follow_up=study.data.follow_up,
         outcomes=dict(models),
     )
+    return with_records(file, cohort)
 
 
 def _as_fitted(cohort: Cohort, name: str) -> Scale:

@@ -14,13 +14,15 @@ from reassess.risk.caseload import today, why_no_risk
 from reassess.risk.model.inputs import FEWEST_PEOPLE
 from reassess.risk.model.risk_model import LEADING, RiskModel
 from reassess.stats.inference import Interval
+from reassess_schema.errors import Problem
 from reassess_schema.model_card import CaseMix, Spread
-from reassess_schema.model_file import OutcomeModel, Role
+from reassess_schema.model_file import ModelFile, OutcomeModel, Role
 from reassess_schema.outputs.risk.monitoring import Status
 from reassess_schema.study.settings import label_key
 
 SHIFT_THAT_MATTERS = 0.2
 """In SDs. Any large caseload differs a little from last year's."""
+_REVERSED, _RESCALED = 1, 2
 _FEWEST_TO_JUDGE = 100
 
 
@@ -62,6 +64,28 @@ def shifts(histories: Histories, model: OutcomeModel, then: CaseMix) -> pd.DataF
             | {"people": len(values), "fewest_people": _fewest(values)}
         )
     return pd.DataFrame(lines)
+
+
+def reversed_scales(histories: Histories, file: ModelFile) -> Iterator[Problem]:
+    """Means that have moved too far for any caseload. Less will do if a reversal explains it."""
+    for outcome, model in file.outcomes.items():
+        scores = {
+            column.name: file.scales[column.source]
+            for column in model.inputs
+            if column.role is Role.SCALE and column.factors[0].coding == "number"
+        }
+        for row in shifts(histories, model, file.card.outcomes[outcome].case_mix).to_dict(
+            "records"
+        ):
+            if scale := scores.get(row["input"]):
+                then, now = row["mean_then"], row["mean_now"]
+                mirrored = abs(scale.min + scale.max - now - then) < abs(now - then)
+                if max(row["low"], -row["high"]) > (_REVERSED if mirrored else _RESCALED):
+                    yield Problem(
+                        f"{row['input']} is far {'higher' if now > then else 'lower'} than in the "
+                        "model's records, as if the scale were reversed or in other units.",
+                        f"Mean {now:.3g}, against {then:.3g}.",
+                    )
 
 
 def scoring_error(histories: Histories, model: OutcomeModel, sems: Mapping[str, float]) -> float:

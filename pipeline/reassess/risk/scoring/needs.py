@@ -30,7 +30,7 @@ def event_types_used(model: OutcomeModel, outcomes: Mapping[str, list[str]]) -> 
     return list(dict.fromkeys(map(label_key, types + (model.event_types if model.repeat else []))))
 
 
-def study_for(study: Study, file: ModelFile, *, has_events: bool, groups: bool) -> Study:
+def study_for(study: Study, file: ModelFile, *, has_events: bool, judging: bool) -> Study:
     """The study's own sources and spellings, with the model's terms, outcomes and time rules."""
     problems = [*_scale_problems(study, file), *_outcome_problems(study, file, has_events)]
     if problems:
@@ -40,7 +40,7 @@ def study_for(study: Study, file: ModelFile, *, has_events: bool, groups: bool) 
     analysis = {
         "covariates": list(dict.fromkeys(term for model in models for term in terms_used(model))),
         "categorical": list(dict.fromkeys(categorical)),
-        "groups": own.groups if groups else [],
+        "groups": own.groups if judging else [],
         "outcomes": list(file.outcomes) if has_events else None,
         "competing": list(dict.fromkeys([*file.competing, *own.competing])),
         "lag_days": file.lag_days,
@@ -52,6 +52,10 @@ def study_for(study: Study, file: ModelFile, *, has_events: bool, groups: bool) 
     }
     outcomes = file.card.outcome_types if has_events else {}
     settings = study.model_dump(exclude={"models", "norms", "step_down"})
+    rules = file.model_dump(include={"gap_days", "remand_days", "follow_up"}, exclude_none=True)
+    if judging and study.data.follow_up == "supervision":
+        rules.pop("follow_up", None)  # these records may hold no event after supervision ends
+    settings["data"] |= rules
     return parse_study(
         settings | {"outcomes": outcomes, "analysis": analysis},
         study.locate(""),

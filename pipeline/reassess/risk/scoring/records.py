@@ -14,6 +14,7 @@ from reassess.ingest.values.dates import day_number
 from reassess.risk.model.inputs import FEWEST_PEOPLE
 from reassess.risk.scoring.case_mix import unfamiliar
 from reassess.risk.scoring.needs import MAP_TYPES, event_types_used, study_for
+from reassess.risk.scoring.resemblance import differences
 from reassess_schema.errors import InputError, Problem
 from reassess_schema.model_card import Spread
 from reassess_schema.model_file import ModelFile
@@ -28,12 +29,13 @@ _SURELY_SEEN = 8
 """If this many people should have a type of event, none do by chance once in 3,000 times."""
 _OTHER_UNITS = 4
 """SDs by which a covariate's median must move to be taken for a change of units."""
+_NO_CUSTODY = 'The model allows for custody. Add custody = "custody.csv" under [data].'
 
 
 def load_caseload(study: Study, file: ModelFile, frames: Frames | None = None) -> Intake:
     """For scoring, so the records need hold only the people under supervision now."""
     has_events = _has_events(study, frames)
-    adapted = study_for(study, file, has_events=has_events, groups=False)
+    adapted = study_for(study, file, has_events=has_events, judging=False)
     intake = load(adapted, frames, needs_outcomes=False)
     cohort, notes = intake.cohort, list(intake.notes)
     if cohort.last_day is None:
@@ -49,24 +51,33 @@ def load_caseload(study: Study, file: ModelFile, frames: Frames | None = None) -
         notes.append("No events were given, so everyone is taken to be offence-free so far.")
     problems = list(_column_problems(cohort, file, cohort.under_supervision()))
     problems += _type_problems(cohort, file, whole=False) if has_events else []
-    return _accepted(replace(intake, cohort=cohort, notes=tuple(notes)), file, problems)
+    intake = replace(intake, cohort=cohort, notes=tuple(notes))
+    return _reviewed(intake, file, problems, whole=False)
 
 
-def load_follow_up(study: Study, file: ModelFile, frames: Frames | None = None) -> Intake:
+def load_follow_up(
+    study: Study, file: ModelFile, frames: Frames | None = None, *, new_people: bool = False
+) -> Intake:
     if not _has_events(study, frames):
         raise InputError('A model is judged by events. Add events = "events.csv" under [data].')
-    intake = load(study_for(study, file, has_events=True, groups=True), frames)
+    if new_people:  # how late another agency dates its charges is a fact about its own records
+        file = file.model_copy(update={"remand_days": None})
+    intake = load(study_for(study, file, has_events=True, judging=True), frames)
     cohort = intake.cohort
     recent = cohort.start + cohort.length > (file.last_day or 0)
     problems = list(_column_problems(cohort, file, recent if recent.any() else ~recent))
-    return _accepted(intake, file, [*problems, *_type_problems(cohort, file, whole=True)])
+    problems += _type_problems(cohort, file, whole=True)
+    return _reviewed(intake, file, problems, whole=True, new_people=new_people)
 
 
 def _has_events(study: Study, frames: Frames | None) -> bool:
     return bool(study.data.events or study.data.event_columns or "events" in (frames or {}))
 
 
-def _accepted(intake: Intake, file: ModelFile, problems: list[Problem]) -> Intake:
+def _reviewed(
+    intake: Intake, file: ModelFile, problems: list[Problem], whole: bool, new_people: bool = False
+) -> Intake:
+    """The `problems` are refused. What may be a real change of practice is left to the caller."""
     if problems:
         raise InputError(*problems)
     cohort, notes = intake.cohort, list(intake.notes)
@@ -79,7 +90,13 @@ def _accepted(intake: Intake, file: ModelFile, problems: list[Problem]) -> Intak
         f"The model still uses old scores on “{name}”, which is now retired. Fit a new model."
         for name in sorted(used & cohort.retired.keys() - retired.keys())
     ]
-    return replace(intake, cohort=replace(cohort, retired=retired), notes=tuple(notes))
+    unlike = tuple(dict.fromkeys(differences(cohort, file, whole=whole, new_people=new_people)))
+    had_custody = file.card.records and "ADMISSION:" in file.card.records.everyone
+    if had_custody and "custody" not in intake.rows and not new_people:
+        unlike += (Problem(_NO_CUSTODY),)
+    notes += [problem.message for problem in unlike]
+    cohort = replace(cohort, retired=retired)
+    return replace(intake, cohort=cohort, notes=tuple(notes), unlike_model=unlike)
 
 
 def _column_problems(cohort: Cohort, file: ModelFile, episodes: Mask) -> Iterator[Problem]:
@@ -147,8 +164,3 @@ def _type_problems(cohort: Cohort, file: ModelFile, *, whole: bool) -> Iterator[
         yield Problem(f"{problem} {remedy}", seen)
     elif max(new.values(), default=0) >= 2 * FEWEST_PEOPLE:
         yield Problem(f"A common type of event is new to the model. {remedy}", seen)
-    elif lost := [kind for kind in missed if kind in used]:
-        yield Problem(
-            f"The model uses earlier events of the type {', '.join(lost)}, and these records have "
-            "none. Export every event since the start of each person's episode."
-        )

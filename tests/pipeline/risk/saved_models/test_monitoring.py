@@ -7,6 +7,7 @@ import pytest
 
 import reassess
 from reassess import InputError
+from reassess_schema.model_card import Records
 from reassess_schema.model_file import TimeShape
 from saved import FITTED_ON, export, fitted, frames, settings
 from support import tiny
@@ -44,7 +45,11 @@ def test_expected_events_are_the_hazard_over_the_new_days_at_risk():
         }
     )  # fmt: skip
     card = model().card.model_copy(
-        update={"outcome_types": {"violent": own.event_types}, "event_types": {}}
+        update={
+            "outcome_types": {"violent": own.event_types},
+            "event_types": {},
+            "records": Records(),
+        }
     )
     file = model().model_copy(
         update={"time": "days", "last_day": 100, "outcomes": {"violent": flat}, "card": card}
@@ -68,7 +73,8 @@ def test_a_sound_model_is_ok_and_its_parts_add_up():
 
 
 def test_on_its_own_records_a_model_expects_what_happened():
-    found = reassess.validate(settings(), fitted().risk_models, new_people=True, **frames())
+    file = fitted().risk_models
+    found = reassess.validate(settings(), file, new_people=True, accept=True, **frames())
     assert line(found, "eo")["value"] == pytest.approx(1, abs=0.05)
     assert line(found, "slope")["value"] == pytest.approx(1, abs=0.15)
 

@@ -152,7 +152,6 @@ def in_part(charges):
         ({"clients": lambda t: t.drop(columns="Gender")}, "Gender"),
         ({"charges": renamed("sexual", "sex offence")}, "type sexual.*sex offence"),
         ({"charges": in_part}, "common type.*vio"),
-        ({"violations": lambda t: t[:0]}, "type violation, and these records have none"),
     ],
 )
 def test_records_that_have_changed_their_meaning_are_refused_by_name(changes, words):

@@ -1,0 +1,64 @@
+"""How often each kind of record comes, for a comparison in which no episode can be matched."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from reassess.arrays import Ints, Mask, run_starts
+from reassess.cohort import Cohort
+from reassess.ingest.extracts.snapshot import DRY
+from reassess.ingest.extracts.streams import Record, Stream, days_to_assess
+from reassess_schema.errors import Problem
+from reassess_schema.model_card import Rate
+
+_FIRST_BY, _AGAIN_FROM = 60, 180
+"""Days of an episode. A caseload of newcomers rightly has few assessments, and no second ones."""
+_BY_CHANCE = 1e-4
+
+
+def rates(cohort: Cohort, stream: Stream, among: Mask, fewest: int) -> Iterator[tuple[str, Rate]]:
+    """Of the stream's parts that at least `fewest` people have."""
+    for part, counts, exposure in _parts(cohort, stream, among):
+        if cohort.count_people(counts > 0) >= fewest:
+            rate = counts.sum() / exposure.sum()
+            dispersion = max(np.square(counts - rate * exposure).sum() / counts.sum(), 1)
+            exact = {"rate": rate, "weight": counts.sum() / dispersion, "dispersion": dispersion}
+            yield part.key, Rate(**{name: float(f"{x:.2g}") for name, x in exact.items()})
+
+
+def too_few(
+    cohort: Cohort, stream: Stream, among: Mask, usual: Mapping[str, Rate], share: float
+) -> Iterator[Problem]:
+    """Under `share` of the usual rate, and fewer than chance explains.
+
+    Counts are taken as overdispersed Poisson. The usual rate is itself an estimate, which makes
+    them negative binomial.
+    """
+    for part, counts, exposure in _parts(cohort, stream, among):
+        if was := usual.get(part.key):
+            found, expected = counts.sum(), was.rate * exposure.sum()
+            odds = expected / was.dispersion / was.weight
+            chance = special.betainc(was.weight, found / was.dispersion + 1, 1 / (1 + odds))
+            if found < share * expected and chance < _BY_CHANCE:
+                few = "hardly any" if found <= DRY * expected else "far too few"
+                yield Problem(
+                    f"There are {few} {part}, by the rate in the model's records.",
+                    f"{found:,}, where about {expected:,.0f} would be usual.",
+                )
+
+
+def _parts(cohort: Cohort, stream: Stream, among: Mask) -> Iterator[tuple[Stream, Ints, Ints]]:
+    """With each episode's count and exposure. First and later assessments go missing apart."""
+    if stream.record is not Record.ASSESSMENT:
+        yield stream, among * stream.counts(cohort.length), among * (cohort.length + 1)
+        return
+    due = among & (days_to_assess(cohort, cohort.length) >= _FIRST_BY)
+    scored = due & (stream.counts(cohort.length) > 0)
+    yield replace(stream, record=Record.FIRST), 1 * scored, due
+    if not cohort.study.all_scales[stream.name].static:
+        again = ~run_starts(stream.episode) & (stream.day > _AGAIN_FROM)
+        later = Stream(Record.LATER, stream.name, stream.episode[again], stream.day[again])
+        days = scored * days_to_assess(cohort, cohort.length, _AGAIN_FROM)
+        yield later, (days > 0) * later.counts(cohort.length), days
