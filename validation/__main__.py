@@ -10,6 +10,7 @@ from validation import (
     comparisons,
     extracts,
     first_events,
+    first_scoring,
     monitoring,
     overrides,
     risk,
@@ -21,7 +22,7 @@ from validation import (
 STUDIES = change.STUDIES | accuracy.STUDIES | combined.STUDIES | monitoring.STUDIES
 STUDIES |= risk.STUDIES | first_events.STUDIES | verdicts.STUDIES | advice.STUDIES
 STUDIES |= extracts.STUDIES | small_agencies.STUDIES | comparisons.STUDIES | steps.STUDIES
-STUDIES |= overrides.STUDIES
+STUDIES |= overrides.STUDIES | first_scoring.STUDIES
 
 parser = argparse.ArgumentParser(prog="python -m validation")
 parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))
