@@ -218,7 +218,7 @@ def test_every_verdict_makes_sense_beside_its_scores(tmp_path):
             moved = latest - verdict.baseline - verdict.scoring_shift
             estimates = verdict.estimate_then, verdict.estimate_now
             size = points(abs(estimates[1] - estimates[0]))
-            if shown := re.search(r"which show a (rise|fall) of ([\d.]+) ", text):
+            if shown := re.search(r"which suggest a (rise|fall) of ([\d.]+) ", text):
                 assert shown.groups() == ("rise" if estimates[1] > estimates[0] else "fall", size)
                 seen.add("weighed")
             for sign, way, name in ((1, "rise", "deterioration"), (-1, "fall", "improvement")):

@@ -90,7 +90,7 @@ class Member:
             [whereabouts(file, episode)] * (status in AWAY) + _latest_offence(file),
             sorted(_reasons(file, episode.made_on), key=lambda reason: reason.urgency),
             lead,
-            episode.official_level if records.study.official else lead and lead.level,
+            episode.official_level if records.study.official else lead.level if lead else None,
             official_level(file),
             list(_risks(file, lines)) or [Said("", why_none(file))] * bool(records.outcomes),
             list(_changes(file)),
