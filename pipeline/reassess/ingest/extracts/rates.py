@@ -56,7 +56,7 @@ def _parts(cohort: Cohort, stream: Stream, among: Mask) -> Iterator[tuple[Stream
         return
     due = among & (days_to_assess(cohort, cohort.length) >= _FIRST_BY)
     scored = due & (stream.counts(cohort.length) > 0)
-    yield replace(stream, record=Record.FIRST), 1 * scored, due
+    yield replace(stream, record=Record.FIRST), 1 * scored, 1 * due
     if not cohort.study.all_scales[stream.name].static:
         again = ~run_starts(stream.episode) & (stream.day > _AGAIN_FROM)
         later = Stream(Record.LATER, stream.name, stream.episode[again], stream.day[again])

@@ -61,7 +61,8 @@ def supervised_days(cohort: Cohort) -> Ints:
 def days_to_assess(cohort: Cohort, until: Ints, since: int = 0) -> Ints:
     """For each episode, the days supervised between these days of it, less those in custody."""
     end = np.minimum(supervised_days(cohort), until)
-    return np.maximum(end - since, 0) - cohort.custody.days_by(np.arange(len(end)), end, since)
+    held = cohort.custody.days_by(np.arange(len(end)), end, since)
+    return np.asarray(np.maximum(end - since, 0) - held)
 
 
 def types_used(cohort: Cohort) -> list[str]:
