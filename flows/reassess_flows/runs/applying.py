@@ -25,7 +25,7 @@ from reassess_schema.outputs.risk.monitoring import Status
 from reassess_schema.run_kinds import RunKind
 from reassess_schema.study import Study
 
-_NOTES = "There are notes on the records to check, in restricted/report.html."
+_NOTES = "There are notes on the records to check, in the staff report: restricted/report.html."
 """The notes themselves may quote the records."""
 _OVERRULED = "The model under [schedule] is not used, as an approval stands. Take that line out."
 
