@@ -8,9 +8,9 @@ from reassess_schema.outputs.conclusions import CANNOT_TELL, Conclusion, Questio
 
 def conclusions(view: View, question: Question, **where: object) -> list[Conclusion]:
     """Empty if the run did not ask the question, or if its answer is not shared."""
-    names = [field.name for field in fields(Conclusion)]
+    names = [field.name for field in fields(Conclusion) if field.name != "question"]
     return [
-        Conclusion(**{name: row[name] for name in names if row.has(name)})
+        Conclusion(question, **{name: row[name] for name in names if row.has(name)})
         for row in view.rows("conclusions", question=question, **where)
     ]
 

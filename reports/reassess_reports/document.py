@@ -1,11 +1,14 @@
 """A report as plain blocks, which the HTML and Word writers each lay out."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
 
 from reassess_reports.render.charts.canvas import Chart
-from reassess_reports.view import Row
-from reassess_reports.wording import BLANK_CELLS
+from reassess_reports.wording import BLANK_CELLS, NONE
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,6 @@ class Text:
 
 @dataclass(frozen=True)
 class Note:
-    text: str
-
-
-@dataclass(frozen=True)
-class Heading:
     text: str
 
 
@@ -50,15 +48,7 @@ class Figure:
     alt: str
 
 
-@dataclass(frozen=True)
-class Fold:
-    """Detail that a web page keeps folded until the reader opens it, or prints."""
-
-    title: str
-    blocks: Sequence["Block"]
-
-
-Block = Finding | Text | Note | Heading | Bullets | Table | Figure | Fold
+Block = Finding | Text | Note | Bullets | Table | Figure
 Blocks = Iterable[Block | None]
 
 
@@ -67,8 +57,8 @@ class Section:
     key: str
     title: str
     blocks: Sequence[Block]
-    details: int | None = None
-    """The number, from 1, of the appendix's section that has its details."""
+    more: Sequence[str] = ()
+    """The workbook's tables that hold the rest of its subject."""
 
 
 @dataclass(frozen=True)
@@ -77,10 +67,7 @@ class Answer:
     detail: str = ""
     sureness: str = ""
     figure: Figure | None = None
-
-    @property
-    def finding(self) -> Finding:
-        return Finding(self.headline, f"{self.detail} {self.sureness}".strip())
+    next_step: str = ""
 
 
 @dataclass(frozen=True)
@@ -96,6 +83,9 @@ class Document:
     """About the data. They come before any answer."""
     audience: str = ""
     """Who may see it."""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """The files beside it: each one's name, and what it holds."""
+    glossary: Mapping[str, str] = field(default_factory=dict)
 
 
 def present(blocks: Blocks) -> list[Block]:
@@ -103,7 +93,7 @@ def present(blocks: Blocks) -> list[Block]:
 
 
 def table(
-    caption: str, rows: Sequence[Row], columns: Mapping[str, Callable[[Row], object]]
+    caption: str, rows: Sequence[T], columns: Mapping[str, Callable[[T], object]]
 ) -> Table | None:
     """Its cells come from one function for each column. A column of blanks is left out, and a
     table that has only its first column left is None."""
@@ -116,5 +106,19 @@ def table(
     )
 
 
-def fold(title: str, *blocks: Block | None) -> Fold | None:
-    return Fold(title, kept) if (kept := present(blocks)) else None
+def across(
+    caption: str,
+    rows: Sequence[T],
+    down: tuple[str, Callable[[T], str]],
+    header: Callable[[T], str],
+    cell: Callable[[T], str],
+) -> Table | None:
+    """A cross-table: a line for each value of `down`, and a column for each `header`."""
+    title, line = down
+    cells = {(line(row), header(row)): cell(row) for row in rows}
+
+    def under(column: str, name: str) -> str:
+        return cells.get((name, column), NONE)
+
+    columns: dict[str, Callable[[str], str]] = {name: partial(under, name) for _, name in cells}
+    return table(caption, list(dict.fromkeys(map(line, rows))), {title: str} | columns)

@@ -37,22 +37,27 @@ def write_run(
     study, logo, clearance = results.study, read_logo(results.study), clearance or Clearance()
     exact = View(results.tables, study, parts=results.parts)
     since = (earlier.exact(study), earlier.folder.name) if earlier else None
-    for_staff, to_share = build_report(exact, logo, since), unshared(study.title)
+    to_share = unshared(study.title)
     with staged(folder, add) as stage:
         _write_restricted(results, stage / "restricted")
-        _write_report(clearance.staff_copy(for_staff), stage / "restricted")
         files.write_workbook(results.tables, stage / "restricted" / "report.xlsx")
+        for_staff = build_report(exact, logo, since, beside=_names(stage / "restricted"))
+        _write_report(clearance.staff_copy(for_staff), stage / "restricted")
         for path in (stage / "restricted").glob("report.*"):
             path.chmod(0o600)
         if clearance.shares:
             shared = replace(exact, tables=share(study, exact.tables))
             was = _protected(*since) if since and earlier and earlier.manifest["shared"] else None
-            to_share = build_report(shared, logo, was)
             _write_shareable(require_protected(shared.tables), results.parts, stage)
+            to_share = build_report(shared, logo, was, beside=_names(stage))
             _write_report(to_share, stage)
         clearance.write(stage)
         write_manifest(results, stage, RunKind.RUN, results.parts, shared=clearance.shares)
     return to_share
+
+
+def _names(folder: Path) -> list[str]:
+    return [path.name for path in folder.iterdir()]
 
 
 def _protected(earlier: View, name: str) -> tuple[View, str]:

@@ -58,8 +58,18 @@ class View(Evidence):
     def of_outcome(self) -> "View":
         return replace(self, scale="")
 
+    def of(self, row: Row) -> "View":
+        """The scale and outcome that a row is about."""
+        return replace(self, **{key: row.cells.get(key) or "" for key in ("scale", "outcome")})
+
     @property
     def title(self) -> str:
-        if not self.scale:
-            return f"Outcome {self.outcome}"
-        return f"Scale {self.scale}" + (f", outcome {self.outcome}" if self.outcome else "")
+        """What heads its line of a table."""
+        return ", ".join(filter(None, [self.scale, self.outcome]))
+
+    @property
+    def name(self) -> str:
+        """The scale, as a sentence names it."""
+        if self.scale in self.study.level_scales:
+            return f"the {self.scale.replace('_', ' ')}"
+        return f"“{self.scale}”"

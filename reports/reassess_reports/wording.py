@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date
 
 from reassess.stats.errors import MIN_EVENTS
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.conclusions import Rate
+from reassess_schema.outputs.conclusions import CANNOT_TELL, Calibration, Rate
 from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
 from reassess_schema.outputs.reasons import Cause
 from reassess_schema.outputs.spec import Absent, known
@@ -31,6 +31,10 @@ _RATIOS = (
     "what is named against not."
 )
 _CURVED = " Terms that end in ' bend the line of the term above them, so none of those reads alone."
+GAPS = (
+    "A question mark means too uncertain to judge. Among many 95% intervals some miss 1 by chance, "
+    "so a gap is named only if it is clear allowing for their number."
+)
 RULE_WORDS = {name: rule.phrase for name, rule in RULES.items()}
 RATES: dict[str, str] = {
     Rate.HIGHER: "went with more reoffending",
@@ -112,6 +116,10 @@ def times_or_percent(ratio: float, direction: str) -> str:
     return f"{ratio:.1f} times as high" if ratio >= 2 else f"{abs(ratio - 1):.0%} {direction}"
 
 
+def points(size: float) -> str:
+    return f"{number(size, 1 if size >= 1 else 2)} points"
+
+
 def span(days: int) -> str:
     return {365: "a year", 730: "two years", 1095: "three years", 1825: "five years"}.get(
         days, f"{days:.0f} days"
@@ -148,6 +156,18 @@ def joined(*sentences: str) -> str:
 
 def quoted(names: Iterable[object], joint: str = "and") -> str:
     return listed((f"“{name}”" for name in names), joint)
+
+
+def by_outcome(view: View, say: Callable[[View], str]) -> str:
+    """A sentence for each different answer, which names its outcomes if there are several."""
+    said: dict[str, list[str]] = {}
+    for each in view.by_outcome():
+        said.setdefault(say(each), []).append(each.outcome)
+    return " ".join(
+        sentence(text.removesuffix(".") + only_if(len(said) > 1, f" ({quoted(outcomes)})"))
+        for text, outcomes in said.items()
+        if text
+    )
 
 
 def day(when: object) -> str:
@@ -203,7 +223,7 @@ def overall_rate(view: View) -> str:
 
 def base_rate(view: View) -> str:
     """The sentence that must stand beside every ratio."""
-    return only_if(rate := overall_rate(view), f"Overall, {rate}.")
+    return only_if(overall := overall_rate(view), f"Overall, {overall}.")
 
 
 def no_answer(view: View, cause: str | None = None) -> str:
@@ -222,6 +242,27 @@ def no_answer(view: View, cause: str | None = None) -> str:
 def reading_ratios(terms: Iterable[str]) -> str:
     """How to read a risk model's hazard ratios."""
     return _RATIOS + only_if(any(term.endswith("'") for term in terms), _CURVED)
+
+
+def group(row: Row) -> str:
+    return f"{row['column']}: {row['group']}"
+
+
+def gap(row: Row, answer: str) -> str:
+    """A group's ratio to others. The verdict is spelt out where it is clear, as GAPS explains."""
+    if not row.has("rate_ratio"):
+        return interval(row, "rate_ratio") if row["hidden"] or not row else "too few"
+    marks: dict[str, str] = {
+        CANNOT_TELL: " ?",
+        Rate.NO_CLEAR_DIFFERENCE: "",
+        Calibration.NOT_CLEARLY_OFF: "",
+    }
+    return interval(row, "rate_ratio") + marks.get(answer, f": {answer}")
+
+
+def rate(row: Row, key: str = "rate") -> str:
+    """In 100, with its interval."""
+    return interval(row, key, 1, 100)
 
 
 def term(row: Row) -> str:

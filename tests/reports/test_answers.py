@@ -10,8 +10,8 @@ import reassess
 from reassess.simulate import World, simulate
 from reassess_reports import wording
 from reassess_reports.report import answers, build_report
+from reassess_reports.sections.change.effects import does_change_matter
 from reassess_reports.sections.change.page_one import who_changed
-from reassess_reports.sections.change.page_one_effects import does_change_matter
 from reassess_reports.sections.cox.page_one import which_score
 from reassess_schema.outputs.spec import Absent
 from reporting import QUICK, results_of, staff_of
@@ -46,13 +46,12 @@ def test_fast_drift():
 
 
 def test_no_signal():
-    score, _, matters, accuracy, _ = headlines(
-        results_of(1500, world=World(hazard_ratio=1, static_ratio=1))
-    )
+    results = results_of(1500, world=World(hazard_ratio=1, static_ratio=1))
+    score, _, matters, accuracy, _ = headlines(results)
     assert score == "The scale does not clearly predict here beyond “static”."
     assert matters == "These data cannot tell whether change matters."
     assert "no clearly better than chance" in accuracy
-    assert "the stated risks lie close together" in accuracy
+    assert "the stated risks lie close together" in page_one_of(results)[3].detail
 
 
 def test_a_scale_gets_no_credit_for_what_the_covariate_does():
@@ -86,7 +85,7 @@ def test_too_few_events():
 
 def test_a_planted_miscalibration_is_named():
     results = results_of(4000, world=World(group_ratio=2), only="accuracy")
-    assert "too low for region “South”" in page_one_of(results)[3].sureness
+    assert "too low for region “South”" in page_one_of(results)[3].detail
 
 
 def page_one(study, frames, only=None):

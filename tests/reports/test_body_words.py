@@ -7,11 +7,8 @@ import pytest
 import reassess
 from reassess.simulate import World, simulate
 from reassess_reports import wording
-from reassess_reports.document import Bullets, Finding
-from reassess_reports.report import Spec, _answers, _details, _write
 from reassess_reports.sections.cox import combined, items
-from reassess_reports.view import View
-from reporting import QUICK, hostile_results, results_of, shared_of, staff_of, text_of
+from reporting import QUICK, results_of, shared_of, staff_of, text_of
 from support import one_outcome, tiny
 
 
@@ -21,28 +18,6 @@ def small_agency():
     agency = simulate(200, World(items=True))
     agency.study["analysis"] |= QUICK
     return reassess.analyse(agency.study, **agency.frames)
-
-
-def written(*findings):
-    """As a section would write them for six pairings of scale and outcome."""
-    each = iter(findings)
-    part = Spec("key", "Question?", lambda view: [next(each)], View.by_pair)
-    return _write(part, staff_of(hostile_results()))
-
-
-def test_the_same_answer_is_never_listed_under_a_different_one():
-    yes, no = Finding("Yes."), Finding("No.")
-    *_, others = _answers(written(yes, no, yes, no, no, no), several=True)
-    assert isinstance(others, Bullets)
-    same, different = others.items
-    assert same.endswith(": the same answer as above.")
-    assert different.count("outcome") == 4 and "more" not in different
-
-
-def test_the_appendix_does_not_repeat_the_body():
-    first = Finding("Yes.", "For this reason.")
-    assert _details(written(*[first] * 6)) == []
-    assert len(_details(written(*[first] * 5, Finding("Yes.", "For another.")))) == 1
 
 
 @pytest.mark.parametrize(
@@ -67,16 +42,16 @@ def test_a_ratio_between_withheld_categories_is_not_given_as_the_columns_own():
     study = one_outcome(agency, **QUICK, covariates=["aid", "static"])
     results = reassess.analyse(study, only="combined", **frames)
     staff, shared = (
-        [row[0] for row in list(combined.what_each_adds(of(results).lead.of_outcome))[1].rows]
+        [row[0] for row in list(combined.what_each_adds(of(results)))[1].rows]
         for of in (staff_of, shared_of)
     )
     assert "against" in staff[0]
-    assert shared[:2] == ["aid (two values, not named here)", "static"]
+    assert shared[:2] == ["any: aid (two values, not named here)", "any: static"]
 
 
 def test_a_test_that_was_not_made_is_not_explained():
-    view = staff_of(results_of(25, world=World(items=True), only="combined")).lead
-    assert next(combined.what_each_adds(view.of_outcome)).detail == ""
+    view = staff_of(results_of(25, world=World(items=True), only="combined"))
+    assert next(combined.what_each_adds(view)).detail == ""
     assert next(items.items_and_domains(view)).detail == ""
 
 
@@ -86,7 +61,7 @@ def test_a_period_with_no_estimate_is_not_said_to_go_with_anything():
     study = one_outcome(agency, **QUICK)
     study["data"]["periods"] = {"job": {"kind": "other"}}
     results = reassess.analyse(study, only="combined", periods={"job": spells}, **agency.frames)
-    detail = next(combined.what_each_adds(staff_of(results).lead.of_outcome)).detail
+    detail = next(combined.what_each_adds(staff_of(results))).detail
     assert detail == "There is no estimate for time in “job” or time after “job”."
 
 
@@ -102,11 +77,20 @@ def test_the_terms_of_a_curve_are_not_said_to_be_for_one_unit():
         "Verdicts of clear and possible change came instead from each person's whole history",
         "Alpha shows how far items agree with each other",
         "its observed rate can be out of order by chance",
-        "so those rows show no effect of either. An event on the day of starting",
+        "so two scales' counts differ",
     ],
 )
 def test_figures_that_seem_to_disagree_are_explained(said):
     assert said in text_of(staff_of(small_agency()))
+
+
+def test_methods_name_the_default_rule_and_only_the_analyses_that_ran():
+    results = small_agency()
+    (default,) = set(results.tables["advice"]["default"].dropna())
+    text = text_of(staff_of(results))
+    assert f"The default rule ({default}) stood" in text
+    assert "A combined Cox model added, in turn, static and" in text
+    assert "emulated trials" not in text and "Published rates were checked" not in text
 
 
 def test_an_unused_event_may_still_enter_a_risk():

@@ -1,5 +1,7 @@
 """What the reports say of the agency's instrument, and what the shared one keeps back."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -24,7 +26,8 @@ def both(settings, frames):
 
 
 def said(view):
-    return does_it_hold(view).finding.detail
+    answer = does_it_hold(view)
+    return f"{answer.detail} {answer.sureness}"
 
 
 def test_norms_on_a_static_scale_lead_page_one(tmp_path):
@@ -37,8 +40,9 @@ def test_norms_on_a_static_scale_lead_page_one(tmp_path):
     for view in (staff_of(results), shared_of(results)):
         question, answer = next(iter(answers(view.lead).items()))
         assert question == HOLDS
-        assert "too high overall, at 2" in answer.detail
-        assert "Published ÷ observed" in text_of(view)
+        assert "The published rates for “fixed” were too high." in answer.detail
+        assert answer.next_step == "Quote this report's rates, and not the published ones."
+        assert "E/O, published ÷ observed, was 2" in text_of(view)
     without = results.study.model_copy(update={"norms": []})
     assert HOLDS not in answers(View(results.tables, without, parts=results.parts).lead)
 
@@ -59,8 +63,10 @@ def test_uneven_overrides_reach_page_one_and_a_model_of_them_gives_no_second_ans
     settings["models"] = {"both": {"terms": ["calculated_level", "final_level"]}}
     results = reassess.analyse(settings, only=["accuracy", "combined"], **frames)
     for view in (staff_of(results), shared_of(results)):
-        assert "model_steps. There is no clear sign that overrides add" in text_of(view)
-        assert "moved up was higher for race “b”, and lower for race “a”" in said(view)
+        assert "The model “both” is no test of overrides" in text_of(view)
+        assert "There is no clear sign that overrides add" in text_of(view)
+        assert "moved up was higher for race “b”" in said(view)
+        assert "moved up was lower for race “a”" in said(view)
         assert "moved down was" not in said(view)
 
 
@@ -79,15 +85,15 @@ def test_faults_with_a_later_outcome_reach_page_one():
     frames["events"].loc[len(frames["events"])] = 0, 700, "rare"
     settings["outcomes"] = {"rare": ["rare"], "any": ["general"]}
     for view in both(settings, frames):
-        other = said(view).split("“any”")[1]
-        assert "medium reoffended clearly less" in other
-        assert "higher for race “b”" in other
-        assert "no clearly better than chance" in other
+        assert "clearly less than those just below them (“any”)" in said(view)
+        assert "higher for race “b” (“any”)" in said(view)
+        assert "no clearly better than chance (“any”)" in said(view)
 
 
 def test_levels_are_compared_across_one_that_nobody_has():
     exact, shared = both(*counted((1, "a", 300, 120), (3, "a", 300, 30)))
-    assert "people at high reoffended clearly less than those at low" in said(exact)
+    assert "out of order" in said(exact)
+    assert re.search(r"any: high [^a-z]*(to [^a-z]*)*lower: out of order", text_of(exact))
     assert shared.tables["official_levels"]["step"].isna().all()
 
 

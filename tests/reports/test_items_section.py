@@ -3,8 +3,8 @@
 import pandas as pd
 
 import reassess
-from reassess_reports.document import Figure, present
-from reassess_reports.sections.cox.items import items_and_domains, scales_with_items
+from reassess_reports.document import present
+from reassess_reports.sections.cox.items import items_and_domains
 from reporting import staff_of
 from support import REFERENCE, tiny
 
@@ -22,17 +22,18 @@ def section(events=True, **scale):
         covariates=["age"],
         details=True,
     )
-    (view,) = scales_with_items(staff_of(reassess.analyse(settings, only="combined", **frames)))
+    view = staff_of(reassess.analyse(settings, only="combined", **frames))
     return present(items_and_domains(view))
 
 
-def test_the_answer_names_what_r_finds_and_the_figure_keeps_names_as_text():
-    answer, figure, *_ = section(reversed_items=["c"], domains={"$<c>$": ["c", "d"]})
+def test_the_answer_names_what_r_finds_and_the_table_stars_it():
+    answer, table = section(reversed_items=["c"], domains={"$<c>$": ["c", "d"]})
     assert answer.headline.endswith("the domain “$<c>$” and “b” still go with reoffending.")
-    assert b"$&lt;c&gt;$" in figure.chart.svg
+    starred = {name for name, _, ratio in table.rows if ratio.endswith("*")}
+    assert {"stable: $<c>$ (domain)", "stable: b"} <= starred and "stable: a" not in starred
 
 
-def test_a_study_without_outcomes_gets_a_figure_and_no_claim():
-    answer, figure, *_ = section(events=False, reversed_items=["c"])
+def test_a_study_without_outcomes_gets_how_often_items_move_and_no_claim():
+    answer, table = section(events=False, reversed_items=["c"])
     assert answer.headline == "The study has no reoffences to judge items by."
-    assert isinstance(figure, Figure)
+    assert table.headers == ["Item", "Moved, in 100"]

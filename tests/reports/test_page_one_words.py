@@ -1,5 +1,6 @@
 """Page one's sentences claim no more than the figures behind them, and promise nothing absent."""
 
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -10,15 +11,15 @@ import reassess
 from reassess.engine.tables import ExactTables
 from reassess.simulate import World, simulate
 from reassess_reports.report import build_report
+from reassess_reports.sections.change.effects import does_change_matter
 from reassess_reports.sections.change.page_one import who_changed
-from reassess_reports.sections.change.page_one_effects import does_change_matter
 from reassess_reports.sections.cox.page_one import which_score
+from reassess_reports.sections.risk.forecast import what_to_expect
 from reassess_reports.sections.risk.page_one import group_verdict, how_accurate
-from reassess_reports.sections.risk.page_one_forecast import what_to_expect
-from reassess_reports.sections.sample.delay import delay_in_brief
+from reassess_reports.sections.sample.reoffending import delay_in_brief
 from reassess_schema.outputs.cox.questions import Basis
 from reassess_schema.outputs.risk.questions import RiskQuestion
-from reporting import altered, results_of, shared_of, staff_of
+from reporting import altered, results_of, shared_of, staff_of, text_of
 from support import one_outcome, tiny
 
 RULES = ["first", "latest", "weighted"]
@@ -54,8 +55,8 @@ def test_an_unclear_loss_does_not_read_as_no_loss():
 
 def test_a_score_is_promised_only_on_pages_that_give_it():
     view = answering(score_to_use="weighted")
-    assert "page gives it" in which_score(view).detail
-    assert "page" not in which_score(replace(view, parts=("models",))).detail
+    assert "page gives it" in which_score(view).next_step
+    assert "page" not in which_score(replace(view, parts=("models",))).next_step
     study, frames = tiny(
         [(i, 0, 400) for i in range(20)],
         [(1, 0, 5), (1, 90, 9)],
@@ -63,10 +64,7 @@ def test_a_score_is_promised_only_on_pages_that_give_it():
         rules=RULES,
     )
     view = staff_of(reassess.analyse(study, **frames)).lead
-    assert (
-        which_score(view).detail
-        == "That is a mean in which a score's weight halves every 180 days."
-    )
+    assert "page" not in which_score(view).next_step
 
 
 @pytest.mark.parametrize(("grade", "joint"), [("weakly", "and"), ("well", "but")])
@@ -94,23 +92,24 @@ def test_page_one_gives_another_outcomes_faults():
     agency = simulate(3000, World(group_ratio=2.5))
     agency.study["analysis"]["rules"] = ["latest"]
     view = staff_of(reassess.analyse(agency.study, only="accuracy", **agency.frames)).lead
-    _, about_violence = how_accurate(view).sureness.split("For “violent”: ")
-    assert "too low for region “South”" in about_violence.split("For “")[0]
+    answer = how_accurate(view)
+    assert "too low for region “South” (“any” and “violent”" in answer.detail
+    assert answer.next_step.startswith("Do not approve")
 
 
-def test_the_share_who_really_changed_comes_with_its_range():
+def test_page_one_has_one_figure_for_who_changed_and_the_body_names_the_others_base():
     view = staff_of(results()).lead
-    row = view.row("change_summary", category="improved")
+    answer, row = who_changed(view), view.row("change_summary", category="improved")
+    assert not re.search(r"\d", answer.detail) and not answer.figure
     low, high = (100 * row[f"either_way_{e}"] / row["reassessed"] for e in ("low", "high"))
-    detail = who_changed(view).detail
-    assert f"in 100 (likely range {low:.0f} to {high:.0f}) really moved" in detail
-    assert "confirm this for those who are still supervised" in detail
+    said = f"in 100 (likely range {low:.0f} to {high:.0f}) people"
+    assert re.search(r"cannot be pinned on any one person, [^.]*" + re.escape(said), text_of(view))
 
 
 def test_nobody_worse_than_usual_is_said_once():
     nobody = {"compared_with": "usual level", "clear_people": 0, "possible_people": 0}
     view = altered(staff_of(results()), "change_summary", **nobody).lead
-    assert "reassessed, none were clearly or possibly worse than" in who_changed(view).headline
+    assert "reassessed, none were clearly worse than" in who_changed(view).headline
 
 
 def test_too_few_reoffences_are_not_worded_as_no_sign():
@@ -152,7 +151,7 @@ def test_someone_with_a_faulty_score_is_not_called_never_assessed():
         "assessments": scored.assign(total=scored["total"].mask(scored.index < 3, -1))
     }
     run = reassess.analyse(one_outcome(agency, rules=["first"]), only="models", **frames)
-    finding = build_report(staff_of(run)).sections[0].blocks[0]
+    finding = build_report(staff_of(run)).sections[1].blocks[0]
     assert "people with no usable score on the scale" in finding.detail
     assert finding.headline.endswith(" people, on the scale “stable”.")
 

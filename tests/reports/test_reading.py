@@ -13,7 +13,7 @@ import reassess
 from reassess.engine.tables import ExactTables
 from reassess.simulate import World, simulate
 from reassess_reports.disclosure.protected import mark_protected
-from reassess_reports.document import Finding
+from reassess_reports.document import Figure, Finding, Table
 from reassess_reports.render.docx import write_word
 from reassess_reports.render.html import render
 from reassess_reports.report import build_report
@@ -48,13 +48,40 @@ def test_page_one_is_dated_names_its_scale_and_has_no_jargon(view):
     assert not JARGON.findall(page_one)
 
 
-def test_the_body_is_short_and_each_question_has_its_answer_first(view):
-    assert len(parts_of(view)[1].split()) < 3500
-    *questions, _limits = build_report(view).sections
-    assert {"accuracy", "levels", "time-free", "forecast", "delay"} <= {s.key for s in questions}
+def test_each_question_is_answered_once_with_its_answer_first(view):
+    document = build_report(view)
+    *questions, _limits = document.sections
+    assert {"attention", "rules", "accuracy", "levels", "forecast"} <= {s.key for s in questions}
     for section in questions:
         assert section.title.endswith("?")
-        assert any(isinstance(block, Finding) for block in section.blocks[:2]), section.key
+        findings = [isinstance(block, Finding) for block in section.blocks]
+        assert findings[0] and not any(findings[1:]), section.key
+    assert all(answer.next_step for answer in document.answers.values())
+
+
+def test_the_rules_table_has_every_rule_by_aic_and_bic_and_a_picture_of_each():
+    view = staff_of(hostile_results())
+    (section,) = (s for s in build_report(view).sections if s.key == "rules")
+    table, figure = (next(b for b in section.blocks if isinstance(b, k)) for k in (Table, Figure))
+    models = view.tables["models"].query("scale == 'stable' and outcome == 'any'")
+    shown = {row[0]: [row[table.headers.index(h)] for h in ("AIC", "BIC")] for row in table.rows}
+    assert shown == {m.rule: [f"{m.aic:,.1f}", f"{m.bic:,.1f}"] for m in models.itertuples()}
+    assert all(f">{rule}<".encode() in figure.chart.svg for rule in shown)
+
+
+def test_the_forecasts_bars_add_up_to_its_headline(view):
+    answer = build_report(view).answers["What should we expect of the caseload?"]
+    pairs = [
+        re.findall(r"([\d,]+) of (?:some )?([\d,]+)", t)
+        for t in (answer.headline, answer.figure.alt)
+    ]
+    whole, bars = (np.char.replace(found, ",", "").astype(int) for found in pairs)
+    assert len(bars) > 1 and bars.sum(axis=0).tolist() == whole[0].tolist()
+
+
+def test_page_one_links_only_to_files_that_lie_beside_it(view):
+    page = render(build_report(view, beside=["overdue.csv", "model.json"]))
+    assert re.findall(r'href="(?!#|data:)(.*?)"', page) == ["overdue.csv"]
 
 
 def test_rounded_counts_are_called_about(view):
@@ -116,8 +143,8 @@ def test_single_assessments_are_not_called_repeated(assessed_once):
 
 def test_rules_that_all_tie_are_not_said_to_have_been_compared(assessed_once):
     text = text_of(assessed_once)
-    assert "Every rule gave the same model" in text and "Under every rule, the score's" in text
-    assert "A recent mean was advised" not in text
+    assert "Every rule gave the same model" in text
+    assert "By BIC" not in text and "The default rule" not in text
 
 
 def test_a_covariate_that_was_left_out_is_not_named(assessed_once):
@@ -146,7 +173,6 @@ def page_file(tmp_path_factory):
 def test_nothing_is_cut_off_on_a_phone_and_contents_stay_in_reach(browser, page_file):
     page = browser.new_page(viewport={"width": 390, "height": 800})
     page.goto(page_file.as_uri())
-    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
     ends = page.eval_on_selector_all(
         "img, table", "a => a.map(e => e.getBoundingClientRect().right)"
     )
@@ -158,7 +184,6 @@ def test_nothing_is_cut_off_on_a_phone_and_contents_stay_in_reach(browser, page_
 def test_no_interval_is_broken_across_lines_on_a_phone(browser, page_file):
     page = browser.new_page(viewport={"width": 390, "height": 800})
     page.goto(page_file.as_uri())
-    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
     lines = page.eval_on_selector_all(
         "td",
         r"""cells => cells.filter(cell => /\(\S+\sto\s\S+\)$/.test(cell.textContent)).map(cell => {
@@ -168,12 +193,4 @@ def test_no_interval_is_broken_across_lines_on_a_phone(browser, page_file):
             return bounds.getClientRects().length;
         })""",
     )
-    assert len(lines) > 100 and set(lines) == {1}
-
-
-def test_folded_parts_print_without_help_from_the_browser(browser, page_file):
-    page = browser.new_page()
-    page.goto(page_file.as_uri())
-    assert page.locator("details table").count() == page.locator(".folded:visible").count() == 0
-    page.emulate_media(media="print")
-    assert page.locator(".folded:visible").count() == page.locator("details").count() > 10
+    assert len(lines) > 50 and set(lines) == {1}

@@ -15,7 +15,7 @@ from reassess.risk.caseload import caseload_table, horizons_out_of_reach
 from reassess.risk.evaluation import Judged, by_year, cross_validate
 from reassess.risk.forecast import Forecast, back_tests
 from reassess.risk.groups import by_group, levels_by_group
-from reassess.risk.level_tables import level_table, time_free
+from reassess.risk.level_tables import forecast_by_level, level_table, time_free
 from reassess.risk.model.fitting import Training, borrowed_repeat, fit_risk_model
 from reassess.risk.model.levels import set_levels
 from reassess.risk.model.risk_model import LEADING, RiskModel
@@ -62,10 +62,11 @@ def _fit_and_judge(
     del training  # each back-test builds columns of its own
     if cohort.last_day is not None and cohort.supervised_days is not None:
         with out.attempt(Topic.FORECAST, "No forecast was made"):
-            count = Forecast.of(histories, model).count()
+            made = Forecast.of(histories, model)
             out.tables["forecast"] = pd.DataFrame(
-                [{"made_on": cohort.last_date, "horizon_days": horizon} | count]
+                [{"made_on": cohort.last_date, "horizon_days": horizon} | made.count()]
             )
+            out.tables["forecast_levels"] = forecast_by_level(scale, made.risk)
             out.tables["back_tests"] = pd.DataFrame(back_tests(cohort, sample, terms, horizon))
     return model, folds
 

@@ -29,6 +29,14 @@ def level_table(levels: LevelScale, judged: Judged, caseload: Floats) -> pd.Data
     ).assign(horizon_days=judged.horizon)
 
 
+def forecast_by_level(levels: LevelScale, risk: Floats) -> pd.DataFrame:
+    """A level that nobody is at has no row."""
+    table = (
+        pd.Series(risk).groupby(level_numbers(levels, risk)).agg(caseload="size", expected="sum")
+    )
+    return table.assign(level=[levels.names[at] for at in table.index]).reset_index(drop=True)
+
+
 def time_free(
     sample: RiskSample, model: RiskModel, levels: LevelScale
 ) -> Iterator[dict[str, object]]:

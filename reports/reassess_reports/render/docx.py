@@ -105,6 +105,8 @@ def _card(question: str, answer: blocks.Answer, pictures: _Pictures) -> Iterator
         yield pictures.add(answer.figure.chart.png, answer.figure.alt, width=Inches(2.6))
     if answer.sureness:
         yield _paragraph(f"How sure? {answer.sureness}", "Caption")
+    if answer.next_step:
+        yield f"<w:p>{_run('Next step. ', _BOLD)}{_run(answer.next_step)}</w:p>"
 
 
 def _sections(document: blocks.Document, pictures: _Pictures) -> Iterator[str]:
@@ -119,12 +121,12 @@ def _sections(document: blocks.Document, pictures: _Pictures) -> Iterator[str]:
         if i == len(document.sections):
             yield _paragraph("Appendix", "Title", _NEW_PAGE)
         yield _paragraph(title, "Heading1")
-        yield from _blocks(section.blocks, pictures, depth=2)
-        if section.details:
-            yield _paragraph(f"Details: appendix A{section.details}.", "Caption")
+        yield from _blocks(section.blocks, pictures)
+        if section.more:
+            yield _paragraph(f"More in the workbook: {', '.join(section.more)}.", "Caption")
 
 
-def _blocks(content: Sequence[blocks.Block], pictures: _Pictures, depth: int) -> Iterator[str]:
+def _blocks(content: Sequence[blocks.Block], pictures: _Pictures) -> Iterator[str]:
     for block in content:
         match block:
             case blocks.Finding(headline, detail):
@@ -133,8 +135,6 @@ def _blocks(content: Sequence[blocks.Block], pictures: _Pictures, depth: int) ->
                 yield _paragraph(text)
             case blocks.Note(text):
                 yield _paragraph(text, "Quote")
-            case blocks.Heading(text):
-                yield _paragraph(text, f"Heading{depth}")
             case blocks.Bullets(items):
                 yield from (_paragraph(item, "ListBullet") for item in items)
             case blocks.Figure(chart, caption, alt):
@@ -142,9 +142,6 @@ def _blocks(content: Sequence[blocks.Block], pictures: _Pictures, depth: int) ->
                 yield _paragraph(caption, "Caption")
             case blocks.Table():
                 yield _paragraph(block.caption, "Caption", _KEEP) + _table(block) + "<w:p/>"
-            case blocks.Fold(title, inner):
-                yield _paragraph(title, f"Heading{depth}")
-                yield from _blocks(inner, pictures, depth + 1)
 
 
 def _table(table: blocks.Table) -> str:

@@ -5,13 +5,46 @@ from datetime import date
 
 from reassess_reports import wording
 from reassess_reports.disclosure import disclosure_note
+from reassess_reports.sections import faults
 from reassess_reports.sections.methods import subset_words
 from reassess_reports.sections.sample.cohort import those_left_out
-from reassess_reports.sections.sample.delay import delay_in_brief
+from reassess_reports.sections.sample.reoffending import delay_in_brief
 from reassess_reports.view import View
 from reassess_schema.outputs.reasons import Topic
 
 _MOST_NAMED = 6
+FILES = {
+    "caseload.csv": "each person's risk and level",
+    "newly_deteriorated.csv": "who is newly worse",
+    "overdue.csv": "who is overdue",
+    "step_down_list.csv": "who could step down",
+    "change.csv": "each person's change",
+    "set_aside.csv": "rows set aside",
+    "model-card.html": "the model card",
+    "report.xlsx": "the workbook",
+    "tables.xlsx": "the workbook",
+}
+"""Those that page one links to, if they lie beside it."""
+
+
+def glossary(whole: View) -> dict[str, str]:
+    """Page one's terms. The body explains its own where it uses them."""
+    lead, terms = whole.lead, {}
+    if lead.outcome:
+        types = whole.study.outcomes[lead.outcome]
+        shown = types if len(types) <= _MOST_NAMED else [*types[: _MOST_NAMED - 1], "others"]
+        others = wording.only_if(len(whole.study.modelled) > 1, ", unless another outcome is named")
+        terms["Reoffending"] = f"a recorded event of type {wording.listed(shown, 'or')}{others}."
+        terms["Risk"] = (
+            "a rate among similar people, from this study's own model. It never says that a person "
+            "will or will not reoffend."
+        )
+        terms["Local level"] = "a band of that risk, and not the agency's official level."
+        terms["Ranks well"] = "those who reoffended were usually placed above those who did not."
+    return terms | {
+        "Rater noise": "how far one scoring typically lies from the person's true score.",
+        "Likely range": "the values that the records cannot rule out. It may stand in brackets.",
+    }
 
 
 def audience(whole: View) -> str:
@@ -24,12 +57,8 @@ def scope(whole: View, made_on: date) -> str:
     among = f", in {wording.people(lead, sizes['people'])}" if sizes.has("people") else ""
     said = [f"Run on {wording.day(made_on)}{_period(whole)}."]
     if (reoffended := lead.row("analysed")["reoffended"]) and among:
-        among += f", of whom {wording.about(lead, reoffended)} reoffended"
+        among += f", of whom {wording.about(lead, reoffended)} reoffended after being scored"
     said.append(f"This page is about the scale “{lead.scale}”{among}.")
-    if lead.outcome:
-        types = whole.study.outcomes[lead.outcome]
-        shown = types if len(types) <= _MOST_NAMED else [*types[: _MOST_NAMED - 1], "others"]
-        said.append(f"Reoffending means a recorded event of type {wording.listed(shown, 'or')}.")
     if wording.covariates(lead) == wording.OTHER_FACTORS and (
         used := wording.covariates_used(lead)
     ):
@@ -58,15 +87,10 @@ def warnings(whole: View) -> list[str]:
 
 
 def footnotes(whole: View) -> list[str]:
-    return [
-        *filter(None, [wording.joined(*_caveats(whole))]),
-        wording.joined(
-            _others(whole),
-            "Risk is a rate among similar people. Nothing here says that a person will or will not "
-            "reoffend.",
-        ),
-        disclosure_note(whole.exact),
-    ]
+    found = len(faults.adverse(whole))
+    listed = f"“{faults.TITLE}” lists {found} adverse finding{wording.only_if(found > 1, 's')}."
+    said = wording.joined(*_caveats(whole), _others(whole), wording.only_if(found, listed))
+    return [*filter(None, [said]), disclosure_note(whole.exact)]
 
 
 def _caveats(whole: View) -> Iterator[str]:
@@ -87,5 +111,5 @@ def _others(whole: View) -> str:
         if len(names) > 1
     ]
     return wording.only_if(
-        kinds, f"Answers for the study's other {wording.listed(kinds)} follow, and may differ."
+        kinds, f"The study's other {wording.listed(kinds)} follow, and may differ."
     )

@@ -4,44 +4,41 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reassess_reports import wording
-from reassess_reports.document import Blocks, Table, Text, fold
+from reassess_reports.document import Blocks, Table, Text
 from reassess_reports.view import View
 from reassess_schema.outputs.risk.model import FULL_MODEL
 
 
-def since(shared: View, earlier: View, name: str) -> Blocks:
+def since(whole: View, earlier: View, name: str) -> Blocks:
     """Both runs' tables are exact or both are protected, so it shows nothing that either hides."""
     yield Text(f"Compared with the run {name}.")
-    lead = shared.lead
-    yield _beside(replace(earlier, scale=lead.scale, outcome=lead.outcome), lead)
-    yield fold(
-        "The other scales and outcomes",
-        *(
-            _beside(replace(earlier, scale=view.scale, outcome=view.outcome), view)
-            for view in shared.by_pair() or shared.by_scale()
-            if view.title != lead.title
-        ),
-    )
+    was, lead = _figures_of(earlier, whole), dict(_figures(whole.lead))
+    rows = [
+        [what, was[what], now]
+        for what, now in _figures_of(whole, whole).items()
+        if was[what] != now or (what in lead and now != wording.NONE)
+    ]
+    if rows:
+        caption = "Page one's figures, and any others that moved."
+        yield Table(caption, ["", "Last run", "This run"], rows)
 
 
-def _beside(was: View, now: View) -> Table:
-    before = dict(_figures(was))
-    rows = [[what, before[what], figure] for what, figure in _figures(now)]
-    shown = [row for row in rows if {*row[1:]} != {wording.NONE}]
-    return Table(f"{now.title}.", ["", "Last run", "This run"], shown)
+def _figures_of(run: View, whole: View) -> dict[str, str]:
+    views = whole.by_pair() or whole.by_scale()
+    own = (replace(run, scale=view.scale, outcome=view.outcome) for view in views)
+    return {what: figure for view in own for what, figure in _figures(view)}
 
 
 def _figures(view: View) -> Iterator[tuple[str, str]]:
-    scores, sizes = view.row("scores"), view.row("analysed")
-    yield "People assessed", wording.count(scores, "people")
-    yield "Mean score", wording.number(scores["mean"], 1)
-    yield "Rater noise (SEM)", wording.interval(view.row("measurement", used=True), "sem")
-    yield "People analysed", wording.count(sizes, "people")
-    yield "People who reoffended", wording.count(sizes, "reoffended")
+    scale, outcome, pair = view.scale, view.outcome, view.title
+    yield f"People assessed ({scale})", wording.count(view.row("scores"), "people")
+    yield f"Mean score ({scale})", wording.number(view.row("scores")["mean"], 1)
+    yield f"Rater noise ({scale})", wording.interval(view.row("measurement", used=True), "sem")
     rule = view.row("advice")["rule"]
-    yield "Score to use", wording.RULE_WORDS.get(rule, wording.NONE)
-    yield "Its hazard ratio a point", wording.interval(view.row("models", rule=rule), "hr")
+    yield f"Score to use ({scale})", wording.RULE_WORDS.get(rule, wording.NONE)
+    yield f"People who reoffended ({pair})", wording.count(view.row("analysed"), "reoffended")
+    yield f"Hazard ratio a point ({pair})", wording.interval(view.row("models", rule=rule), "hr")
     for what, metric in (("AUC of the risks", "auc"), ("Their calibration slope", "slope")):
         found = view.row("risk_accuracy", model=FULL_MODEL, metric=metric)
-        yield what, wording.interval(found, "value")
-    yield "Expected to reoffend", wording.count(view.row("forecast"), "expected")
+        yield f"{what} ({outcome})", wording.interval(found, "value")
+    yield f"Expected to reoffend ({outcome})", wording.count(view.row("forecast"), "expected")

@@ -1,4 +1,4 @@
-"""Assumptions, and a methods paragraph filled from the run's settings."""
+"""Assumptions, and a methods section for a paper. A sentence appears only if its analysis ran."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -13,6 +13,8 @@ from reassess_reports.wording import only_if
 from reassess_schema.model_file import DelaySource
 from reassess_schema.outputs.change.categories import ChangeCategory, ErrorSource
 from reassess_schema.outputs.change.effects import Effect
+from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
+from reassess_schema.outputs.cox.items import FALSE_DISCOVERY_RATE
 from reassess_schema.outputs.cox.questions import Basis
 from reassess_schema.outputs.sample.ledger_codes import LedgerCode
 from reassess_schema.study.sources import PeriodKind
@@ -46,7 +48,7 @@ def assumptions(shared: View) -> Blocks:
 
 
 def methods(shared: View) -> Blocks:
-    for write in (_data, _models, _change, _risk):
+    for write in (_data, _description, _models, _combined, _instrument, _change, _risk):
         if said := " ".join(write(shared)):
             yield Text(said)
     yield Text(" ".join(_software(shared)))
@@ -68,7 +70,7 @@ def _software(shared: View) -> Iterator[str]:
         libraries = wording.listed(f"{row['library']} {version(row['library'])}" for row in checks)
         lead = checks[0]
         yield (
-            f"The model of {lead['scale']} ({lead['rule']}) and {lead['outcome']} was refitted"
+            f"The model of {lead['scale']} ({lead['rule']}) for “{lead['outcome']}” was refitted"
             f"{only_if(lead['sampled'], ' on a sample of people')} with {libraries}, which gave "
             "the same coefficients, model-based errors and log-likelihood."
         )
@@ -155,11 +157,64 @@ def _models(shared: View) -> Iterator[str]:
         f"errors clustered by {analysis.cluster or 'person'}."
     )
     yield from _comparison(shared)
-    if shared.rows("model_steps"):
+
+
+def _description(shared: View) -> Iterator[str]:
+    if shared.rows("cumulative_reoffending"):
+        yield "Rates of reoffending at fixed horizons are Aalen–Johansen estimates."
+    if types := wording.listed(shared.study.analysis.competing):
+        yield f"Events of type {types} were competing risks for outcomes without them."
+    if any(row.has("shrunken") for row in shared.rows("offices")):
         yield (
-            "What each scale added to the terms before it was judged by a likelihood-ratio test in "
-            "a combined Cox model, given an indicator of who had no score."
+            "Offices were compared with the agency's average, given their caseloads, with "
+            "empirical Bayes shrinkage and Bonferroni's correction."
         )
+    if any(row.has("hr") for row in shared.rows("programme_reoffending")):
+        yield (
+            "Everyone who started a programme was compared with those who had not yet started, in "
+            "a sequence of emulated trials: one Cox model, stratified by time since the start of "
+            "supervision, adjusted for caseload and scores and clustered by person."
+        )
+    if any(row.has("difference") for row in shared.rows("programme_change")):
+        yield "Starters' change in score was compared both given earlier scores and not."
+
+
+def _combined(shared: View) -> Iterator[str]:
+    models: dict[str, dict[str, None]] = {}
+    for step in shared.rows("model_steps"):
+        if step.has("lr_p"):
+            models.setdefault(step["model"], {})[step["term"]] = None
+    for name, terms in models.items():
+        which = "A combined Cox model" if name == DEFAULT_MODEL else f"The Cox model “{name}”"
+        yield f"{which} added, in turn, {wording.listed(terms)}."
+    if models:
+        yield (
+            "Each step was judged by a likelihood-ratio test, given an indicator of who had no "
+            "value, and by its gain in Harrell's C."
+        )
+    if any(row.has("q") for row in shared.rows("item_models")):
+        yield (
+            "Each item was tested given the rest of its scale, at a false discovery rate of "
+            f"{FALSE_DISCOVERY_RATE:.0%}."
+        )
+
+
+def _instrument(shared: View) -> Iterator[str]:
+    if any(row.has("auc") for row in shared.rows("first_score_auc")):
+        yield (
+            f"Each scale{only_if(shared.rows('official_levels'), ' and official level')} was "
+            "evaluated as it stood at each person's start, or else when first assessed, by the AUC "
+            "with inverse probability of censoring weights, Harrell's C and Cohen's d."
+        )
+    if any(row.has("eo") for row in shared.rows("published_norms")):
+        yield "Published rates were checked by the E/O index, with a Poisson interval."
+    if any(row.has("rate_ratio") for row in shared.rows("instrument_groups")):
+        yield (
+            "Groups were compared by Mantel–Haenszel rate ratios within level or score, with "
+            "Bonferroni's correction."
+        )
+    if any(row.has("hr") for row in shared.rows("override_effect")):
+        yield "Overrides were tested in a Cox model of the final level, given the calculated one."
 
 
 def _comparison(shared: View) -> Iterator[str]:
@@ -174,13 +229,15 @@ def _comparison(shared: View) -> Iterator[str]:
     for view in shared.by_scale():
         advice = view.row("advice")
         if advice["basis"] == Basis.NAMED:
-            yield f"For {view.scale}, {advice['rule']} was chosen beforehand."
+            yield f"The rule for {view.scale} ({advice['rule']}) was chosen beforehand."
         elif advice["decided_on"]:
-            yield f"For {view.scale}, {advice['rule']} was chosen on {advice['decided_on']}."
-    if any(row.has("lead_needed") for row in shared.rows("advice")):
+            on = f"the outcome “{advice['decided_on']}”"
+            yield f"The rule for {view.scale} ({advice['rule']}) was chosen on {on}."
+    if defaults := {row.default: 0 for row in shared.rows("advice") if row.has("lead_needed")}:
         yield (
-            "A default rule stood unless another beat it by more than luck allows among this many "
-            f"rules, and still led with scores lagged by {SHORTEST} days or more."
+            f"The default rule ({wording.listed(defaults, 'or')}) stood unless another beat it by "
+            "more than luck allows among this many rules, and still led with scores lagged by "
+            f"{SHORTEST} days or more."
         )
     if shared.rows("bootstrap"):
         yield f"The ranking was checked in {analysis.bootstrap} person-level bootstrap samples."
@@ -241,8 +298,6 @@ def _risk(shared: View) -> Iterator[str]:
         "time offence-free, fitted to people at risk in the community on entry and every "
         f"{analysis.landmark_days} days after. Custody after a landmark did not stop the clock."
     )
-    if types := wording.listed(analysis.competing):
-        yield f"Events of type {types} were competing risks for outcomes without them."
     if any(row["source"] != DelaySource.NONE for row in shared.rows("recording_delay")):
         yield "The model allowed for the delay with which events reach the records."
     if shared.rows("risk_accuracy"):

@@ -1,32 +1,27 @@
 """How a topic lists its sections of the report, and its questions on page one."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from reassess_reports.document import Answer, Blocks
 from reassess_reports.view import View
 
 _NO_EVENTS = Answer(
-    "Not answered: the study has no reoffences.", "Add events and an outcome to answer it."
+    "Not answered: the study has no reoffences.", next_step="Add events and an outcome."
 )
-_NOT_RUN = Answer("Not answered: this part was left out of the run.")
-
-
-def once(whole: View) -> list[View]:
-    return [whole]
+_NOT_RUN = Answer("Not answered: this part was left out of the run.", next_step="Run it in full.")
+WAIT_OR_POOL = "Ask again when more people have been followed, or pool with other agencies."
 
 
 @dataclass(frozen=True)
 class Spec:
-    """A question, and the function that answers it for one scale, outcome or pairing of them.
-
-    That function leads with a Finding, and puts its details in Folds.
-    """
+    """A question, and the function that answers it once, for every scale and outcome."""
 
     key: str
     question: str
     write: Callable[[View], Blocks]
-    for_each: Callable[[View], Sequence[View]] = View.by_pair
+    more: str = ""
+    """The names of the workbook's tables that hold the rest, with spaces between."""
 
 
 @dataclass(frozen=True)
@@ -44,4 +39,5 @@ class Card:
     def answer(self, view: View) -> Answer:
         if self.needs_outcome and not view.outcome:
             return _NO_EVENTS
-        return self.write(view) if self.part in view.parts else _NOT_RUN
+        answer = self.write(view) if self.part in view.parts else _NOT_RUN
+        return replace(answer, next_step=answer.next_step or WAIT_OR_POOL)

@@ -56,6 +56,13 @@ FORECAST = TableSpec(
     [OUTCOME, _MADE_ON, HORIZON, _COUNT],
     within="risk_summary",
 )
+FORECAST_LEVELS = TableSpec(
+    "forecast_levels",
+    Part.ACCURACY,
+    "the forecast's people and expected reoffenders, split by local level",
+    [OUTCOME, label("level", "the local level", key=True), _COUNT[:2]],
+    within="risk_summary",
+)
 BACK_TESTS = TableSpec(
     "back_tests",
     Part.ACCURACY,

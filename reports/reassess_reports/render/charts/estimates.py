@@ -1,10 +1,12 @@
 """Bars, intervals and calibration: charts that serve many sections."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from reassess_reports.render.charts.axes import Axis, Frame, ruled, titled
 from reassess_reports.render.charts.canvas import (
     BLUE,
+    FAINT,
     GREY,
     LINE,
     ORANGE,
@@ -14,6 +16,7 @@ from reassess_reports.render.charts.canvas import (
     Dot,
     Label,
     Mark,
+    Point,
     Stroke,
     box,
     paragraph,
@@ -24,7 +27,7 @@ from reassess_reports.render.charts.canvas import (
 Estimate = tuple[float, float, float]
 """A value, and the ends of its interval."""
 
-_WIDEST_NAME = 145
+_WIDEST_NAME, _PANELS = 145, 3
 
 
 def _rows(names: Sequence[str]) -> tuple[list[Mark], float, list[float], float]:
@@ -76,6 +79,26 @@ def intervals(
         colour = ORANGE if clear and clear[i] else BLUE
         marks += [Stroke([low, high], colour), Dot(value, colour, bool(clear and not clear[i]))]
     return titled(marks, bottom + 20, axis)
+
+
+def panels(points: Sequence[Point], lines: Mapping[str, Sequence[Point]], axis: str) -> Chart:
+    """A small panel for each named line of steps, all with the same points and the same axes."""
+    every = [*points, *(point for line in lines.values() for point in line)]
+    across, up = (Axis.around(values) for values in zip(*every, strict=True))
+    width, height = WIDTH / _PANELS, 62
+    marks: list[Mark] = []
+    for i, (name, line) in enumerate(lines.items()):
+        left, top = width * (i % _PANELS), height * (i // _PANELS) + LINE
+        sides = (left + 4, left + width - 8), (top + height - LINE - 6, top + 2)
+        placed, dots = (
+            [(across.place(x, *sides[0]), up.place(y, *sides[1])) for x, y in own]
+            for own in (line, points)
+        )
+        steps = [end for (x, y), (to, _) in pairwise(placed) for end in ((x, y), (to, y))]
+        marks.append(box(left, top, left + width - 6, top + height - LINE - 4, FAINT))
+        marks += [Label((left, top - LINE / 2), name, "start"), Stroke(steps)]
+        marks += [Dot(dot, ORANGE, radius=2) for dot in dots]
+    return titled(marks, height * -(-len(lines) // _PANELS), axis)
 
 
 def calibration(expected: Sequence[float], observed: Sequence[Estimate]) -> Chart:

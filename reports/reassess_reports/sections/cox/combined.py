@@ -1,14 +1,12 @@
-"""What each scale and circumstance adds, and whether risk is linear in the score."""
+"""What each scale and circumstance adds, in the default model and in any that the study names."""
 
 from dataclasses import replace
 
 from reassess_reports import wording
 from reassess_reports.conclusions import answer_to, conclusions
-from reassess_reports.document import Blocks, Finding, Note, Table, fold, table
-from reassess_reports.sections.cox.rules import coefficients
-from reassess_reports.sections.instrument.words import overrides_add
+from reassess_reports.document import Blocks, Finding, Note, Table, table
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.conclusions import Rate, Sign
+from reassess_schema.outputs.conclusions import Rate
 from reassess_schema.outputs.cox.combined import DEFAULT_MODEL
 from reassess_schema.outputs.cox.questions import Addition, CoxQuestion
 from reassess_schema.outputs.reasons import Topic
@@ -23,61 +21,41 @@ _ADDS: dict[str, str] = {
     Addition.CANNOT_TELL: "these data cannot tell what {scales} add{s}",
 }
 _WHEN = {"during": "time in “{}”", "after": "time after “{}”"}
-_TESTED = (
-    "That is a likelihood-ratio test of each scale's score, beyond the terms above it in the "
-    "table. The gain in C says how much it adds."
+_TESTED = "That is a likelihood-ratio test of each scale, beyond the terms above it in the table."
+_NO_TEST_OF_OVERRIDES = (
+    "The model “{}” is no test of overrides: it takes the calculated level as a straight line, "
+    "which can credit noise. Its figures are in the workbook, and the section on overrides has the "
+    "answer."
 )
-_CURVES: dict[str, str] = {
-    Sign.YES: "A point means more at some scores than at others",
-    Sign.NO_CLEAR_SIGN: "There is no clear sign that a point means more at one end of the scale",
-}
 
 
-def what_each_adds(view: View) -> Blocks:
-    if not (steps := view.rows("model_steps")):
+def what_each_adds(whole: View) -> Blocks:
+    if not (steps := whole.rows("model_steps")):
         return
-    scales = dict.fromkeys(
-        r["of_scale"] for r in steps if r["model"] == DEFAULT_MODEL and r["of_scale"]
+    tested = any(step["of_scale"] and step.has("lr_p") for step in steps)
+    yield Finding(
+        wording.by_outcome(whole, _adds) or wording.no_answer(whole.lead),
+        wording.joined(wording.only_if(tested, _TESTED), _periods(whole.lead.of_outcome)),
     )
+    yield from map(Note, whole.notes(Topic.COMBINED))
+    for name in dict.fromkeys(step["model"] for step in steps):
+        terms = {step["term"] for step in steps if step["model"] == name}
+        if terms >= {*LEVELS}:
+            yield Note(_NO_TEST_OF_OVERRIDES.format(name))
+        if terms != {*LEVELS} or not whole.row("override_effect"):
+            yield _steps(whole, name)
+
+
+def _adds(view: View) -> str:
+    steps = view.rows("model_steps", model=DEFAULT_MODEL)
     by_answer: dict[str, list[str]] = {}
-    for scale in scales:
+    for scale in dict.fromkeys(step["of_scale"] for step in steps if step["of_scale"]):
         answer = answer_to(replace(view, scale=scale), CoxQuestion.SCALE_ADDS)
         by_answer.setdefault(answer, []).append(scale)
-    said = [
+    return "; ".join(
         _ADDS[answer].format(scales=wording.quoted(names), s="s" * (len(names) == 1))
         for answer, names in by_answer.items()
-    ]
-    yield Finding(
-        wording.sentence("; ".join(said)) if said else wording.no_answer(view),
-        wording.joined(
-            wording.only_if({*by_answer} - {Addition.CANNOT_TELL}, _TESTED), _periods(view)
-        ),
     )
-    yield _steps(view, DEFAULT_MODEL)
-    yield fold(
-        "Tests of each step, and every term given the others",
-        *map(Note, view.notes(Topic.COMBINED)),
-        *_details(view, DEFAULT_MODEL),
-    )
-    for name in dict.fromkeys(row["model"] for row in steps if row["model"] != DEFAULT_MODEL):
-        yield fold(f"Model “{name}”", *_named_model(view, name))
-
-
-def _named_model(view: View, name: str) -> Blocks:
-    """A straight line in the two levels can credit noise, so overrides keep their one answer."""
-    terms = {row["term"] for row in view.rows("model_steps", model=name)}
-    judged = terms >= {*LEVELS} and view.of_outcome.row("override_effect")
-    if terms >= {*LEVELS}:
-        yield Note(
-            wording.joined(
-                "This model is no test of overrides: it takes the calculated level as a straight "
-                "line, which can credit noise. Its figures are in the table model_steps.",
-                wording.only_if(judged, f"{overrides_add(view.of_outcome)}."),
-            )
-        )
-    if not judged or terms > {*LEVELS}:
-        yield _steps(view, name)
-        yield from _details(view, name)
 
 
 def _periods(view: View) -> str:
@@ -102,30 +80,24 @@ def _periods(view: View) -> str:
         wording.only_if(untold, f"There is no estimate for {untold}."),
         wording.only_if(
             PeriodKind.PROGRAMME in kinds.values(),
-            "A programme's lines sort people by who stayed, so they are no test of it. The section "
-            "on programmes has that.",
+            "A programme's lines sort people by who stayed, so they are no test of it.",
         ),
     )
 
 
-def _steps(view: View, model: str) -> Table | None:
-    rows = view.rows("model_steps", model=model)
-    if not rows:
-        return None
-    among = ""
-    if rows[0].has("people", "reoffended"):
-        people, reoffended = rows[0]["people"], wording.about(view, rows[0]["reoffended"])
-        among = f", in {wording.people(view, people)}, of whom {reoffended} reoffended"
+def _steps(whole: View, model: str) -> Table | None:
     return table(
-        f"Each line adds a term to those above it{among}. C is how often the person who "
-        "reoffended was ranked above another at risk that day; 0.5 is chance. A gain "
-        "leaves out what is learnt merely from who has no score.",
-        rows,
+        f"The {'default model' if model == DEFAULT_MODEL else f'model “{model}”'}. Each line adds "
+        "a term to those above it, and has its hazard ratio at that step. It covers anyone with a "
+        "score on any of its scales, so its figures differ a little from one scale's own.",
+        whole.rows("model_steps", model=model),
         {
-            "Term": lambda r: _name(view, r),
+            "Outcome: term": lambda r: f"{r['outcome']}: {_name(whole.of(r), r)}",
             "Hazard ratio": _ratio,
+            "χ²": lambda r: wording.number(r["lr_chisq"], 1),
+            "p": lambda r: wording.p_value(r["lr_p"]),
             "C": lambda r: wording.number(r["concordance"], 3),
-            "Gain in C": lambda r: wording.interval(r, "gain", 3),
+            "Gain in C": lambda r: wording.number(r["gain"], 3),
         },
     )
 
@@ -142,29 +114,3 @@ def _name(view: View, step: Row) -> str:
 def _ratio(step: Row) -> str:
     several = known(step["p"]) and not known(step["hr"])
     return step["reason"] or ("several" if several else wording.interval(step, "hr"))
-
-
-def _details(view: View, model: str) -> list[Table | None]:
-    tests = table(
-        "Each test is of the new term, given any indicator of its missing values. The Wald test "
-        "has robust errors.",
-        [row for row in view.rows("model_steps", model=model) if known(row["concordance"])],
-        {
-            "Term": lambda r: r["term"],
-            "Hazard ratio for one SD": lambda r: wording.interval(r, "hr_per_sd"),
-            "C": lambda r: wording.interval(r, "concordance", 3),
-            "χ²": lambda r: wording.number(r["lr_chisq"], 1),
-            "df": lambda r: wording.number(r["lr_df"], 0),
-            "p": lambda r: wording.p_value(r["lr_p"]),
-            "Wald p": lambda r: wording.p_value(r["p"]),
-            "AIC": lambda r: wording.number(r["aic"], 1),
-            "BIC": lambda r: wording.number(r["bic"], 1),
-        },
-    )
-    return [tests, coefficients("The last step.", view.rows("model_terms", model=model))]
-
-
-def linearity(view: View) -> Blocks:
-    for test in conclusions(view, CoxQuestion.RISK_CURVES):
-        if test.answer in _CURVES:
-            yield Finding(f"{_CURVES[test.answer]}{wording.tested(test.p)}.")

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reassess_reports import wording
-from reassess_reports.document import Blocks, Figure, Finding, Table, Text, fold, table
-from reassess_reports.render.charts import estimates
+from reassess_reports.document import Blocks, Finding, across
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.cox.items import (
     FALSE_DISCOVERY_RATE,
@@ -14,44 +13,37 @@ from reassess_schema.outputs.cox.items import (
     ItemFinding,
     ItemKind,
 )
-from reassess_schema.outputs.spec import Absent
 
 _MOST_NAMED = 6
 _CLEAR = (ItemFinding.AS_SCORED, ItemFinding.AGAINST)
 
 
-def scales_with_items(shared: View) -> list[View]:
-    """A view for each outcome of each, whether or not the scale is static."""
-    study = shared.study
-    return [
-        replace(shared, scale=name, outcome=outcome)
-        for name in sorted(study.scales, key=lambda name: study.scales[name].static)
-        if study.scales[name].items
-        for outcome in study.modelled or [""]
-    ]
-
-
-def items_and_domains(view: View) -> Blocks:
-    if not view.rows("items"):
+def items_and_domains(whole: View) -> Blocks:
+    if not (described := whole.rows("items")):
         return
-    if view.outcome:
-        yield _finding(view)
-        yield _links(view)
+    judged = whole.rows("item_models", comparison=Adjustment.BEYOND)
+    if whole.study.modelled:
+        yield _finding(replace(whole.lead, scale=(judged or described)[0]["scale"]))
     else:
         yield Finding("The study has no reoffences to judge items by.")
-        yield _moves(view)
-    if view.rows("item_models"):
-        yield fold(
-            "Each item and reoffending",
-            Text(
-                "Every model has the same people, days and covariates, and uses the latest value. "
-                "The gain is in C, over the same model without the item. Findings hold the false "
-                f"discovery rate to {FALSE_DISCOVERY_RATE:.0%}; intervals are not adjusted. "
-                f"{wording.base_rate(view)}"
-            ),
-            _models(view, Adjustment.BEYOND, "Beyond the rest: given the total less the item."),
-            _models(view, Adjustment.ALONE, "Alone: without the rest of the scale."),
+    yield across(
+        "How often each item moved between assessments"
+        + wording.only_if(
+            judged,
+            ", and its hazard ratio for one SD towards the risky end, given the rest of the scale. "
+            f"A star marks a clear one, at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}. "
+            "The workbook has the intervals",
         )
+        + ".",
+        [*described, *judged],
+        ("Item", lambda r: f"{r['scale']}: {_name(r)}"),
+        lambda r: f"Outcome {r['outcome']}" if "outcome" in r.spec else "Moved, in 100",
+        lambda r: _ratio(r) if "outcome" in r.spec else wording.per_100(r["moved_share"]),
+    )
+
+
+def _ratio(row: Row) -> str:
+    return wording.number(row["hr_sd"]) + wording.only_if(row["finding"] in _CLEAR, "*")
 
 
 def _finding(view: View) -> Finding:
@@ -71,8 +63,8 @@ def _finding(view: View) -> Finding:
         said += f" (for {len(rows) - len(judged)} of the {len(rows)}, these records cannot tell)"
     return Finding(
         f"{said}.",
-        "No clear sign is no reason to drop an item: one item adds little to many, and it takes a "
-        "great many reoffences to show it.",
+        f"That is for {view.name} and “{view.outcome}”. No clear sign is no reason to drop an "
+        "item: one item adds little to many, and it takes a great many reoffences to show it.",
     )
 
 
@@ -90,52 +82,3 @@ def _named(rows: Sequence[Row]) -> str:
 
 def _name(row: Row) -> str:
     return str(row["item"]) + wording.only_if(row["kind"] == ItemKind.DOMAIN, " (domain)")
-
-
-def _links(view: View) -> Figure | None:
-    rows = view.rows("item_models", comparison=Adjustment.BEYOND)
-    if not (drawn := [(row, ends) for row in rows if (ends := row.with_bounds("hr_sd"))]):
-        return None
-    return Figure(
-        estimates.intervals(
-            [_name(row) for row, _ in drawn],
-            [ends for _, ends in drawn],
-            "Hazard ratio for one SD towards the risky end",
-            around=1,
-            clear=[row["finding"] in _CLEAR for row, _ in drawn],
-        ),
-        "Each item beyond the rest of the scale, with 95% intervals. A filled dot is clear, "
-        "allowing for the number of items. Two whose intervals overlap may be equally good.",
-        "; ".join(f"{_name(row)}: {wording.interval(row, 'hr_sd')}" for row, _ in drawn),
-    )
-
-
-def _moves(view: View) -> Figure | None:
-    if not (rows := [row for row in view.rows("items") if row.has("moved_share")]):
-        return None
-    names, shares = ([row[key] for row in rows] for key in ("item", "moved_share"))
-    texts = list(map(wording.per_100, shares))
-    return Figure(
-        estimates.bars(names, shares, texts, "Reassessments at which it moved, in 100"),
-        "How often each item moves. Rater noise moves an item too.",
-        "; ".join(map(": ".join, zip(names, texts, strict=True))),
-    )
-
-
-def _models(view: View, comparison: Adjustment, caption: str) -> Table | None:
-    return table(
-        caption,
-        view.rows("item_models", comparison=comparison),
-        {
-            "Item": _name,
-            "Hazard ratio, a point": lambda r: wording.interval(r, "hr"),
-            "C": lambda r: wording.number(r["concordance"], 3),
-            "Gain": lambda r: wording.interval(r, "gain", 3),
-            "Adjusted p": lambda r: wording.p_value(r["q"]),
-            "Finding": lambda r: (
-                "hidden"
-                if r["hr"] is Absent.HIDDEN
-                else r["reason"] or r["finding"] or wording.NONE
-            ),
-        },
-    )

@@ -5,7 +5,8 @@ from dataclasses import replace
 from reassess_reports import wording
 from reassess_reports.conclusions import answer_to, conclusion, conclusions
 from reassess_reports.document import Answer
-from reassess_reports.view import View
+from reassess_reports.sections import faults
+from reassess_reports.view import Row, View
 from reassess_reports.wording import RULE_WORDS, only_if
 from reassess_schema.outputs.conclusions import Rate
 from reassess_schema.outputs.cox.questions import Basis, CoxQuestion, Loss, Prediction, Strength
@@ -28,7 +29,7 @@ _MOST_SCALES = 3
 
 
 def which_scores(view: View) -> Answer:
-    """With a line on each of the next few scales."""
+    """With a line on each of the next few scales, and on any that fails to predict."""
     others = [replace(view, scale=name) for name in view.study.dynamic_scales if name != view.scale]
     others = [other for other in others if not other.retired]
     lines = [
@@ -37,7 +38,15 @@ def which_scores(view: View) -> Answer:
         if (rule := answer_to(other, CoxQuestion.SCORE_TO_USE)) in RULES and not _doubt(other)
     ]
     answer = which_score(view)
-    return replace(answer, detail=wording.joined(answer.detail, *lines))
+    amiss = faults.adverse(replace(view, scale=""), [CoxQuestion.SCALE_PREDICTS])
+    told = {said: rows for said, rows in amiss.items() if _is_news(view, rows)}
+    detail = wording.joined(answer.detail, *lines, faults.in_brief(view, told))
+    return replace(answer, detail=detail)
+
+
+def _is_news(view: View, rows: list[Row]) -> bool:
+    """The headline has already told of a fault in page one's own scale and outcome."""
+    return any(view.of(row).title != view.title for row in rows)
 
 
 def which_score(view: View) -> Answer:
@@ -51,16 +60,19 @@ def which_score(view: View) -> Answer:
     if doubt := _doubt(view):
         return replace(doubt, detail=wording.joined(doubt.detail, f"If the scale is kept, {use}"))
     detail = wording.joined(meaning, *_simpler_rules(view, rule), _rate_per_step(view))
-    return Answer(wording.sentence(use), detail, _why(view))
+    return Answer(wording.sentence(use), detail, _why(view), next_step=_next_step(view))
 
 
 def _meaning(view: View, rule: str) -> str:
     spec = RULES[rule]
-    meaning = only_if(not spec.second_term, f"That is {spec.definition}.")
+    return only_if(spec.definition and not spec.second_term, f"That is {spec.definition}.")
+
+
+def _next_step(view: View) -> str:
     # Only the page of someone who is known to be supervised has a score to use today.
     has_pages = Part.CHANGE in view.parts and not view.notes(Topic.WORKLISTS)
-    where = only_if(has_pages, "Each supervised person's page gives it.")
-    return only_if(spec.definition, wording.joined(meaning, where))
+    where = only_if(has_pages, " Each supervised person's page gives it.")
+    return f"Use this score in decisions and in research.{where}"
 
 
 def _why(view: View) -> str:
@@ -96,8 +108,9 @@ def _doubt(view: View) -> Answer | None:
         case Prediction.WRONG_WAY:
             return Answer(
                 "The scale runs the wrong way here.",
-                "Scores that the study calls riskier went with less reoffending. Check which end "
-                f"is the risky one, and the coding. {wording.base_rate(view)}",
+                "Scores that the study calls riskier went with less reoffending. "
+                + wording.base_rate(view),
+                next_step="Check which end is the risky one, and the coding.",
             )
         case Prediction.NO_CLEAR_SIGN:
             beyond = only_if(factors := wording.covariates(view), f" beyond {factors}")

@@ -1,18 +1,23 @@
 """Overrides, the official level against ours, and stepping people down."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import replace
 
 from reassess_reports import wording
-from reassess_reports.conclusions import conclusion
-from reassess_reports.document import Blocks, Finding, Table, fold, table
-from reassess_reports.sections.instrument import words
-from reassess_reports.sections.instrument.words import rate_and_counts
+from reassess_reports.conclusions import answer_to, conclusion, conclusions
+from reassess_reports.document import Blocks, Finding, across, table
+from reassess_reports.sections import faults
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.conclusions import Rate
+from reassess_schema.outputs.conclusions import Rate, Sign
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion as Asked
 from reassess_schema.outputs.spec import known
 
+_OVERRIDES: dict[str, str] = {
+    Sign.YES: "Overrides add to the calculated level",
+    Sign.NO_CLEAR_SIGN: "There is no clear sign that overrides add to the calculated level",
+    Sign.CANNOT_TELL: "Too few people were overridden, or reoffended, to say whether overrides add",
+}
+_MOVED = {"up": Asked.MOVED_UP_IN_GROUP, "down": Asked.MOVED_DOWN_IN_GROUP}
 _QUALIFIERS: dict[str, str] = {
     Rate.LOWER: "Past qualifiers reoffended less than everyone else",
     Rate.HIGHER: "Past qualifiers reoffended more than everyone else",
@@ -21,76 +26,71 @@ _QUALIFIERS: dict[str, str] = {
 }
 
 
-def overrides(view: View) -> Blocks:
-    if not (effects := view.rows("override_effect")):
+def overrides(whole: View) -> Blocks:
+    if not whole.rows("override_effect"):
         return
-    up, down = (view.row("overrides", column="", direction=way)["share"] for way in ("up", "down"))
+    up, down = (whole.row("overrides", column="", direction=way)["share"] for way in _MOVED)
     yield Finding(
-        _by_outcome(view, words.overrides_add),
+        wording.by_outcome(whole, _overrides_add),
         wording.joined(
             f"Of 100 calculated levels, {wording.per_100(up)} were moved up and "
             f"{wording.per_100(down)} down."
             if known(up) and known(down)
             else "How often levels were moved each way is in the staff report only.",
-            *words.uneven(view),
-            words.uneven_doubts(view),
+            *_unevenness(whole),
             "People moved up may be watched more closely, which can prevent or uncover offences.",
         ),
     )
-    fared = [row for row in view.rows("override_outcomes") if row.has("rate") or not row.level]
-    columns: dict[str, Callable[[Row], object]] = {
-        "Override": lambda r: r["direction"],
-        "People": lambda r: wording.count(r, "people"),
-        "Reoffended": lambda r: wording.count(r, "reoffended"),
-        "Rate": words.rate,
-    }
+
+    def effect(row: Row) -> str:
+        found = whole.of(row).row("override_effect")
+        return wording.only_if(row["direction"] == "up", wording.interval(found, "hr"))
+
     yield table(
-        "Reoffending in 100, with 95% intervals, by each person's first level. The last column is "
-        "for people who were left at the same calculated levels.",
-        [row for row in fared if not row.level],
+        "Reoffending in 100, by each person's first level, beside that of people left at the same "
+        "calculated levels. The hazard ratio is over all follow-up: above 1, overrides help.",
+        [row for row in whole.rows("override_outcomes", level="") if row["direction"] in _MOVED],
         {
-            "Outcome": _within,
-            **columns,
+            "Outcome": lambda r: f"{r['outcome']}, within {wording.span(r['horizon_days'])}",
+            "Moved": lambda r: r["direction"],
+            "People": lambda r: wording.count(r, "people"),
+            "Rate": wording.rate,
             "Rate of those not moved": lambda r: wording.per_100(r["rate_left"], 1),
-        },
-    )
-    yield table(
-        "Over all follow-up, with 95% intervals. A ratio above 1 means that overrides help.",
-        effects,
-        {
-            "Outcome": lambda r: r["outcome"],
-            "Hazard ratio for a level up": lambda r: wording.interval(r, "hr"),
+            "Hazard ratio for a level up": effect,
         },
     )
 
-    def moved(way: str, figure: str, row: Row) -> str:
-        own = view.row("overrides", column=row["column"], group=row["group"], direction=way)
-        question = Asked.MOVED_UP_IN_GROUP if way == "up" else Asked.MOVED_DOWN_IN_GROUP
-        return (
-            words.gap(view, question, own) if figure == "ratio" else wording.per_100(own["share"])
-        )
+    def moved(figure: tuple[Row, bool]) -> str:
+        row, as_ratio = figure
+        answer = answer_to(whole, _MOVED[row.direction], subject=row.column, group=row.group)
+        return wording.gap(row, answer) if as_ratio else wording.per_100(row["share"])
 
-    yield fold(
-        "Who is overridden, and how they did",
-        table(
-            f"Ratios compare with everyone else at the same calculated level. {words.SEVERAL}",
-            [row for row in view.rows("overrides", direction="up") if row["column"]],
-            {
-                "Office or group": words.group,
-                "Assessments": lambda r: wording.count(r, "assessments"),
-                **{
-                    f"Moved {way}, {figure}": partial(moved, way, figure)
-                    for way in ("up", "down")
-                    for figure in ("in 100", "ratio")
-                },
-            },
-        ),
-        table(
-            "Rates are in 100, with 95% intervals. Each person counts at their first level.",
-            [row for row in fared if row.level],
-            {"Outcome": _within, "Calculated level": lambda r: r["level"], **columns},
-        ),
+    yield across(
+        f"Ratios compare with everyone else at the same calculated level. {wording.GAPS}",
+        [(row, ratio) for row in whole.rows("overrides") if row.column for ratio in (False, True)],
+        ("Office or group", lambda figure: wording.group(figure[0])),
+        lambda figure: f"Moved {figure[0].direction}, {'ratio' if figure[1] else 'in 100'}",
+        moved,
     )
+
+
+def _overrides_add(view: View) -> str:
+    if answer_to(view, Asked.OVERRIDES_MISLEAD) == Sign.YES:
+        return faults.ADVERSE[Asked.OVERRIDES_MISLEAD][Sign.YES]
+    if found := conclusion(view, Asked.OVERRIDES_ADD):
+        return _OVERRIDES[found.answer]
+    return "Whether overrides add is in the staff report only"
+
+
+def _unevenness(whole: View) -> Iterator[str]:
+    told = [found for question in _MOVED.values() for found in conclusions(whole, question)]
+    if uneven := faults.adverse(whole, _MOVED.values()):
+        yield faults.in_brief(whole, uneven)
+    elif any(found.answer != Rate.CANNOT_TELL for found in told):
+        yield "Where it can be judged, no office or group was clearly moved more often than others."
+    asked = sum(bool(row["column"]) for row in whole.rows("overrides"))
+    if not whole.exact and (not told or len(told) < asked):
+        yield "Some results by office or group may be in the staff report only."
 
 
 def _qualifiers(view: View) -> str:
@@ -102,44 +102,24 @@ def _qualifiers(view: View) -> str:
     )
 
 
-def _by_outcome(view: View, say: Callable[[View], str]) -> str:
-    """A sentence for each different answer, which names its outcomes if there are several."""
-    said: dict[str, list[str]] = {}
-    for each in view.by_outcome():
-        said.setdefault(say(each), []).append(each.outcome)
-    return " ".join(
-        text + wording.only_if(len(said) > 1, f" (outcome {wording.quoted(outcomes)})") + "."
-        for text, outcomes in said.items()
-    )
-
-
-def _within(row: Row) -> str:
-    return f"{row['outcome']}, within {wording.span(row['horizon_days'])}"
-
-
-def crossed(view: View) -> Blocks:
+def crossed(whole: View) -> Blocks:
+    view = whole.lead.of_outcome
     rows = view.rows("levels_crossed")
     if not any(row.has("rate") for row in rows):
         return
-    order = [*(row["level"] for row in view.rows("risk_levels")), ""]
-    cells = {(row["level"], row["local_level"] or ""): rate_and_counts(row) for row in rows}
-    ours = [name for name in order if any(name == local for _, local in cells)]
-    yield Table(
-        f"Reoffended within {wording.span(rows[0]['horizon_days'])}, in 100, with 95% intervals. "
-        "Each person counts at their first official level. Local levels are from models that did "
-        "not see them. Rates that rise along a row show what the official level misses.",
-        ["Official level", *(wording.local_level(name) if name else "No score" for name in ours)],
-        [
-            [
-                level,
-                *(
-                    cells.get((level, name), wording.NONE if view.exact else "hidden")
-                    for name in ours
-                ),
-            ]
-            for level in dict.fromkeys(level for level, _ in cells)
-        ],
+    ours = {row["level"]: at for at, row in enumerate(view.rows("risk_levels"))}
+    theirs = [*dict.fromkeys(row["level"] for row in rows)]
+    crossing = across(
+        f"Reoffended (“{view.outcome}”) within {wording.span(rows[0]['horizon_days'])}, in 100, "
+        "with 95% intervals. Each person counts at their first official level. Rates that rise "
+        "along a row show what the official level misses.",
+        sorted(rows, key=lambda row: ours.get(row["local_level"], len(ours))),
+        ("Official level", lambda r: str(r["level"])),
+        lambda r: wording.local_level(r["local_level"]) if r["local_level"] else "No score",
+        _rate_and_counts,
     )
+    if crossing:
+        yield replace(crossing, rows=sorted(crossing.rows, key=lambda row: theirs.index(row[0])))
 
 
 def step_down(view: View) -> Blocks:
@@ -152,21 +132,24 @@ def step_down(view: View) -> Blocks:
     yield Finding(
         wording.joined(
             wording.capitalised(today),
-            _by_outcome(view, _qualifiers),
+            wording.by_outcome(view, _qualifiers),
         ),
         f"The rule is {level} or lower, no reoffence, and {view.study.step_down.clean_days} days "
         "running with no violation, custody, absconding or time unobserved. These rates are under "
         "present supervision. They do not show what would happen with less of it.",
     )
-    yield table(
+    yield across(
         f"Reoffended within {wording.span(met.horizon_days)}, in 100, with 95% intervals. Everyone "
         "else had been supervised as long, with no reoffence on record, and did not meet the rule.",
         view.rows("step_down"),
-        {
-            "Outcome": lambda r: r["outcome"],
-            "Who": lambda r: "Qualified" if r["qualified"] else "Everyone else",
-            "People": lambda r: wording.count(r, "people"),
-            "Reoffended": lambda r: wording.count(r, "reoffended"),
-            "In 100": words.rate,
-        },
+        ("Outcome", lambda r: str(r["outcome"])),
+        lambda r: "Qualified" if r["qualified"] else "Everyone else",
+        _rate_and_counts,
     )
+
+
+def _rate_and_counts(row: Row) -> str:
+    if row.has("people") and not row.has("rate"):
+        return f"{wording.count(row, 'people')} people"
+    counts = f": {wording.count(row, 'reoffended')} of {wording.count(row, 'people')}"
+    return wording.rate(row) + wording.only_if(row.has("reoffended", "people"), counts)

@@ -1,168 +1,145 @@
-"""Whether the instrument holds: every scale and outcome, in one section."""
+"""The rates at each official level and band of scores: for everyone, and by group."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from reassess_reports import wording
-from reassess_reports.conclusions import conclusion
-from reassess_reports.document import Blocks, Bullets, Finding, Note, Table, Text, fold, table
+from reassess_reports.conclusions import answer_to, conclusion
+from reassess_reports.document import Blocks, Finding, Note, Table, across, table
+from reassess_reports.sections import faults
 from reassess_reports.sections.instrument import words
-from reassess_reports.sections.instrument.scoring import scoring_quality
-from reassess_reports.sections.instrument.words import band, horizon, name, outcomes, rates
+from reassess_reports.sections.instrument.words import band, horizon, outcomes, rates
 from reassess_reports.view import Row, View
+from reassess_schema.outputs.conclusions import Rate
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion
+from reassess_schema.outputs.reasons import Topic
 
-Cell = Callable[[Row], str]
+_STEPS: dict[str, str] = {
+    Rate.HIGHER: "higher",
+    Rate.LOWER: "lower: out of order",
+    Rate.NO_CLEAR_DIFFERENCE: "alike",
+    Rate.CANNOT_TELL: "?",
+}
 
 
 def does_it_hold(whole: View) -> Blocks:
     if not (views := words.instruments(whole)):
         return
-    answer, featured = words.does_it_hold(whole), words.featured(whole) or views[:1]
-    yield Finding(answer.headline, answer.finding.detail)
-    yield from map(_by_band, featured)
-    yield _gaps(featured[0])
-    yield _ranking(views)
-    shown = [view.scale for view in featured]
-    yield _faults([view for view in views if view.scale not in shown])
-    yield scoring_quality(whole)
-    for view in views:
-        yield fold(wording.capitalised(f"{name(view)}, in full"), *_details(view, shown))
+    first, *rest = words.featured(whole)
+    pairs = [own for view in views for own in outcomes(view)]
+    yield Finding(
+        words.does_it_hold(whole).headline,
+        wording.joined(*(said for view in pairs for said in words.published(view))),
+    )
+    yield from map(Note, whole.notes(Topic.PUBLISHED))
+    yield _by_band(outcomes(first), _counted(outcomes(first)[0]))
+    yield from (_by_band(outcomes(view)[:1]) for view in rest)
+    yield _ranking(pairs)
 
 
-def _outcome_and_band(row: Row) -> str:
-    return f"{row['outcome']}: {band(row)}"
+def other_scales(whole: View) -> Blocks:
+    shown = [view.scale for view in words.featured(whole)]
+    others = (view for view in words.instruments(whole) if view.scale not in shown)
+    yield from (_by_band(outcomes(v)[:1]) for v in others if v.scale in whole.study.scales)
 
 
-def _by_band(view: View) -> Table | None:
-    views = outcomes(view)
+def _counted(view: View) -> str:
+    """How to read the tables of bands, said under the first of them."""
+    row = view.row("instrument_sample")
+    left_out = (
+        f"{wording.people(view, row.left_out or 0)} whose follow-up stopped first are left out, "
+        f"of whom {wording.count(row, 'left_out_events')} reoffended."
+    )
+    return wording.joined(
+        "Rates allow for follow-up that ended early, and have 95% intervals. “Alike” cannot be "
+        "told apart from the band before.",
+        wording.only_if(row.left_out and row.has("left_out_events"), left_out),
+    )
+
+
+def _by_band(views: Sequence[View], more: str = "") -> Table | None:
+    """One scale's bands, for some of its outcomes, at every horizon."""
+    rows = [row for own in views for row in rates(own, column=None)]
+    cells = {(r["outcome"], band(r), r["horizon_days"]): r for r in rows if r.has("rate")}
+
+    def rate(days: int, line: Row) -> str:
+        row = cells.get((line["outcome"], band(line), days))
+        return wording.rate(row) if row else wording.NONE
+
     spans = wording.listed(dict.fromkeys(wording.span(horizon(own)) for own in views))
+    within: dict[str, Callable[[Row], object]] = {
+        f"Within {wording.span(days)}": partial(rate, days)
+        for days in sorted({days for *_, days in cells})
+    }
     return table(
-        f"Reoffending within {spans}, by {name(view)} at the start. Rates are in 100, with 95% "
-        "intervals, and allow for follow-up that ended early.",
+        f"Reoffending in 100, by {views[0].name} at the start. Counts and comparisons are within "
+        f"{spans}. {more}",
         [row for own in views for row in rates(own, horizon_days=horizon(own), column=None)],
         {
-            "Outcome: band": _outcome_and_band,
+            "Outcome: band": lambda r: f"{r['outcome']}: {band(r)}",
             "People": lambda r: wording.count(r, "people"),
             "Reoffended": lambda r: wording.count(r, "reoffended"),
-            "Rate": words.rate,
+            **within,
+            "Step": lambda r: _STEPS.get(r["step"], ""),
             "Published": lambda r: wording.per_100(r.expected, 1),
-            "Published ÷ observed": lambda r: (
-                wording.interval(r, "eo") if r.expected else wording.NONE
-            ),
+            "E/O": lambda r: wording.interval(r, "eo") if r.expected else wording.NONE,
         },
     )
 
 
-def _ranking(views: Sequence[View]) -> Table:
-    pairs = [own for view in views for own in outcomes(view)]
-    return Table(
-        "Each level and score alone. Chance is 0.5 for the AUC and C, and 0 for d. Scales are "
-        "scored for different people, so this is no head-to-head test.",
-        ["Scale, outcome", "Within", "AUC", "Harrell's C", "Cohen's d", "Bands"],
-        list(map(_ranking_line, pairs)),
+def _ranking(pairs: Sequence[View]) -> Table | None:
+    def line(view: View) -> Row:
+        return view.row("first_score_auc", horizon_days=horizon(view))
+
+    def order(view: View) -> str:
+        found = conclusion(view, InstrumentQuestion.LEVELS_IN_ORDER)
+        return found.answer if found else "hidden"
+
+    return table(
+        "Each level and first score alone. Chance is 0.5 for the AUC and C, and 0 for d. Scales "
+        "are scored for different people, so this is no head-to-head test.",
+        pairs,
+        {
+            "Scale, outcome": lambda v: v.title,
+            "Within": lambda v: wording.span(horizon(v)),
+            "AUC": lambda v: wording.interval(line(v), "auc"),
+            "Harrell's C": lambda v: wording.number(line(v)["harrell_c"]),
+            "Cohen's d": lambda v: wording.number(line(v)["cohens_d"]),
+            "Bands": order,
+        },
     )
 
 
-def _ranking_line(view: View) -> list[str]:
-    row = view.row("first_score_auc", horizon_days=horizon(view))
-    figures = (wording.interval(row, key) for key in ("auc", "harrell_c", "cohens_d"))
-    order = conclusion(view, InstrumentQuestion.LEVELS_IN_ORDER)
-    title = f"{view.scale}, {view.outcome}"
-    return [title, wording.span(horizon(view)), *figures, order.answer if order else "hidden"]
+def by_group(whole: View) -> Blocks:
+    if not (whole.study.analysis.groups and (views := words.featured(whole))):
+        return
+    view, lead = views[0], outcomes(views[0])[0]
+    question = InstrumentQuestion.RATE_IN_GROUP
 
-
-def _faults(views: Sequence[View]) -> Bullets | None:
-    """The same fault is said once, with every scale and outcome that has it."""
-    found: dict[str, list[str]] = {}
-    for own in (own for view in views for own in outcomes(view)):
-        for fault in words.faults(own):
-            found.setdefault(fault, []).append(f"{name(own)} and “{own.outcome}”")
-    lines = [f"For {'; '.join(who)}: {said[0].lower()}{said[1:]}" for said, who in found.items()]
-    return Bullets(lines) if lines else None
-
-
-def _gaps(view: View) -> Table | None:
     def gap(row: Row) -> str:
-        own = replace(view, outcome=row["outcome"])
-        return words.gap(own, InstrumentQuestion.RATE_IN_GROUP, row)
+        names = {"subject": row["column"], "group": row["group"]}
+        return wording.gap(row, answer_to(whole.of(row), question, **names))
 
-    return _across(
-        f"Each group's rate of recorded reoffending ÷ that of others who were alike on {name(view)}"
-        f". {words.SEVERAL} A gap may come from policing or recording, as well as the instrument.",
+    amiss = faults.in_brief(view, faults.adverse(view, [question]))
+    said = [amiss, *words.group_doubts(lead), words.kept_back(outcomes(view))]
+    headline, *detail = [*filter(None, said)] or [wording.no_answer(lead)]
+    caution = "A gap may come from policing or recording, as well as from the instrument."
+    yield Finding(headline, wording.joined(*detail, caution))
+    yield across(
+        f"Each group's reoffending ÷ that of others who were alike on {view.name}. {wording.GAPS}",
         view.rows("instrument_groups"),
-        ("Group", words.group),
+        ("Group", wording.group),
         lambda r: str(r["outcome"]),
         gap,
     )
-
-
-def _details(view: View, featured: Sequence[str]) -> Blocks:
-    yield _across(
-        "Reoffending, in 100. A rate is left out where too few could be followed.",
-        rates(view, column=None),
-        ("Outcome: band", _outcome_and_band),
-        lambda r: f"Within {wording.span(r['horizon_days'])}",
-        words.rate,
-    )
-    yield _left_out(view)
-    for own in outcomes(view):
-        if alike := words.alike(own):
-            yield Text(f"For “{own.outcome}”: {alike[0].lower()}{alike[1:]}")
-        for row in own.rows("published_norms"):
-            if row.has("slope"):
-                slope = wording.interval(row, "slope")
-                yield Note(f"Against {row['norms']}, the calibration slope is {slope}.")
-            if not row["covers_all_scores"]:
-                yield Note(f"People with scores outside {row['norms']} are left out of its check.")
-        if view.scale in featured:
-            within = f"Reoffending within {wording.span(horizon(own))}"
-            yield _by_group(own, within, words.rate_and_counts)
-    if view.scale in featured:
-        placed = "Where each group was placed"
-        yield _by_group(outcomes(view)[0], placed, lambda r: wording.per_100(r["share"]))
-    if view.scale != featured[0]:
-        yield _gaps(view)
-    yield table(
-        "Where each score stands among those that people began with.",
-        outcomes(view)[0].rows("norms"),
-        {
-            "Score": lambda r: wording.score(r["score"]),
-            "Percentile": lambda r: wording.number(r["percentile"], 0),
-        },
+    rows, down = [r for r in rates(lead, horizon_days=horizon(lead)) if r["column"]], wording.group
+    within = f"Reoffending (“{lead.outcome}”) within {wording.span(horizon(lead))}"
+    yield across(f"{within}, in 100.", rows, ("Group", down), band, wording.rate)
+    yield across(
+        "Where each group was placed: people (in 100).", rows, ("Group", down), band, _share
     )
 
 
-def _left_out(view: View) -> Table | None:
-    counts = {
-        "Counted": "people",
-        "Never scored": "unscored",
-        "Left out": "left_out",
-        "Of those, reoffended": "left_out_events",
-    }
-    columns: dict[str, Cell] = {"Outcome": lambda r: str(r["outcome"])}
-    return table(
-        "People are left out if their follow-up stopped before they were scored.",
-        view.rows("instrument_sample"),
-        columns | {title: partial(wording.count, key=key) for title, key in counts.items()},
-    )
-
-
-def _by_group(view: View, caption: str, cell: Cell) -> Table | None:
-    rows = [row for row in rates(view, horizon_days=horizon(view)) if row["column"]]
-    return _across(f"{caption}, in 100.", rows, ("Group", words.group), band, cell)
-
-
-def _across(
-    caption: str, rows: Sequence[Row], down: tuple[str, Cell], header: Cell, cell: Cell
-) -> Table | None:
-    """A line for each value of `down`, and a column for each `header`."""
-    title, line = down
-    cells = {(line(row), header(row)): cell(row) for row in rows}
-
-    def under(column: str, row: Row) -> str:
-        return cells.get((line(row), column), wording.NONE)
-
-    columns: dict[str, Cell] = {column: partial(under, column) for _, column in cells}
-    return table(caption, list({line(row): row for row in rows}.values()), {title: line} | columns)
+def _share(row: Row) -> str:
+    share = wording.only_if(row.has("share"), f" ({wording.per_100(row['share'])})")
+    return wording.count(row, "people") + share

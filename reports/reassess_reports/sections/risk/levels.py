@@ -2,23 +2,37 @@
 
 from reassess_reports import wording
 from reassess_reports.document import Blocks, Finding, Table, table
-from reassess_reports.sections.risk.accuracy import looked_at
 from reassess_reports.sections.risk.page_one import cannot_rank
-from reassess_reports.sections.risk.page_one_forecast import FEWEST, levels_with_a_rate
 from reassess_reports.view import Row, View
 
+FEWEST = 20
+"""A level with fewer people has no rate in a sentence or a chart."""
 
-def levels(view: View) -> Blocks:
-    if not (rows := view.rows("risk_levels")):
+
+def looked_at(view: View) -> str:
+    """What a rate in the tables of accuracy is a share of."""
+    return (
+        f"A person counts at their start and every {view.study.analysis.landmark_days} days after, "
+        "while offence-free in the community."
+    )
+
+
+def levels_with_a_rate(view: View) -> list[Row]:
+    return [row for row in view.rows("risk_levels") if row.with_bounds("observed") and _enough(row)]
+
+
+def levels(whole: View) -> Blocks:
+    if not (rows := whole.rows("risk_levels")):
         return
-    within = wording.span(rows[0]["horizon_days"])
+    view = whole.of(rows[0])
     seen = levels_with_a_rate(view)
     ends = [
         f"{wording.in_100(row['observed'])} at {wording.local_level(row['level'])}"
         for row in (*seen[:1], *seen[1:][-1:])
     ]
+    within = f"Reoffending (“{view.outcome}”) within {wording.span(rows[0]['horizon_days'])}"
     yield Finding(
-        f"Reoffending within {within} was {wording.listed(ends)}."
+        f"{within} was {wording.listed(ends)}."
         if ends
         else "Too few people reoffended at any one local level to give its rate.",
         wording.joined(
@@ -27,15 +41,19 @@ def levels(view: View) -> Blocks:
             "levels. Where few are at a level, its observed rate can be out of order by chance.",
         ),
     )
-    now = {"On the caseload now": lambda r: wording.count(r, "caseload")}
+    spans = len({row["horizon_days"] for row in rows}) > 1
+    now = any(row["caseload"] for row in rows)
     yield table(
         f"Observed rates have 95% intervals. {looked_at(view)}",
-        rows,
+        [row for row in rows if row["people"] != 0 or row["caseload"]],
         {
-            "Level": lambda r: wording.local_level(r["level"]),
+            "Outcome: level": lambda r: f"{r['outcome']}: {wording.local_level(r['level'])}",
+            "Within": lambda r: wording.only_if(spans, wording.span(r["horizon_days"])),
             "Risk, in 100": _span_of_risk,
-            **(now if any(row["caseload"] for row in rows) else {}),
             "Reoffended, in 100": _observed,
+            "Supervised now, with or without a reoffence": lambda r: wording.only_if(
+                now, wording.count(r, "caseload")
+            ),
         },
     )
 
@@ -57,10 +75,11 @@ def _observed(level: Row) -> str:
     # The interval is clustered by person, so with a handful it is far too narrow.
     if (level["people"] or FEWEST) < FEWEST:
         return "too few people"
-    return wording.interval(level, "observed", 1, 100)
+    return wording.rate(level, "observed")
 
 
-def time_free(view: View) -> Blocks:
+def time_free(whole: View) -> Blocks:
+    view = whole.lead.of_outcome
     rows = [row for row in view.rows("time_free") if row.has("risk") and _enough(row)]
     years = sorted({row["years_free"] for row in rows})
     if len(years) < 2:
@@ -82,8 +101,8 @@ def time_free(view: View) -> Blocks:
     cells = {(row["starting_level"], row["years_free"]): _risk(row) for row in rows}
     began = [row["starting_level"] for row in starts]
     yield Table(
-        f"The mean risk in 100, within {wording.span(rows[0]['horizon_days'])} from then, and its "
-        "local level.",
+        f"The mean risk (“{view.outcome}”) in 100, within {wording.span(rows[0]['horizon_days'])} "
+        "from then, and its local level.",
         ["Years offence-free", *(f"Began at local {level}" for level in began)],
         [[str(y), *(cells.get((level, y), wording.NONE) for level in began)] for y in years],
     )

@@ -1,7 +1,7 @@
 """Who was analysed, and what became of every row."""
 
 from reassess_reports import wording
-from reassess_reports.document import Blocks, Finding, Note, Table, fold, table
+from reassess_reports.document import Blocks, Finding, Note, table
 from reassess_reports.view import Row, View
 from reassess_schema.outputs.reasons import Topic
 from reassess_schema.outputs.sample.groups import SampleGroup
@@ -20,20 +20,24 @@ def who_was_analysed(whole: View) -> Blocks:
     yield _finding(whole.lead)
     yield from map(Note, whole.notes(Topic.DATA, Topic.SETTINGS, Topic.WORKLISTS))
     yield table(
-        "Within a line, every rule is fitted to the same people, days and events.",
-        whole.rows("analysed"),
+        "Each line counts first reoffences on days at risk with a score on that scale, so two "
+        "scales' counts differ. Within a line, every rule is fitted to the same people and days.",
+        [whole.of(row) for row in whole.rows("analysed")],
         {
-            "Scale, outcome": _pair,
-            "People": lambda r: wording.count(r, "people"),
-            "Who reoffended": lambda r: wording.count(r, "reoffended"),
-            "Years at risk": lambda r: wording.count(r, "years_at_risk"),
+            "Scale, outcome": lambda v: v.title,
+            "People": lambda v: wording.count(v.row("analysed"), "people"),
+            "Who reoffended": lambda v: wording.count(v.row("analysed"), "reoffended"),
+            "Years at risk": lambda v: wording.count(v.row("analysed"), "years_at_risk"),
+            "Left out": lambda v: _left_out(v, "people"),
+            "Of those, reoffended": lambda v: _left_out(v, "reoffended"),
         },
     )
-    yield fold("Who is left out, and what became of each row", *_accounts(whole))
 
 
-def _pair(row: Row) -> str:
-    return f"{row['scale']}, {row['outcome']}"
+def _left_out(view: View, count: str) -> str:
+    """Shared tables drop small groups, so there a sum would be too low."""
+    counts = [row[count] for row in view.rows("left_out") if row["group"] in _LEFT_OUT]
+    return wording.number(sum(counts), 0) if view.exact else wording.NONE
 
 
 def _finding(lead: View) -> Finding:
@@ -56,26 +60,18 @@ def those_left_out(view: View) -> str:
     return wording.only_if(said, f"Not counted: {wording.listed(said)}.")
 
 
-def _accounts(whole: View) -> list[Table | None]:
-    return [
-        table(
-            "Here an event counts even if it fell on no day at risk, as in custody.",
-            whole.rows("left_out"),
-            {
-                "Scale, outcome: group": lambda r: f"{_pair(r)}: {r['group']}",
-                "People": lambda r: wording.count(r, "people"),
-                "Who reoffended": lambda r: wording.count(r, "reoffended"),
-                "Their events": lambda r: wording.count(r, "events"),
-            },
-        ),
-        table(
-            "The ledger. Faulty and unused rows are listed in restricted/set_aside.csv."
-            + wording.only_if(whole.rows("ledger", code=LedgerCode.TYPE_IN_NO_OUTCOME), _EARLIER)
-            + wording.only_if(not whole.exact, " Lines about very few people are left out."),
-            whole.rows("ledger"),
-            {"Table": _source, "What became of them": _fate, "Rows": _rows},
-        ),
-    ]
+def ledger(whole: View) -> Blocks:
+    yield table(
+        "Faulty and unused rows are listed in restricted/set_aside.csv."
+        + wording.only_if(whole.rows("ledger", code=LedgerCode.TYPE_IN_NO_OUTCOME), _EARLIER)
+        + wording.only_if(not whole.exact, " Lines about very few people are left out."),
+        whole.rows("ledger"),
+        {
+            "Table": _source,
+            "What became of them": _fate,
+            "Rows": lambda r: wording.count(r, "rows"),
+        },
+    )
 
 
 def _source(line: Row) -> str:
@@ -86,7 +82,3 @@ def _source(line: Row) -> str:
 def _fate(line: Row) -> str:
     used = line["status"] == LedgerStatus.USED
     return str(line["reason"] if used else f"{line['status']}: {line['reason']}")
-
-
-def _rows(line: Row) -> str:
-    return wording.count(line, "rows")

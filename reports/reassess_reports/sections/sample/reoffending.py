@@ -1,67 +1,69 @@
-"""How many reoffend, and how soon."""
-
-from collections.abc import Callable
+"""How many reoffend, how soon, and how late their offences reach the records."""
 
 from reassess_reports import wording
-from reassess_reports.document import Blocks, Finding, fold, table
-from reassess_reports.view import Row, View
-from reassess_schema.outputs.spec import known
+from reassess_reports.document import Blocks, Finding, Text, across
+from reassess_reports.view import View
+from reassess_schema.model_file import DelaySource
+
+_EVIDENCE: dict[str, str] = {
+    DelaySource.NONE: "No delay in recording was found, though a short one can go unseen, and "
+    "would make recent rates and risks too low.",
+    DelaySource.RECORDED: "The delay is from the dates on which offences were entered.",
+    DelaySource.SAG: "The delay is inferred from a sag in offences before the records end. A real "
+    "fall in offending would look the same, so give dates of entry as `recorded` if you have them.",
+}
 
 
-def over_time(shared: View) -> Blocks:
-    rows = shared.rows("cumulative_reoffending")
-    if not rows:
+def over_time(whole: View) -> Blocks:
+    if not (rows := whole.rows("cumulative_reoffending")):
         return
     yield Finding(
-        _how_many(shared),
+        _how_many(whole.lead.of_outcome),
         "That is from each person's first start, assessed or not. It allows for follow-up that "
         "ended early, and omits any recent months whose offences are not yet on record.",
     )
-    horizons = sorted({row["horizon_days"] for row in rows})
-    yield table(
-        "In 100, with 95% intervals. A horizon is left out if too few at some level of risk were "
-        "followed to it.",
-        list({row["outcome"]: row for row in rows}.values()),
-        {"Outcome": lambda r: r["outcome"]}
-        | {f"Within {wording.span(days)}": _reoffended_by(shared, days) for days in horizons},
+    yield across(
+        "In 100, with 95% intervals. A horizon is left out if too few were followed to it.",
+        sorted(rows, key=lambda row: row["horizon_days"]),
+        ("Outcome", lambda r: str(r["outcome"])),
+        lambda r: f"Within {wording.span(r['horizon_days'])}",
+        lambda r: wording.rate(r, "reoffended"),
     )
-    yield fold(
-        "The figures behind these rates",
-        table(
-            "Competing events, such as death, count as no reoffence.",
-            rows,
-            {
-                "Outcome": lambda r: r["outcome"],
-                "Within": _span,
-                "People who had reoffended": lambda r: wording.count(r, "events"),
-                "Still at risk": lambda r: wording.count(r, "at_risk"),
-            },
-        ),
-    )
+    if whole.row("records")["last_day"] and whole.row("recording_delay"):
+        late = wording.by_outcome(whole, _how_late)
+        why = wording.by_outcome(whole, lambda v: _EVIDENCE.get(_source(v), ""))
+        yield Text(wording.joined(late, why))
 
 
-def _reoffended_by(shared: View, days: int) -> Callable[[Row], str]:
-    def cell(row: Row) -> str:
-        rate = shared.row("cumulative_reoffending", outcome=row["outcome"], horizon_days=days)
-        return wording.interval(rate, "reoffended", 1, 100)
-
-    return cell
-
-
-def _span(row: Row) -> str:
-    return wording.span(row["horizon_days"])
-
-
-def _how_many(shared: View) -> str:
-    outcome = shared.lead.outcome
-    rows = shared.rows("cumulative_reoffending", outcome=outcome)
-    shown = [row for row in rows if known(row["reoffended"])]
+def _how_many(view: View) -> str:
+    shown = [row for row in view.rows("cumulative_reoffending") if row.has("reoffended")]
     said = [
         f"{wording.in_100(row['reoffended'])} within {wording.span(row['horizon_days'])}"
         for row in (*shown[:1], *shown[1:][-1:])
     ]
-    return (
-        f"Reoffending (“{outcome}”) was {wording.listed(said)}."
-        if said
-        else wording.no_answer(shared)
-    )
+    if not said:
+        return wording.no_answer(view)
+    return f"Reoffending (“{view.outcome}”) was {wording.listed(said)}."
+
+
+def delay_in_brief(view: View) -> str:
+    """For page one. Empty where there is nothing to allow for."""
+    allowed = wording.only_if(view.row("risk_summary"), "Risks and forecasts allow for that.")
+    return wording.only_if(late := _how_late(view), wording.joined(late, allowed))
+
+
+def _source(view: View) -> str:
+    return str(view.row("recording_delay").source)
+
+
+def _how_late(view: View) -> str:
+    row = view.row("recording_delay")
+    if row.source == DelaySource.SETTING:
+        return (
+            f"Offences are taken to be complete up to {wording.day(view.study.data.complete_to)}."
+        )
+    if row.source not in (DelaySource.RECORDED, DelaySource.SAG):
+        return ""
+    seem = wording.only_if(row.source == DelaySource.SAG, "seem to ")
+    size = wording.only_if(row.complete_days, ": nine in ten within about {:,.0f} days")
+    return f"Offences {seem}reach the records late{size.format(row.complete_days)}."
