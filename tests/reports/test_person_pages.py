@@ -258,6 +258,12 @@ def test_a_risk_is_never_written_as_certainty(risk):
     assert per_100(risk) not in ("0.0", "0", "100")
 
 
+def test_a_saved_model_keeps_what_its_run_concluded_for_the_pages_of_scorings(pages):
+    kept = json.loads((pages.run.folder / "restricted/model.json").read_text())
+    kept, answers = kept["card"]["outcomes"]["any"]["conclusions"], Records(pages.run, []).answers
+    assert "risk_ranks" in kept and kept == {name: answers["any", name] for name in kept}
+
+
 def test_the_runs_doubts_about_a_model_are_passed_on(pages):
     records = replace(pages)._records
     records.models = {"any": records.models["any"].model_copy(update={"ranks_people": True})}

@@ -20,6 +20,7 @@ from reassess.stats.inference import Interval
 from reassess_schema.model_card import Estimate, GroupAccuracy, ModelCard, OutcomeCard
 from reassess_schema.model_file import ModelFile, OutcomeModel
 from reassess_schema.outputs.risk.model import FULL_MODEL
+from reassess_schema.outputs.risk.questions import RiskQuestion
 from reassess_schema.study.scale import Scale
 
 _LIMITS = [
@@ -31,6 +32,7 @@ _LIMITS = [
     "Accuracy is given only for groups that the study named and that had enough events.",
 ]
 _FEW_EVENTS = 100
+_CAUTIONED = (RiskQuestion.RISK_RANKS, RiskQuestion.RISK_CALIBRATION, RiskQuestion.RISK_SPREAD)
 
 
 def model_file(
@@ -134,6 +136,11 @@ def _card(
         case_mix=describe_case_mix(histories, model),
         levels=histories.cohort.study.levels(outcome),
         scoring_error=scoring_error(histories, model, sems),
+        conclusions={
+            row["question"]: row["answer"]
+            for row in rows("conclusions")
+            if row["question"] in _CAUTIONED
+        },
     )
 
 
