@@ -60,7 +60,8 @@ class View(Evidence):
 
     def of(self, row: Row) -> "View":
         """The scale and outcome that a row is about."""
-        return replace(self, **{key: row.cells.get(key) or "" for key in ("scale", "outcome")})
+        scale, outcome = (row.cells.get(key) or "" for key in ("scale", "outcome"))
+        return replace(self, scale=scale, outcome=outcome)
 
     @property
     def title(self) -> str:

@@ -78,7 +78,8 @@ def _left_out(job: Job, time: TimeAtRisk) -> pd.DataFrame:
 def _base_rate(job: Job) -> dict[str, float]:
     """The row of `cumulative_reoffending` that hazard ratios are read against."""
     rows = job.earlier.table("cumulative_reoffending").to_dict("records")
-    row = next((own for own in rows if own["outcome"] == job.outcome and own["base"]), {})
+    found = (own for own in rows if own["outcome"] == job.outcome and own["base"])
+    row: dict[str, float] = next(found, {})
     days = row.get("horizon_days", 0)
     counts = {f"base_{key}": row.get(key, 0) for key in ("people", "events", "non_events")}
     return {"base_days": days, "base_rate": row.get("reoffended", np.nan), **counts}

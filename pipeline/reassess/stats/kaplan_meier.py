@@ -77,6 +77,6 @@ def aalen_johansen(
         counts = events[:-1], endings[:-1], at_risk(leaving - entering)[:-1]
         # Once everyone has had an event or a competing one, the estimate is final.
         each.append((np.nanmax(cumulative_incidence(*counts)), incidence_variance(*counts)))
-    rates, variances = np.transpose(each)
+    rates, variances = np.array(each).T
     rate = shares @ rates
     return float(rate), float(shares**2 @ variances + shares @ (rates - rate) ** 2 / sizes.sum())

@@ -34,7 +34,7 @@ def _ranks(who: str) -> dict[str, str]:
 _OFF = (Calibration.TOO_HIGH, Calibration.TOO_LOW, Calibration.OFF)
 _APART = (Rate.HIGHER, Rate.LOWER)
 _MOVED = "At the same calculated level, the share moved {} was {{answer}} for {{group}}"
-_LOSES = {Loss.CLEARLY: "On {scale}, {rule} ranked people less well than the score advised"}
+_LOSES = _each([Loss.CLEARLY], "On {scale}, {rule} ranked people less well than the score advised")
 ADVERSE: dict[Question, dict[str, str]] = {
     Instrument.LEVELS_IN_ORDER: {
         Order.OUT_OF_ORDER: "{scale} is out of order: some who were placed higher reoffended "
