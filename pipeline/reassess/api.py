@@ -1,6 +1,8 @@
 """The functions that a notebook calls."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -8,16 +10,18 @@ import pandas as pd
 from reassess.arguments import StudyLike, as_frames, as_study
 from reassess.cox.combined.specs import model_names, model_spec
 from reassess.cox.intervals import advised_rule, model_intervals, rule_intervals
+from reassess.cox.replication import combined_families, replication_tables, rule_family
+from reassess.engine.executor import run_tasks, threads_for
 from reassess.engine.job import Job
 from reassess.ingest.load import Intake, load
 from reassess.ingest.sources.library import Frames
 from reassess.models.model_frame import ModelFrame
 from reassess.models.terms import Histories
 from reassess.results import Results
-from reassess.stages import measure_scales, run_stages
+from reassess.stages import measure_scales, run_stages, tasks_of
 from reassess.stats.errors import NotEstimableError
 from reassess_schema.errors import InputError
-from reassess_schema.parts import chosen_parts
+from reassess_schema.parts import Part, chosen_parts
 
 
 def analyse(study: StudyLike, *, only: Sequence[str] | str | None = None, **frames: Any) -> Results:
@@ -60,6 +64,20 @@ def intervals(
     except NotEstimableError as error:
         raise InputError(f"The model {model} has no rows: {error}.") from None
     return model_intervals(frame)
+
+
+def replication(study: StudyLike, **frames: Any) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The rows and estimates of the rules and the combined models, from a run's own tasks."""
+    intake = _load(study, frames)
+    tasks = tasks_of(intake, measure_scales(intake), chosen_parts(Part.COMBINED))
+    tasks = [task for task in tasks if task.stage.name in ("models", "combined")]
+    with threads_for(intake.cohort) as pool:
+        result = run_tasks(tasks, pool)
+    jobs = [replace(task.job, earlier=result) for task in tasks]
+    outcomes = intake.cohort.study.modelled
+    rules = (rule_family(replace(j, outcome=o)) for j in jobs if j.scale for o in outcomes)
+    combined = (family for job in jobs if job.outcome for family in combined_families(job))
+    yield from replication_tables(chain(rules, combined))
 
 
 def _load(study: StudyLike, frames: Frames) -> Intake:

@@ -69,6 +69,14 @@ def run_stages(
 
     The default is threads, since processes would need a `__main__` guard in the caller's script.
     """
+    tasks = tasks_of(intake, measurements, parts)
+    with nullcontext(pool) if pool else threads_for(intake.cohort) as chosen:
+        return run_tasks(tasks, chosen)
+
+
+def tasks_of(
+    intake: Intake, measurements: Mapping[str, Measurement], parts: Sequence[str]
+) -> list[Task]:
     cohort = intake.cohort
     drift = {name: measurement.drift for name, measurement in measurements.items()}
     errors = {name: measurement.verdict_error for name, measurement in measurements.items()}
@@ -91,10 +99,8 @@ def run_stages(
             delay=delay,
         )
 
-    tasks = [
+    return [
         Task(stage, job(stage, scale, outcome))
         for stage in stages_of(parts)
         for scale, outcome in stage.scope(cohort.study)
     ]
-    with nullcontext(pool) if pool else threads_for(cohort) as chosen:
-        return run_tasks(tasks, chosen)

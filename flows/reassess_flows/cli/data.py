@@ -30,7 +30,8 @@ def intervals(
     study: Path,
     /,
     *,
-    out: Path,
+    out: Path | None = None,
+    replication: Path | None = None,
     scale: str | None = None,
     outcome: str | None = None,
     model: str | None = None,
@@ -40,6 +41,7 @@ def intervals(
     Args:
         study: The study file.
         out: A new CSV file, which only its owner can read.
+        replication: A new folder, for every model's rows and an R script that checks our fits.
         scale: Needed if the study has several.
         outcome: Needed if the study has several.
         model: A combined model's name, or default, in place of a scale.
@@ -47,6 +49,13 @@ def intervals(
     import reassess
     from reassess_reports.store.files import open_private, write_csv
 
+    if replication:
+        if out or scale or outcome or model:
+            raise InputError("--replication covers every model. Give it no other option.")
+        _replicate(study, replication)
+        return
+    if out is None:
+        raise InputError("Give --out FILE.csv for one set of rows, or --replication FOLDER.")
     if out.exists():
         raise InputError(f"{out} already exists. Choose another name with --out.")
     if out.suffix.lower() in (".dta", ".sav", ".xlsx", ".xls", ".rds", ".parquet"):
@@ -58,6 +67,17 @@ def intervals(
     print(
         f"Wrote {len(table):,} rows to {out}. They are about individual people: keep them "
         "restricted."
+    )
+
+
+def _replicate(study: Path, folder: Path) -> None:
+    from reassess.api import replication
+    from reassess_reports.store.replication import write_replication
+
+    write_replication(replication(study), folder)
+    print(
+        f"Wrote {folder}. Its rows are about individual people: keep it restricted. To check the "
+        f'models in R, run: Rscript "{folder / "replicate.R"}"'
     )
 
 

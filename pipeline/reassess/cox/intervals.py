@@ -18,7 +18,7 @@ def rule_intervals(job: Job) -> pd.DataFrame:
     """A column for each rule, for any rule's second term, and for each trait."""
     frame, scores = job.frame(), [Score(rule, job.scale) for rule in job.computable_rules]
     rows = frame.rows.merge(frame.histories.breaks(scores))
-    table = _times(rows)
+    table = times(rows)
     for score in scores:
         for variable in variables(score):
             name = RULES[score.rule].second_term if isinstance(variable, SecondTerm) else score.rule
@@ -38,7 +38,7 @@ def model_intervals(frame: ModelFrame) -> pd.DataFrame:
     """A column for each of a model's coefficients, and for its strata and cluster."""
     rows, analysis = frame.rows, frame.cohort.study.analysis
     columns = {r.name: r.on() for r in frame.encoding.regressors(frame.histories, rows)}
-    table = _times(rows).join(pd.DataFrame(columns), rsuffix="_covariate")
+    table = times(rows).join(pd.DataFrame(columns), rsuffix="_covariate")
     named = dict.fromkeys([*analysis.strata, *filter(None, [analysis.cluster])])
     traits = frame.cohort.traits[list(named)].iloc[rows.episode].reset_index(drop=True)
     return frame.cohort.identify(rows.episode, table).join(traits, rsuffix="_group")
@@ -50,5 +50,5 @@ def advised_rule(job: Job) -> str:
     return replace(job, earlier=earlier).advised(job.scale)
 
 
-def _times(rows: CountingProcess) -> pd.DataFrame:
+def times(rows: CountingProcess) -> pd.DataFrame:
     return pd.DataFrame({"start": rows.start, "stop": rows.stop, "event": rows.event.astype(int)})
