@@ -31,7 +31,7 @@ def shared(events=(), custody=(), *, target_has_static=True, target_scored=True,
     study, frames = tiny(
         people,
         scored,
-        [(i, 100 + 5 * i, kind) for i, kind in enumerate(kinds, 1)] + [(0, *e) for e in events],
+        [(i, 110 + 5 * i, kind) for i, kind in enumerate(kinds, 1)] + [(0, *e) for e in events],
         [(i, 700, 720) for i in range(100, 141)] + [(0, *spell) for spell in custody],
         rules=["first", "latest"],
         covariates=["static"],
@@ -73,6 +73,7 @@ def test_one_person_without_a_second_scale_is_not_found_by_subtraction():
 
 
 def test_a_new_offence_between_two_runs_shows_no_type_and_no_date():
+    """No count here lies where rounding turns. The last test bounds what one that does can show."""
     before = shared(others=(40, 40))
     for event in [(150, "violent"), (700, "violent"), (333, "general")]:
         after = shared([event], others=(40, 40))

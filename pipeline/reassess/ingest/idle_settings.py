@@ -27,15 +27,15 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 
 
 def refuse_idle_settings(study: Study) -> None:
-    if problems := _worded(_in_the_file(study, custody=bool(study.data.custody))):
+    if problems := _worded(_in_the_file(study)):
         raise InputError(*problems)
 
 
 def idle_settings(tables: Tables, cohort: Cohort) -> list[str]:
     """Python may give DataFrames for the files, or a stored run's study, so it is only warned."""
     study = cohort.study
-    filed = _in_the_file(study, custody=tables.custody is not None)
-    return _worded(filed, _tolerated(study), _values(tables), _names(tables, cohort))
+    tolerated = _tolerated(study, custody=tables.custody is not None)
+    return _worded(_in_the_file(study), tolerated, _values(tables), _names(tables, cohort))
 
 
 def _worded(*found: Idle) -> list[str]:
@@ -49,10 +49,8 @@ def _given(section: Settings, heading: str, keys: str, why: str) -> Idle:
     return ((f"The setting {key} under [{heading}]", why) for key in changed)
 
 
-def _in_the_file(study: Study, *, custody: bool) -> Idle:
-    yield from chain(() if study.narrowed else _outcomes(study), _limits(study), _sources(study))
-    if not custody:
-        yield from _given(study.data, "data", "remand_days", "there is no [data.custody]")
+def _in_the_file(study: Study) -> Idle:
+    return chain(() if study.narrowed else _outcomes(study), _limits(study), _sources(study))
 
 
 def _outcomes(study: Study) -> Idle:
@@ -112,8 +110,10 @@ def _is_text(path: str | None) -> bool:
     return bool(path and not path.lower().endswith((*_WORKBOOKS, ".parquet")))
 
 
-def _tolerated(study: Study) -> Idle:
+def _tolerated(study: Study, *, custody: bool) -> Idle:
     """A saved model may need these, so nobody is made to remove them. `sem` is known to win."""
+    if not custody:
+        yield from _given(study.data, "data", "remand_days", "there is no [data.custody]")
     if not study.modelled:
         keys = "groups landmark_days other_horizons"
         yield from _given(study.analysis, "analysis", keys, _NO_OUTCOMES)
