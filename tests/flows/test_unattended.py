@@ -90,7 +90,7 @@ def test_new_data_moves_the_pointer_and_is_compared_even_after_a_run_elsewhere(s
     report = (outcome.folder / "report.html").read_text()
     assert "What changed since the last run" not in (earlier / "report.html").read_text()
     section = report.split(f"Compared with the run {earlier.name}.")[1].split("</section>")[0]
-    for row in ("People analysed", "reoffended", "Score to use", "hazard ratio", "Mean score"):
+    for row in ("People assessed", "reoffended", "Score to use", "Hazard ratio", "Mean score"):
         assert row in section
 
 

@@ -93,7 +93,7 @@ def test_page_one_gives_another_outcomes_faults():
     agency.study["analysis"]["rules"] = ["latest"]
     view = staff_of(reassess.analyse(agency.study, only="accuracy", **agency.frames)).lead
     answer = how_accurate(view)
-    assert "too low for region “South” (“any” and “violent”" in answer.detail
+    assert "too low for region “South” (“any”, “violent”" in answer.detail
     assert answer.next_step.startswith("Do not approve")
 
 

@@ -55,18 +55,21 @@ def test_the_agencys_report_shows_its_harsh_office_and_its_programme():
         change["plain_low"] < for_each_starter < change["plain_high"] < 0
         and change["difference"] < 0
     )
-    sections = {s.key: s.blocks for s in build_report(staff_of(results)).sections}
+    report = build_report(staff_of(results))
+    sections = {s.key: s.blocks for s in [*report.sections, *report.appendix]}
     assert sections["offices"][0].headline == (
         "Offices differ in first “stable” scores, but not clearly in reoffending."
     )
-    assert "Interior is above" in sections["offices"][1].items[0]
+    assert [row[:2] for row in sections["offices"][1].rows] == [
+        ["Interior", "first “stable” scores"]
+    ]
     (rate,) = (
         results.tables["conclusions"]
         .query("question == 'rate_with_period' and outcome == 'any'")
         .itertuples()
     )
     assert rate.value == results.tables["programme_reoffending"]["hr"].iloc[0]
-    assert f"a hazard ratio of {rate.value:.2f}" in sections["programmes"][0].headline
+    assert sections["programmes"][1].rows[0][2].startswith(f"{rate.value:.2f} (")
     assert "in 100 within a year" in sections["horizons"][0].headline
 
 
