@@ -52,3 +52,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"browser", "postgresql"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(_group(item)))
+
+
+def _group(item):
+    """A topic's quick tests share cached runs, so one worker takes them all and makes each once."""
+    path = item.path.relative_to(item.config.rootpath / "tests")
+    if item.get_closest_marker("slow") or path.parts[0] not in ("pipeline", "reports"):
+        return "-".join(path.with_suffix("").parts)
+    return "-".join(path.parent.parts[:2])

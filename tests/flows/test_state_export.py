@@ -15,6 +15,7 @@ def tables(tmp_path_factory):
     return out / "restricted" / "tables"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "name", "keys"),
     [

@@ -13,7 +13,11 @@ def study_of(folder, name="study"):
 
 
 @pytest.mark.parametrize(
-    ("folder", "name"), [("agency", "study"), ("agency", "charged"), ("pbc-combined", "study")]
+    ("folder", "name"),
+    [
+        *(pytest.param("agency", name, marks=pytest.mark.slow) for name in ("study", "charged")),
+        ("pbc-combined", "study"),
+    ],
 )
 def test_the_rules_match_r(folder, name):
     keys = ["scale", "outcome", "rule"]

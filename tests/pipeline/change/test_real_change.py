@@ -49,6 +49,7 @@ def test_a_scale_that_is_turned_over_and_doubled_gives_the_same_answer_in_its_ow
     assert [*turned["hr_low"]] == pytest.approx([*plain["hr_high"] ** -0.5])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("world", "faults"),
     [

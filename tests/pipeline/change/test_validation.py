@@ -45,6 +45,7 @@ def test_the_short_cut_gives_the_cohort_that_ingest_does():
     assert [*quick.traits["static"]] == [*real.traits["static"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*DRIFTS, "reverting", "field-like"])
 def test_the_sem_is_recovered_and_one_in_twenty_unchanged_people_is_flagged(name):
     error = lines(change.noise_line, name)["error"]
@@ -55,11 +56,13 @@ def test_the_sem_is_recovered_and_one_in_twenty_unchanged_people_is_flagged(name
     assert flagged.mean() == pytest.approx(0.05, abs=margin(flagged) + rounding)
 
 
+@pytest.mark.slow
 def test_the_sems_interval_covers():
     covered = lines(change.noise_line, *DRIFTS, "reverting", "field-like")["coverage"]
     assert share_is_near(covered.mean(), 0.95, len(covered))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", DRIFTS)
 def test_no_simple_rule_beats_filtered_and_it_recovers_the_true_ratio(name):
     table = lines(change.rules_line, name)
@@ -68,17 +71,20 @@ def test_no_simple_rule_beats_filtered_and_it_recovers_the_true_ratio(name):
     assert (table["hr_latest"] < table["hr_filtered"]).all()
 
 
+@pytest.mark.slow
 def test_no_effect_is_found_where_there_is_none_except_from_day_0():
     log_ratio = np.log(effects("no effect")["hr"]).groupby("term")
     biased = log_ratio.mean().abs() > margin(log_ratio)
     assert [*biased.index[biased]] == [change.DAY_0]
 
 
+@pytest.mark.slow
 def test_a_true_effect_is_recovered():
     log_ratio = np.log(effects("improvement halves risk").loc["improved", "hr"])
     assert log_ratio.mean() == pytest.approx(np.log(0.5), abs=margin(log_ratio))
 
 
+@pytest.mark.slow
 def test_every_study_gives_a_table():
     tables = {name: study(1) for name, study in change.STUDIES.items()}
     assert [*tables["noise"]["world"]] == [*change.WORLDS]

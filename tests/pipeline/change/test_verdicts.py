@@ -53,6 +53,7 @@ def trials(name):
     return pd.DataFrame(lines).mean(numeric_only=True), pd.DataFrame([b for e in bands for b in e])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*verdicts.STILL, *verdicts.RETRAINED])
 def test_few_unchanged_people_are_flagged_at_any_score(name):
     line, _ = trials(name)
@@ -61,6 +62,7 @@ def test_few_unchanged_people_are_flagged_at_any_score(name):
     assert line["possible_or_clear"] < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["drift; raters", "drift; carry-over, items", "acute swings"])
 def test_probabilities_are_within_ten_points(name):
     sums = trials(name)[1].groupby("band").sum(numeric_only=True).query("people >= 150")
@@ -68,6 +70,7 @@ def test_probabilities_are_within_ten_points(name):
     assert ((sums["stated"] - sums["real"]).abs() < 0.1 * sums["people"]).all()
 
 
+@pytest.mark.slow
 def test_the_interval_for_the_number_who_changed_covers():
     names = ["drift; tidy", "drift; floor"]
     lines = pd.DataFrame([verdicts.trial(name, n)[0] for name in names for n in range(8)])

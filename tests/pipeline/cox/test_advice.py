@@ -59,11 +59,13 @@ def test_on_pbc_the_latest_score_is_still_advised():
     ]
 
 
+@pytest.mark.slow
 def test_a_recent_mean_is_advised_where_the_true_score_drives_risk():
     found = validation.rule_trials(validation.RULE_WORLDS["500 people"], range(5))
     assert found["recent_mean"] == 1
 
 
+@pytest.mark.slow
 def test_scores_that_follow_the_offence_win_nothing():
     world = validation.RULE_WORLDS["2,000 people, scores rise after the offence"]
     found = validation.rule_trials(world, range(2))

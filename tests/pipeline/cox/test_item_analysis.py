@@ -167,6 +167,7 @@ def planted():
     return [planted_models(seed) for seed in range(20)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("comparison", Adjustment)
 def test_a_planted_item_is_found_and_false_discoveries_are_held(planted, comparison):
     findings = pd.DataFrame(table.loc[comparison, "finding"] for table in planted)
@@ -176,6 +177,7 @@ def test_a_planted_item_is_found_and_false_discoveries_are_held(planted, compari
     assert false_share.mean() < 0.05 + 2 * false_share.sem()
 
 
+@pytest.mark.slow
 def test_an_optional_item_is_not_credited_with_whom_it_applies_to(planted):
     lines = pd.DataFrame(table.loc[(Adjustment.ALONE, "i5")] for table in planted)
     assert lines["gain"].mean() < 0.015 < lines["concordance"].mean() - 0.5

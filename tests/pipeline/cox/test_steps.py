@@ -19,7 +19,7 @@ def combined(terms, export=EXPORT, **model):
     return study, reassess.analyse(study, only="combined", **export.frames)
 
 
-@pytest.mark.parametrize("folder", ["agency", "pbc-combined"])
+@pytest.mark.parametrize("folder", [pytest.param("agency", marks=pytest.mark.slow), "pbc-combined"])
 def test_steps_match_r(folder):
     keys = ["model", "outcome", "step", "term"]
     expected = pd.read_csv(case(folder) / "study-expected_steps.csv", index_col=keys)

@@ -15,6 +15,7 @@ COHORTS = 20
 """The first of those in docs/validation-risk.md. Fewer say too little about their own error."""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("world", ["steep", "all"])
 def test_stated_risks_are_true_in_every_band(world):
     """Within a tenth, and three Monte Carlo errors."""

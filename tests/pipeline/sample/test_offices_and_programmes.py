@@ -41,6 +41,7 @@ def programme(cohort):
     return compare_participants(job_of(cohort, "stable")).tables["programme_change"].iloc[0]
 
 
+@pytest.mark.slow
 def test_the_agencys_report_shows_its_harsh_office_and_its_programme():
     results = reassess.analyse(case("agency") / "study.toml", only="combined")
     apart = results.tables["offices"].query(APART)
@@ -73,6 +74,7 @@ def test_the_agencys_report_shows_its_harsh_office_and_its_programme():
     assert "in 100 within a year" in sections["horizons"][0].headline
 
 
+@pytest.mark.slow
 def test_offices_dealt_at_random_are_seldom_flagged(cohort):
     rng, flagged = np.random.default_rng(1), []
     for _ in range(10):

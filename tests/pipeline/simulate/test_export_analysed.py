@@ -29,6 +29,7 @@ def test_every_dated_first_offence_after_the_first_assessment_is_counted():
     }
 
 
+@pytest.mark.slow
 def test_with_true_scores_on_the_forms_every_hazard_ratio_is_recovered():
     # Swings in the acute score outpace monthly forms, which would weaken its ratio.
     world = ExportWorld(acute_swing=0, stable_days=90, acute_days=90)

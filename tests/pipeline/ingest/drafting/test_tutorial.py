@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from reassess.ingest import limits
 from reassess_schema.outputs.conclusions import Sign
@@ -32,6 +33,7 @@ def add_under_headings(draft, additions):
     return draft
 
 
+@pytest.mark.slow
 def test_the_tutorial_prints_and_writes_what_it_says(tmp_path, monkeypatch):
     page, study = (DOCS / "tutorial.md").read_text(encoding="utf-8"), Path("mine.toml")
     monkeypatch.chdir(tmp_path)

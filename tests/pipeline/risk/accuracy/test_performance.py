@@ -59,6 +59,7 @@ def test_risks_use_the_first_score_where_later_ones_are_noise():
     assert aucs.loc["first", "value"] > aucs.loc["latest", "high"]
 
 
+@pytest.mark.slow
 def test_compas_by_race_and_sex():
     study = load_study(case("compas") / "study.toml")
     study = study.model_copy(update={"data": study.data.model_copy(update={"remand_days": 0})})
