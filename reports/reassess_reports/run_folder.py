@@ -11,6 +11,7 @@ from reassess_reports.disclosure import ProtectedTables, require_protected, shar
 from reassess_reports.document import Document
 from reassess_reports.render import html
 from reassess_reports.render.docx import write_word
+from reassess_reports.render.figures import write_figures
 from reassess_reports.render.logo import read_logo
 from reassess_reports.report import build_report
 from reassess_reports.saved_models.folders import write_model
@@ -43,6 +44,7 @@ def write_run(
         files.write_workbook(results.tables, stage / "restricted" / "report.xlsx")
         for_staff = build_report(exact, logo, since, beside=_names(stage / "restricted"))
         _write_report(clearance.staff_copy(for_staff), stage / "restricted")
+        write_figures(for_staff, stage / "restricted" / "figures")
         for path in (stage / "restricted").glob("report.*"):
             path.chmod(0o600)
         if clearance.shares:

@@ -126,6 +126,13 @@ def test_every_file_of_a_run_is_offered_and_restricted_ones_are_logged(study, an
     assert {path for path in folder.rglob("*") if path.suffix in for_people} <= fetched
 
 
+@pytest.mark.parametrize("name", ["report.html", "restricted/report.html"])
+def test_page_ones_links_work_when_it_is_served(analyst, run, name):
+    report = analyst.get(f"{run.url}/files/{name}")
+    links = re.findall(r'href="([\w-]+\.\w+)"', report.text)
+    assert links and all(analyst.get(str(report.url.join(to))).status_code == 200 for to in links)
+
+
 def test_only_a_runs_own_files_can_be_fetched(study, analyst, run):
     folder = pointed_at(study)
     (folder / "tables" / "mine.csv").write_text("saved here by somebody")

@@ -96,7 +96,7 @@ def test_word_has_every_question_and_answer(view, tmp_path):
     asked = {question.text: headline.text for question, headline, *_ in cards}
     assert asked == {question: answer.headline for question, answer in document.answers.items()}
     headings = [p.text for p in file.paragraphs if p.style.name == "Heading 1"]
-    assert len(headings) == 1 + len(document.sections) + len(document.appendix)
+    assert len(headings) == len(document.sections) + len(document.appendix)
     assert all(table.style.name == "Light List Accent 1" for table in file.tables[1:])
 
 

@@ -1,8 +1,10 @@
 """One run with awkward text in it, in every format."""
 
+import base64
 import csv
 import json
 import re
+import subprocess
 from dataclasses import replace
 
 import docx
@@ -64,7 +66,7 @@ def test_no_csv_cell_is_a_formula(folder):
 
 def test_the_workbook_holds_every_table_as_values(folder):
     book = openpyxl.load_workbook(folder / "tables.xlsx")
-    assert {*book.sheetnames} == {path.stem for path in folder.glob("tables/*.csv")}
+    assert {*book.sheetnames[1:]} == {path.stem for path in folder.glob("tables/*.csv")}
     assert not [c for sheet in book for row in sheet.iter_rows() for c in row if c.data_type == "f"]
     assert {*HOSTILE} <= {cell for row in book["risk_groups"].values for cell in row}
     sheet, file = (
@@ -95,6 +97,56 @@ def test_word_has_real_tables_and_text_alternatives(folder):
     assert all(shape._inline.docPr.get("descr") for shape in file.inline_shapes)
 
 
+@pytest.mark.parametrize("name", ["tables.xlsx", "restricted/report.xlsx"])
+def test_a_workbook_opens_on_an_index_of_its_sheets(folder, name):
+    book = openpyxl.load_workbook(folder / name)
+    lines = list(book.active.iter_rows(min_row=2))
+    assert [table.value for table, _, _ in lines] == sorted(book.sheetnames[1:])
+    for table, holds, rows in lines:
+        assert table.hyperlink.location == f"'{table.value}'!A1"
+        assert holds.value and rows.value == book[table.value].max_row - 1
+
+
+@pytest.mark.parametrize("place", ["", "restricted"])
+def test_word_has_a_footer_and_links_that_lead_somewhere(folder, place):
+    file = docx.Document(folder / place / "report.docx")
+    (footer,) = file.sections[0].footer.paragraphs
+    assert ("Restricted" in footer.text) == bool(place) and " PAGE " in footer._p.xml
+    links = [link for paragraph in file.paragraphs for link in paragraph.hyperlinks]
+    beside = [link.address for link in links if link.address]
+    assert beside and all((folder / place / name).is_file() for name in beside)
+    headings = {
+        p._p.xpath("w:bookmarkStart/@w:name")[0]: p.text
+        for p in file.paragraphs
+        if p.style.name == "Heading 1"
+    }
+    assert {link.fragment: link.text for link in links if link.fragment} == headings
+    assert file.element.xpath("//w:instrText/text()") == [r' TOC \o "1-1" \h ']
+
+
+def test_each_figure_of_the_staff_report_is_a_file(folder):
+    page = (folder / "restricted/report.html").read_text()
+    drawn = sorted(map(base64.b64decode, re.findall(r'svg\+xml;base64,([^"]+)', page)))
+    files = list(folder.glob("restricted/figures/*.svg"))
+    assert drawn and sorted(path.read_bytes() for path in files) == drawn
+    for path in files:
+        with Image.open(path.with_suffix(".png")) as image:
+            assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+
+
+@pytest.mark.parametrize("place", ["", "restricted"])
+def test_every_printed_page_has_its_number_and_audience(folder, browser, place, tmp_path):
+    page = browser.new_page()
+    page.goto((folder / place / "report.html").as_uri(), timeout=120_000)
+    page.pdf(path=tmp_path / "report.pdf")
+    text = subprocess.check_output(["pdftotext", tmp_path / "report.pdf", "-"], encoding="utf-8")
+    sheets = text.split("\f")[:-1]
+    assert len(sheets) > 5
+    for number, sheet in enumerate(sheets, 1):
+        assert f"Page {number} of {len(sheets)}" in sheet
+        assert ("Restricted: exact figures" in sheet) == bool(place)
+
+
 def test_the_report_is_small_enough_to_send(folder):
     page = (folder / "report.html").read_text()
     assert len(page.encode()) < 3_000_000
@@ -120,7 +172,9 @@ def test_in_a_browser(folder, browser, width):
     assert page.locator("article").count() == 5
     assert HOSTILE[0] in page.inner_text("body")
     assert page.evaluate("[...document.images].every(i => i.naturalWidth > 0 && i.alt)")
-    assert page.evaluate("[...document.links].every(a => document.querySelector(a.hash))")
+    assert page.evaluate(
+        "[...document.links].every(a => !a.hash || document.querySelector(a.hash))"
+    )
     assert page.evaluate(
         "[...document.querySelectorAll('section')].every(s => s.children.length > 1)"
     )

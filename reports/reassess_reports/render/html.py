@@ -17,12 +17,12 @@ def render(document: Document, template: str = "report.html") -> str:
         "kind": lambda block: type(block).__name__,
         "numeric": numeric_columns,
         "too_wide": _too_wide_for_a_phone,
-        "unbroken": _unbroken,
+        "unbroken": unbroken,
     }
     return printable(environment.get_template(template).render(doc=document))
 
 
-def _unbroken(cell: str) -> str:
+def unbroken(cell: str) -> str:
     """An interval that wraps in the middle runs into the next column's figures."""
     return _BOUNDS.sub(lambda bounds: bounds[0].replace(" ", "\u00a0"), cell)
 
@@ -31,7 +31,7 @@ def _too_wide_for_a_phone(table: Table) -> bool:
     """Even with its cells wrapped. There each of its rows is set as a list."""
     letters = 0
     for header, *cells in zip(table.headers, *table.rows, strict=True):
-        longest_word = max(map(len, _unbroken(" ".join([header, *cells])).split(" ")))
+        longest_word = max(map(len, unbroken(" ".join([header, *cells])).split(" ")))
         letters += max(longest_word, min(max(map(len, cells), default=0), _WRAPPED_CELL)) + 1
     return letters > _PHONE_LETTERS
 

@@ -23,7 +23,13 @@ def templates(package: str) -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters["data_url"] = _data_url
+    environment.filters["css_text"] = _css_text
     return environment
+
+
+def _css_text(text: str) -> str:
+    """For a quoted string in a stylesheet, where HTML's escapes mean nothing."""
+    return "".join(letter if letter.isalnum() else f"\\{ord(letter):x} " for letter in text)
 
 
 def _data_url(image: bytes) -> str:

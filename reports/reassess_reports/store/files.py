@@ -109,6 +109,12 @@ def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
     }
     with path.open("wb") as stream, xlsxwriter.Workbook(stream, options) as book:
         bold = book.add_format({"bold": True})
+        index = book.add_worksheet("index")
+        index.write_row(0, 0, ["table", "what it holds", "rows"], bold)
+        for number, name in enumerate(sorted(tables), 1):
+            index.write_url(number, 0, f"internal:'{name}'!A1", string=name)
+            index.write_row(number, 1, [spec_of(name).holds, len(tables[name])])
+        index.autofit()
         for name, table in tables.items():
             sheet = book.add_worksheet(name)
             sheet.write_row(0, 0, list(table.columns), bold)

@@ -20,8 +20,9 @@ GREEN, FAINT, WHITE = "#00805f", "#e9eef2", "#ffffff"
 WIDTH, LINE = 340, 14
 """In pixels: a chart's usual width, and the height of a line of its text."""
 _FONT_SIZE, _DASH = 12, 4
-_FINE = 2.5
-"""A PNG's dots to a pixel."""
+_DPI = 300
+_FINE = _DPI / 96
+"""A PNG's dots to a pixel, of which an inch has 96."""
 
 Point = tuple[float, float]
 
@@ -82,7 +83,7 @@ class Chart:
         pen = ImageDraw.Draw(image)
         for mark in self.marks:
             _paint(pen, mark)
-        image.save(stream := io.BytesIO(), "PNG", compress_level=1)
+        image.save(stream := io.BytesIO(), "PNG", compress_level=1, dpi=(_DPI, _DPI))
         return stream.getvalue()
 
 
