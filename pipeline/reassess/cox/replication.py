@@ -98,7 +98,8 @@ def replication_tables(families: Iterable[Family]) -> Iterator[tuple[str, pd.Dat
 
     Columns are called x1, x2 and so on, so that no name from a study or a record reaches a formula.
     """
-    models, columns, estimates, unfitted = [], [], [], dict[str, str]()
+    models: list[tuple[int, str, str, str]] = []
+    columns, estimates, unfitted = [], [], dict[str, str]()
     for number, family in enumerate(families, 1):
         unfitted |= family.unfitted
         if family.frame is None or not family.fitted:

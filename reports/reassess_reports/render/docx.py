@@ -123,7 +123,7 @@ def _page_one(document: blocks.Document, pictures: _Pictures) -> Iterator[str]:
     if document.logo:
         yield pictures.add(document.logo, "The agency's logo", height=Inches(0.45))
     yield _paragraph(document.title, "Title")
-    yield _labelled({f"{document.audience}.": document.scope})
+    yield _labelled({document.audience and f"{document.audience}.": document.scope})
     yield from (_labelled({"Check the data.": text}) for text in document.warnings)
     cards = ["".join(_card(*asked, pictures)) for asked in document.answers.items()]
     # Of an odd number of questions, the first has a row to itself.
