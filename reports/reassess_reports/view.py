@@ -5,7 +5,7 @@ from dataclasses import replace
 from reassess.engine.evidence import Evidence
 from reassess.engine.rows import Row
 from reassess_reports.disclosure import ProtectedTables
-from reassess_schema.outputs.spec import Absent, known
+from reassess_schema.outputs.spec import known
 
 __all__ = ["Row", "View"]
 
@@ -19,14 +19,21 @@ class View(Evidence):
         return not isinstance(self.tables, ProtectedTables)
 
     def notes(self, *topics: str) -> list[str]:
-        """A scale's own notes belong to each of its outcomes too."""
-        rows = replace(self, outcome="").rows("notes")
-        own = [
-            row
-            for row in rows
-            if not self.outcome or row["outcome"] in (self.outcome, Absent.NOT_APPLICABLE)
+        """Each names the scales and outcomes that it is about, if this view covers others too.
+
+        A scale's own notes belong to each of its outcomes.
+        """
+        about: dict[str, dict[str, None]] = {}
+        for row in replace(self, outcome="").rows("notes"):
+            if row["topic"] in topics and (not self.outcome or row.outcome in (self.outcome, None)):
+                scale = row.scale if len(self.study.scales) > 1 and not self.scale else None
+                outcome = row.outcome if len(self.study.modelled) > 1 and not self.outcome else None
+                where = ", ".join(filter(None, [scale, outcome]))
+                about.setdefault(row["note"], {})[where] = None
+        return [
+            note if "" in places else f"{note.removesuffix('.')} ({'; '.join(places)})."
+            for note, places in about.items()
         ]
-        return list(dict.fromkeys(row["note"] for row in own if row["topic"] in topics))
 
     def by_scale(self) -> list["View"]:
         """Retired scales come last."""

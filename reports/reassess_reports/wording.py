@@ -83,8 +83,9 @@ def interval(row: Row, key: str, digits: int = 2, times: float = 1) -> str:
 
 
 def unpadded(cell: str) -> str:
-    """A cell of figures, each without the zeros that end its decimals. Prose is left alone."""
-    return re.sub(r"(\.\d*[1-9])0+\b|\.0+\b", r"\1", cell) if _FIGURES.fullmatch(cell) else cell
+    """A cell's leading figures, without the zeros that end their decimals. Prose is left alone."""
+    end = figures.end() if (figures := _FIGURES.match(cell)) else 0
+    return re.sub(r"(\.\d*[1-9])0+\b|\.0+\b", r"\1", cell[:end]) + cell[end:]
 
 
 def p_value(p: Cell) -> str:
@@ -164,7 +165,7 @@ def by_outcome(view: View, say: Callable[[View], str]) -> str:
     for each in view.by_outcome():
         said.setdefault(say(each), []).append(each.outcome)
     return " ".join(
-        sentence(text.removesuffix(".") + only_if(len(said) > 1, f" ({quoted(outcomes)})"))
+        sentence(f"for {quoted(outcomes)}: {text[0].lower()}{text[1:]}" if len(said) > 1 else text)
         for text, outcomes in said.items()
         if text
     )

@@ -1,5 +1,7 @@
 """A state's export, run as it stands."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,10 @@ from support import case, command
 
 @pytest.fixture(scope="module")
 def tables(tmp_path_factory):
-    out, study = tmp_path_factory.mktemp("state") / "run", case("state") / "study.toml"
+    # A copy, since a run is listed beside its study.
+    copy = tmp_path_factory.mktemp("state") / "export"
+    shutil.copytree(case("state"), copy, copy_function=shutil.copyfile)
+    out, study = copy.with_name("run"), copy / "study.toml"
     done = command("run", study, "--no-prefect", "--only", "models,combined", "--out", out)
     assert done.code == 0, done.err
     return out / "restricted" / "tables"

@@ -17,6 +17,10 @@ from reassess_schema.outputs.risk.questions import RiskQuestion as Risk
 
 TITLE = "What needs attention?"
 _MOST_ON_PAGE_ONE = 3
+_CHANCE = (
+    "Intervals are 95%. Among so many checks one or two can fail by chance, and what is only not "
+    "clear may be so for want of reoffences."
+)
 
 
 def _each(answers: Collection[str], sentence: str) -> dict[str, str]:
@@ -153,9 +157,7 @@ def section(whole: View) -> Blocks:
         if found
         else f"No check{wording.only_if(not whole.exact, ' shown here')} gave an adverse result.",
         wording.joined(
-            wording.only_if(
-                found, "Intervals are 95%. Among so many checks, one or two can fail by chance."
-            ),
+            wording.only_if(found, _CHANCE),
             wording.only_if(untold, f"For {untold} others these data cannot tell."),
             wording.only_if(not whole.exact, "Any that rest on few people are for staff only."),
         ),

@@ -38,7 +38,7 @@ def who_changed(view: View) -> Answer:
         return Answer(wording.no_answer(view), sureness=noise(view))
     reassessed = f"Of {wording.people(view, better['reassessed_people'])} reassessed"
     counts = {_MOVED[Direction.IMPROVED]: better, _MOVED[Direction.DETERIORATED]: worse}
-    why = "Clearly means by more than rater noise explains. Many smaller moves are real too."
+    why = "Clearly means by more than rater noise explains. Smaller moves may be real too."
     if better["compared_with"] == Baseline.USUAL:
         counts = {"worse than usual when last assessed": worse}
         why = "This scale is meant to fluctuate, so each person is set against their usual level."

@@ -134,14 +134,14 @@ def step_down(view: View) -> Blocks:
             wording.capitalised(today),
             wording.by_outcome(view, _qualifiers),
         ),
-        f"The rule is {level} or lower, no reoffence, and {view.study.step_down.clean_days} days "
+        f"The rule is {level} or below, no reoffence, and {view.study.step_down.clean_days} days "
         "running with no violation, custody, absconding or time unobserved. These rates are under "
         "present supervision. They do not show what would happen with less of it.",
     )
     yield across(
         f"Reoffended within {wording.span(met.horizon_days)}, in 100, with 95% intervals. Everyone "
         "else had been supervised as long, with no reoffence on record, and did not meet the rule.",
-        view.rows("step_down"),
+        [row for row in view.rows("step_down") if row["people"] != 0],
         ("Outcome", lambda r: str(r["outcome"])),
         lambda r: "Qualified" if r["qualified"] else "Everyone else",
         _rate_and_counts,

@@ -40,7 +40,10 @@ def does_it_hold(whole: View) -> Blocks:
 def other_scales(whole: View) -> Blocks:
     shown = [view.scale for view in words.featured(whole)]
     others = (view for view in words.instruments(whole) if view.scale not in shown)
-    yield from (_by_band(outcomes(v)[:1]) for v in others if v.scale in whole.study.scales)
+    for first in (outcomes(view)[0] for view in others if view.scale in whole.study.scales):
+        # One band would only give everyone's rate a second time.
+        if len(rates(first, horizon_days=horizon(first), column=None)) > 1:
+            yield _by_band([first])
 
 
 def _counted(view: View) -> str:
@@ -60,11 +63,11 @@ def _counted(view: View) -> str:
 def _by_band(views: Sequence[View], more: str = "") -> Table | None:
     """One scale's bands, for some of its outcomes, at every horizon."""
     rows = [row for own in views for row in rates(own, column=None)]
-    cells = {(r["outcome"], band(r), r["horizon_days"]): r for r in rows if r.has("rate")}
+    cells = {(r["outcome"], band(r), r["horizon_days"]): r for r in rows}
 
     def rate(days: int, line: Row) -> str:
         row = cells.get((line["outcome"], band(line), days))
-        return wording.rate(row) if row else wording.NONE
+        return wording.rate(row) if row and (row.has("rate") or row["hidden"]) else wording.NONE
 
     spans = wording.listed(dict.fromkeys(wording.span(horizon(own)) for own in views))
     within: dict[str, Callable[[Row], object]] = {

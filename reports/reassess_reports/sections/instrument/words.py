@@ -78,25 +78,32 @@ def does_it_hold(whole: View) -> Answer:
     amiss = {
         said: rows
         for said, rows in faults.adverse(every, _ASKED).items()
-        if any(row.scale in (None, *shown) for row in rows)
+        if any(row.scale in (None, *shown) and not _is_headline(lead, row) for row in rows)
     }
     order = _ORDERS.get(answer_to(lead, InstrumentQuestion.LEVELS_IN_ORDER), "")
-    sound = (said for view in (lead, *others) for said in _norms_not_faulted(view))
     return Answer(
         _ranks(lead, auc.answer) if auc else wording.no_answer(lead),
-        wording.joined(_range(lead), order, faults.in_brief(every, amiss), *sound),
+        wording.joined(
+            _range(lead), order, faults.in_brief(every, amiss), *_sound([lead, *others])
+        ),
         wording.joined(_alike(lead), *group_doubts(lead), kept_back([lead, *others])),
         next_step=_next_step(auc, {rows[0].question for rows in amiss.values()}),
     )
 
 
+def _is_headline(lead: View, row: Row) -> bool:
+    ranks = row.question == InstrumentQuestion.INSTRUMENT_RANKS
+    return bool(ranks and lead.of(row).title == lead.title)
+
+
 def _next_step(auc: Conclusion | None, faulted: set[str]) -> str:
-    if faulted - _OF_NORMS:
+    poor = auc and auc.answer in faults.ADVERSE[InstrumentQuestion.INSTRUMENT_RANKS]
+    if poor or faulted - _OF_NORMS - {InstrumentQuestion.INSTRUMENT_RANKS}:
         return "Take these findings to whoever owns the instrument, and check how it is scored."
-    if faulted:
+    if faulted & _OF_NORMS:
         return "Quote this report's rates, and not the published ones."
     sure = auc and auc.answer not in _UNTOLD
-    return wording.only_if(sure, "Nothing here calls for a change. Repeat this check each year.")
+    return wording.only_if(sure, "Repeat this check each year.")
 
 
 def _ranks(view: View, grade: str) -> str:
@@ -112,28 +119,34 @@ def _range(view: View) -> str:
 
 
 def _norms(view: View) -> Iterator[tuple[Row, str, str]]:
-    """Each file of norms, the verdict on it, and that verdict in words."""
+    """Each file of norms, what to call it, and the verdict on it."""
     rows = view.rows("published_norms")
     for row in rows:
-        which = f"for {view.name}" + wording.only_if(rows[1:], f" in {row['norms']}")
         answer = answer_to(view, InstrumentQuestion.PUBLISHED_NORMS, subject=row["norms"])
-        said = f"were {answer} overall"
-        if answer == Calibration.CANNOT_TELL:
-            said = "cannot be judged from so few people"
-        yield row, answer, f"The published rates {which} {said}"
+        yield row, view.name + wording.only_if(rows[1:], f" in {row['norms']}"), answer
 
 
-def _norms_not_faulted(view: View) -> Iterator[str]:
-    adverse = faults.ADVERSE[InstrumentQuestion.PUBLISHED_NORMS]
-    return (f"{said}." for _, answer, said in _norms(view) if answer not in adverse)
+def _rates_were(which: str, answer: str) -> str:
+    untold = answer == Calibration.CANNOT_TELL
+    said = "cannot be judged from so few people" if untold else f"were {answer} overall"
+    return f"The published rates for {which} {said}"
+
+
+def _sound(views: list[View]) -> Iterator[str]:
+    """The verdicts on norms that are not among the faults."""
+    norms = [each for view in views for each in _norms(view)]
+    for verdict in (Calibration.NOT_CLEARLY_OFF, Calibration.CANNOT_TELL):
+        if names := {which: None for _, which, answer in norms if answer == verdict}:
+            yield f"{_rates_were(wording.listed(names), verdict)}."
 
 
 def published(view: View) -> Iterator[str]:
-    for row, answer, said in _norms(view):
+    for row, which, answer in _norms(view):
         times = wording.interval(row, "eo")
         times = times if view.exact else wording.unpadded(times)
         told = answer != Calibration.CANNOT_TELL and row.has("eo")
-        yield said + wording.only_if(told, f": E/O, published ÷ observed, was {times}") + "."
+        size = wording.only_if(told, f": E/O, published ÷ observed, was {times}")
+        yield f"{_rates_were(which, answer)}{size}."
         if row.covers_all_scores is False:
             yield f"People with scores outside {row['norms']} are left out of its check."
 

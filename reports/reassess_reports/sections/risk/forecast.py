@@ -67,7 +67,10 @@ def _by_level(view: View, made: Row) -> Figure | None:
     if len(bars) < 2 or any(min(counts) <= 0 for counts in bars.values()):
         return None
     expected, people = map(apportioned, whole, zip(*bars.values(), strict=True))
-    texts = [f"{some:,} of {of:,}" for some, of in zip(expected, people, strict=True)]
+    texts = [
+        f"{f'{some:,}' if some else 'under 1'} of {of:,}"
+        for some, of in zip(expected, people, strict=True)
+    ]
     return Figure(
         estimates.bars(list(bars), expected, texts, "Expected to reoffend, of those at each level"),
         "",

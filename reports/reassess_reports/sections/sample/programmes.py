@@ -28,7 +28,7 @@ def starters(whole: View) -> Blocks:
             "Period, outcome": lambda r: f"{r['period']}, {r['outcome']}",
             "Starters followed": lambda r: wording.count(r, "people"),
             "Hazard ratio": lambda r: r["reason"] or wording.interval(r, "hr"),
-            "Reoffending": lambda r: _rate(whole, r),
+            "Reoffending": lambda r: wording.only_if(r.has("hr"), _rate(whole, r)),
         },
     )
     yield table(

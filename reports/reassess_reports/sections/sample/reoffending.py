@@ -48,7 +48,9 @@ def _how_many(view: View) -> str:
 
 def delay_in_brief(view: View) -> str:
     """For page one. Empty where there is nothing to allow for."""
-    allowed = wording.only_if(view.row("risk_summary"), "Risks and forecasts allow for that.")
+    stated = _source(view) == DelaySource.SETTING
+    risks = "Risks use nothing later." if stated else "Risks and forecasts allow for that."
+    allowed = wording.only_if(view.row("risk_summary"), risks)
     return wording.only_if(late := _how_late(view), wording.joined(late, allowed))
 
 
