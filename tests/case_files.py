@@ -92,7 +92,7 @@ def records():
 
 def run_of(folder, study, frames, only=("models", "change", "accuracy")):
     """Without the reports, which take far longer to draw than all of these pages."""
-    blank = {"build_report": lambda *_: unshared(""), "_write_report": DEFAULT}
+    blank = {"build_report": lambda *_, **__: unshared(""), "_write_report": DEFAULT}
     with patch.multiple("reassess_reports.run_folder", **blank):
         write_run(reassess.analyse(study, only=only, **frames), folder)
     return Pages.open(folder)

@@ -98,4 +98,4 @@ def _for_staff(validation: Validation, clearance: Clearance) -> Document:
 
 def _write_private_page(page: Document, path: Path) -> None:
     with files.open_private(path) as stream:
-        stream.write(html.render(page, "page.html"))
+        stream.write(html.render(replace(page, audience="Restricted: for staff"), "page.html"))

@@ -38,7 +38,7 @@ def validation_page(validation: Validation, tables: Tables) -> Document:
     after = f"after {validation.after}" if validation.after else "of people new to the model"
     scope = f"A saved model, judged on follow-up {after}{until}."
     sections = [
-        Section(f"outcome-{at}", view.title, present(_about(view, validation)))
+        Section(f"outcome-{at}", f"Outcome {view.outcome}", present(_about(view, validation)))
         for at, view in enumerate(views, 1)
     ]
     sections.append(Section("next", "What to do", present(_advice(validation))))

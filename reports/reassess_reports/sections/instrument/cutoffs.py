@@ -22,7 +22,7 @@ def cutoffs(whole: View) -> Blocks:
             "Scale, outcome": lambda r: whole.of(r).title,
             "First score": cutoff,
             "Within": lambda r: wording.span(r["horizon_days"]),
-            "Restricted": lambda r: wording.per_100(r["share_above"]),
+            "Taken in": lambda r: wording.per_100(r["share_above"]),
             "Of those, reoffended": lambda r: wording.per_100(r["rate_above"]),
             "Of those, did not": lambda r: 100 - round(100 * r["rate_above"]),
             "Of reoffenders, missed": lambda r: wording.per_100(1 - r["sensitivity"]),

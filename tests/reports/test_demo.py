@@ -1,16 +1,18 @@
-"""Every page of the demo's export, against a plain reading of its CSV files."""
+"""The demo: its report's length, and every page against a plain reading of its CSV files."""
 
 import csv
 import re
 from collections import defaultdict
 from datetime import date, timedelta
+from unittest.mock import patch
 
 import pytest
 
-from case_files import run_of, words
-from reassess.simulate import ExportWorld, simulate_export
-from reassess_reports.pages import Group
+from case_files import words
+from reassess_reports.pages import Group, Pages
 from reassess_reports.pages.records import CaseFile, Records
+from reporting import visible_text
+from support import command
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("rows")]
 TODAY = date(2024, 12, 31)
@@ -18,11 +20,26 @@ DAY = r"\d+ \w{3} \d{4}"
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    """The pages, and each file's rows by person. The rows need no risk model."""
+def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    world = ExportWorld(double_share=0.03, office_bias=1.5, programme_change=-2)
-    pages = run_of(folder / "run", simulate_export(4_000, world).save(folder), {}, only="change")
+    with patch.dict("os.environ", REASSESS_HOME=str(tmp_path_factory.mktemp("home"))):
+        done = command("demo", "--out", folder, "--no-prefect")
+    assert done.code == 0, done.err
+    return next(folder.glob("runs/2*"))
+
+
+def test_the_exact_report_is_short_and_its_links_lead_to_files(run):
+    page = (run / "restricted/report.html").read_text()
+    assert 5_000 < len(visible_text(page).split()) <= 10_000 and page.count("<table") <= 60
+    links = re.findall(r'href="(?!#|data:)(.*?)"', page)
+    assert {"caseload.csv", "overdue.csv", "step_down_list.csv", "report.xlsx"} <= {*links}
+    assert all((run / "restricted" / name).is_file() for name in links)
+
+
+@pytest.fixture(scope="module")
+def demo(run):
+    """The pages, and each file's rows by person."""
+    pages, folder = Pages.open(run), run.parents[1]
     files = defaultdict(lambda: defaultdict(list))
     for name in ("orders", "charges", "violations", "custody", "stable", "acute"):
         with (folder / f"{name}.csv").open(encoding="utf-8-sig") as stream:
