@@ -5,7 +5,8 @@ from functools import partial
 
 from reassess_reports import wording
 from reassess_reports.conclusions import answer_to, conclusion
-from reassess_reports.document import Blocks, Finding, Note, Table, across, table
+from reassess_reports.document import Blocks, Figure, Finding, Note, Table, across, table
+from reassess_reports.render.charts import estimates
 from reassess_reports.sections import faults
 from reassess_reports.sections.instrument import words
 from reassess_reports.sections.instrument.words import band, horizon, outcomes, rates
@@ -32,6 +33,7 @@ def does_it_hold(whole: View) -> Blocks:
         wording.joined(*(said for view in pairs for said in words.published(view))),
     )
     yield from map(Note, whole.notes(Topic.PUBLISHED))
+    yield _figure(outcomes(first)[0])
     yield _by_band(outcomes(first), _counted(outcomes(first)[0]))
     yield from (_by_band(outcomes(view)[:1]) for view in rest)
     yield _ranking(pairs)
@@ -44,6 +46,16 @@ def other_scales(whole: View) -> Blocks:
         # One band would only give everyone's rate a second time.
         if len(rates(first, horizon_days=horizon(first), column=None)) > 1:
             yield _by_band([first])
+
+
+def _figure(view: View) -> Figure | None:
+    rows = rates(view, horizon_days=horizon(view), column=None)
+    drawn = {band(row): ends for row in rows if (ends := row.with_bounds("rate", 100))}
+    if len(drawn) < 2:
+        return None
+    axis = f"Reoffended (“{view.outcome}”) within {wording.span(horizon(view))}, in 100"
+    chart = estimates.intervals(list(drawn), list(drawn.values()), axis, around=0)
+    return Figure(chart, f"By {view.name}, with 95% intervals.", "The table below has these rates.")
 
 
 def _counted(view: View) -> str:

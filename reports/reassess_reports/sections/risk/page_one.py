@@ -52,7 +52,8 @@ def how_accurate(view: View) -> Answer:
         f"who did not, the first had the higher risk {wording.per_100(auc.value)} times in 100 "
         "(chance is 50)."
     )
-    likely = f"The likely range is {wording.per_100(auc.low)} to {wording.per_100(auc.high)}."
+    low, high = wording.per_100(auc.low), wording.per_100(auc.high)
+    likely = f"The likely range is {low} to {high} times."
     sureness = wording.joined(
         wording.only_if(None not in (auc.low, auc.high), likely),
         wording.only_if(auc.answer == Discrimination.BETTER_THAN_CHANCE, _TOO_WIDE),
