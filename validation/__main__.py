@@ -13,6 +13,7 @@ from validation import (
     first_scoring,
     monitoring,
     overrides,
+    pooling,
     risk,
     small_agencies,
     steps,
@@ -22,7 +23,7 @@ from validation import (
 STUDIES = change.STUDIES | accuracy.STUDIES | combined.STUDIES | monitoring.STUDIES
 STUDIES |= risk.STUDIES | first_events.STUDIES | verdicts.STUDIES | advice.STUDIES
 STUDIES |= extracts.STUDIES | small_agencies.STUDIES | comparisons.STUDIES | steps.STUDIES
-STUDIES |= overrides.STUDIES | first_scoring.STUDIES
+STUDIES |= overrides.STUDIES | first_scoring.STUDIES | pooling.STUDIES
 
 parser = argparse.ArgumentParser(prog="python -m validation")
 parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))

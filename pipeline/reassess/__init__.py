@@ -8,15 +8,26 @@ from reassess_schema.errors import InputError
 if TYPE_CHECKING:
     from reassess.api import analyse, intervals
     from reassess.models.cox import TimeVaryingCox
+    from reassess.pooling.pool import pool
     from reassess.results import Results
     from reassess.saved_models import score, validate
 
-__all__ = ["InputError", "Results", "TimeVaryingCox", "analyse", "intervals", "score", "validate"]
+__all__ = [
+    "InputError",
+    "Results",
+    "TimeVaryingCox",
+    "analyse",
+    "intervals",
+    "pool",
+    "score",
+    "validate",
+]
 
 # Imported on first use: commands such as `check` need none of the statistical libraries.
 _HOMES = {
     "analyse": "api",
     "intervals": "api",
+    "pool": "pooling.pool",
     "score": "saved_models",
     "validate": "saved_models",
     "Results": "results",

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reassess
+from reassess.engine.tables import empty
 from reassess.simulate import World, simulate
 from reassess_reports.disclosure import rounding, share
 from reassess_reports.render.html import render
@@ -14,8 +15,9 @@ from reassess_reports.report import build_report
 from reassess_schema.errors import InputError
 from reassess_schema.outputs.registry import declared_tables, spec_of
 from reassess_schema.outputs.spec import Absent, Kind, known
+from reassess_schema.study import parse_study
 from reporting import QUICK, results_of, shared_of, visible_text
-from support import case, one_outcome, tiny
+from support import ROOT, case, one_outcome, tiny
 
 
 def one(rounder, *values, **options):
@@ -56,13 +58,25 @@ def test_no_count_passes_as_another_kind():
                 assert column.exact_only, (spec, column.name)
 
 
+def test_figures_for_pooling_keep_three_digits_and_are_hidden_like_any_other():
+    parts = {"observed_coef": 0.0012345, "observed_se": 0.0007124, "slope": 0.4567, "slope_se": 1}
+    exact = empty("change_effects").reindex([0, 1]).assign(scale="stable", events=[13, 12], **parts)
+    study = parse_study(tiny([], [], [])[0], ROOT)
+    shown = share(study, {"change_effects": exact})["change_effects"][[*parts]]
+    assert shown.iloc[0].tolist() == [0.00123, 0.000712, 0.457, 1]
+    assert shown.iloc[1].isna().all()
+    # Three digits of E/O would give back the number of events.
+    assert spec_of("published_norms")["eo"].kind is Kind.MEAN
+
+
 def check_the_rule(tables):
     """As a privacy officer would, from the shared tables alone."""
     for name, table in tables.items():
         spec = spec_of(name)
         counts = table[spec.of_kind(table, Kind.PEOPLE)].astype(float).stack()
         assert ((counts > 10) & (counts % 5 == 0)).all(), name
-        figures = spec.of_kind(table, Kind.RATE, Kind.MEAN, Kind.ESTIMATE, Kind.PERSON_TIME)
+        kinds = (Kind.RATE, Kind.MEAN, Kind.ESTIMATE, Kind.POOLABLE, Kind.PERSON_TIME)
+        figures = spec.of_kind(table, *kinds)
         for value in table[figures].astype(float).stack():
             assert value == float(f"{value:.3g}"), name
 

@@ -56,6 +56,8 @@ class Kind(StrEnum):
     MEAN = "mean"
     """A mean or a ratio of counts, which a total would turn back into a sum."""
     ESTIMATE = "estimate"
+    POOLABLE = "estimate for pooling"
+    """One whose last digits matter to a meta-analysis, and from which no count follows."""
     P_VALUE = "p-value"
     VERDICT = "verdict"
     """A judgement on the figures in its row."""

@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from reassess_flows.cli import checking, data, pages, runs
+from reassess_flows.cli import checking, data, pages, pooling, runs
 from reassess_flows.runs.failures import RunError, sanitised
 from reassess_schema.errors import InputError
 
@@ -22,7 +22,7 @@ app = App(
 )
 _COMMANDS: tuple[Callable[..., None], ...] = (
     runs.demo, data.init, checking.check, runs.run, runs.approve, runs.score, runs.validate,
-    pages.person, pages.caseload,
+    pages.person, pages.caseload, pooling.pool,
     data.intervals, data.simulate, runs.serve, runs.trigger, runs.runs,
 )  # fmt: skip
 for position, command in enumerate(_COMMANDS):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reassess_flows.orchestration.connection import reach, server_may_go
@@ -15,6 +16,7 @@ from reassess_schema.run_kinds import RunKind
 
 if TYPE_CHECKING:
     from reassess_flows.runs.running import RunResult
+    from reassess_reports.document import Document
 
 
 def run_directly(request: Request) -> "RunResult":
@@ -40,8 +42,15 @@ def run_as_flow(request: Request, server: str | None) -> "RunResult":
     return attempt.result
 
 
+def pool_as_flow(folders: list[Path], out: Path, server: str | None) -> "Document":
+    with _some_server(server), server_may_go(f"If {out} was not written, pool again."):
+        from reassess_flows.orchestration.pooling import pool_here
+
+        return pool_here(folders, out)
+
+
 @contextmanager
-def _some_server(theirs: str | None, kind: RunKind) -> Iterator[None]:
+def _some_server(theirs: str | None, kind: RunKind | None = None) -> Iterator[None]:
     """Connects to the agency's server, else that of `reassess serve`, else a temporary one."""
     if running := (theirs, None) if theirs else being_served():
         reach(*running)
@@ -52,7 +61,8 @@ def _some_server(theirs: str | None, kind: RunKind) -> Iterator[None]:
         import reassess_flows.orchestration.flow  # noqa: F401 (the slow imports overlap the server's start)
         from reassess_flows.runs.running import work_of
 
-        work_of(kind)
+        if kind:
+            work_of(kind)
         server.wait_until_ready()
         try:
             yield

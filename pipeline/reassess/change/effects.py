@@ -26,7 +26,8 @@ from reassess_schema.study.terms import Change, Score
 
 COLUMNS = [
     "term", "hr", "hr_low", "hr_high", "p", "coef", "se", "events_needed", "given",
-    "extra_lag_days", "events", "reason", "cause",
+    "extra_lag_days", "events", "reason", "cause", "observed_coef", "observed_se", "slope",
+    "slope_se",
 ]  # fmt: skip
 _FIRST = "first score"
 
@@ -41,10 +42,11 @@ def true_effects(job: Job, frame: ModelFrame) -> list[dict[str, Any]]:
     """The rows for a point of true change, and for a point of true difference between people."""
     model = job.frame(guard_lag(job))
     rows: dict[str, dict[str, Any]] = {}
+    parts: dict[str, float] = {}
     try:
         _check_scores_change(model, job.scale)
         calibration = calibrate(job, frame, model)
-        model = calibration.model
+        model, parts = calibration.model, calibration.parts(SHIFT)
         # Differences between people can be measured even where nobody changes.
         between = rows[MEAN] = calibration.true_effect(MEAN)
         within = rows[SHIFT] = calibration.true_effect(SHIFT)
@@ -53,7 +55,7 @@ def true_effects(job: Job, frame: ModelFrame) -> list[dict[str, Any]]:
     except NotEstimableError as error:
         rows = dict.fromkeys((SHIFT, MEAN), error.columns) | rows
     return [
-        _line(Effect.REAL_CHANGE, model, MEAN) | rows[SHIFT],
+        _line(Effect.REAL_CHANGE, model, MEAN) | rows[SHIFT] | parts,
         _line(Effect.BETWEEN, model, SHIFT) | rows[MEAN],
     ]
 

@@ -31,7 +31,7 @@ from reassess.stats.state_space import Observations
 from reassess_schema.outputs.reasons import Cause
 
 SHIFT, MEAN = "shift", "mean score so far"
-_LEAST_F = 10
+LEAST_F = 10
 """A slope with a smaller F statistic is too weak to divide by (Staiger and Stock 1997)."""
 _NO_CHANGE = "scores show no clear change that is more than rater noise and outlasts the lag"
 
@@ -45,6 +45,16 @@ class Calibration:
     slope: Floats
     slope_se: Floats
 
+    def parts(self, term: str) -> dict[str, float]:
+        """The ratio's two halves. Agencies can pool them even where one's slope is too weak."""
+        at = self.cox.names.index(term)
+        return {
+            "observed_coef": self.cox.coef[at],
+            "observed_se": self.cox.standard_errors[at],
+            "slope": self.slope[at],
+            "slope_se": self.slope_se[at],
+        }
+
     def true_effect(self, term: str) -> dict[str, float]:
         """The columns coef, se, hr, hr_low, hr_high and p, for a point of true score.
 
@@ -52,9 +62,8 @@ class Calibration:
         independent. The ratio's standard error is by the delta method.
         """
         at, critical = self.cox.names.index(term), self.cox.critical_value()
-        coef, se = self.cox.coef[at], self.cox.standard_errors[at]
-        slope, slope_se = self.slope[at], self.slope_se[at]
-        if not slope > max(np.sqrt(_LEAST_F), critical) * slope_se:
+        coef, se, slope, slope_se = self.parts(term).values()
+        if not slope > max(np.sqrt(LEAST_F), critical) * slope_se:
             raise NotEstimableError(Cause.NO_VARIATION, _NO_CHANGE)
         ratio = fieller_interval(coef, se, slope, slope_se, critical)
         return ratio.through(np.exp).named("hr") | {

@@ -40,7 +40,8 @@ def significant(values: Floats, digits: int) -> Floats:
 def estimate(values: Floats, coarse: Mask | bool = False) -> Floats:
     """0.046, 1.23, 12.3 or 1230. Where `coarse`, the first two are 0.05 and 1.2."""
     size = np.abs(values)
-    fine = np.where(size < 0.1, values.round(3), values.round(2))
+    # As a report rounds a poolable 0.645 that a conclusion quotes. NumPy would go the other way.
+    fine = np.array([round(value, 3 if abs(value) < 0.1 else 2) for value in values.tolist()])
     rough = np.where(size < 0.1, values.round(2), values.round(1))
     large = np.where(size < 100, values.round(1), significant(values, 3))
     return np.asarray(np.where(size < 2, np.where(coarse, rough, fine), large) + 0.0)

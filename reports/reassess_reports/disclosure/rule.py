@@ -93,6 +93,8 @@ def _rounded(spec: TableSpec, table: pd.DataFrame, name: str) -> Floats | pd.Ser
             return rounding.rate(values, people, column.whole, column.side)
         case Kind.PERSON_TIME:
             return rounding.significant(values, 2)
+        case Kind.POOLABLE:
+            return rounding.significant(values, 3)
         case Kind.P_VALUE:
             return rounding.p_value(values)
         case _:

@@ -12,6 +12,7 @@ from reassess_schema.outputs.columns import (
     each,
     estimate,
     label,
+    poolable,
 )
 from reassess_schema.outputs.spec import Absent, TableSpec
 from reassess_schema.parts import Part
@@ -38,8 +39,8 @@ CHANGE_EFFECTS = TableSpec(
         ),
         HAZARD_RATIO,
         P,
-        estimate("coef", "the log hazard ratio"),
-        estimate("se", "its standard error, allowing for all that was estimated"),
+        poolable("coef", "the log hazard ratio"),
+        poolable("se", "its standard error, allowing for all that was estimated"),
         estimate(
             "events_needed",
             "for a `real_change` that cannot tell: about how many events it would take",
@@ -49,6 +50,14 @@ CHANGE_EFFECTS = TableSpec(
         count("extra_lag_days", "how much later each score is used"),
         each(EVENTS, exact_only=True),
         WHY_NOT,
+        each(
+            poolable("observed_coef", "for `real_change`: the log hazard ratio for a seen point"),
+            poolable("observed_se", "its standard error"),
+            poolable("slope", "the true points in a seen one; `coef` is `observed_coef` ÷ this"),
+            poolable("slope_se", "its standard error"),
+            optional=True,
+            blank=Absent.NOT_APPLICABLE,
+        ),
     ],
     always_written=True,
 )

@@ -9,6 +9,7 @@ from reassess_schema.outputs.columns import (
     mean,
     number_label,
     people,
+    poolable,
 )
 from reassess_schema.outputs.spec import TableSpec
 from reassess_schema.parts import Part
@@ -21,7 +22,7 @@ MEASUREMENT = TableSpec(
     "every estimate of the scale's measurement error",
     [
         SCALE,
-        interval(estimate("sem", "the standard error of measurement")),
+        interval(poolable("sem", "the standard error of measurement")),
         estimate("reliability", "the reliability that goes with it"),
         label("source", "`study`, `data`, `items`, `icc` or `alpha`", key=True),
         flag("used", "whether this is the one that labels people"),

@@ -19,6 +19,7 @@ from reassess_schema.outputs.columns import (
     number_label,
     one_of,
     people,
+    poolable,
     rate,
     record_label,
     verdict,
@@ -125,7 +126,7 @@ FIRST_SCORE_AUC = TableSpec(
         _WITHIN,
         OUTCOMES,
         each(
-            *interval(estimate("auc", "the IPCW AUC")),
+            *interval(poolable("auc", "the IPCW AUC")),
             *interval(estimate("harrell_c", "Harrell's C, on follow-up to the horizon")),
             *interval(estimate("cohens_d", "Cohen's d, of reoffenders against the others")),
             optional=True,

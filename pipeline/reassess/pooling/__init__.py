@@ -1,0 +1,1 @@
+"""Several agencies together, from the shareable part of their runs."""
