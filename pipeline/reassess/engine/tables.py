@@ -98,7 +98,7 @@ def _typed(values: pd.Series, stored_as: Type) -> pd.Series:
 
 
 def _floats(values: pd.Series) -> pd.Series:
-    return values.astype("Float64").astype(float)
+    return (values if values.dtype == "int64" else values.astype("Float64")).astype(float)
 
 
 def stacked(groups: Iterable[Tables]) -> dict[str, pd.DataFrame]:

@@ -39,18 +39,16 @@ def apply_rule(spec: TableSpec, exact: Tables, shareable: Collection[str]) -> Sh
     """Rounds each figure by its kind, and blanks those that rest on a small count."""
     table = exact[spec.name].reset_index(drop=True)[_listed(spec, exact, shareable)]
     figures = [name for name in table if spec[name].kind not in _AS_THEY_ARE]
-    withheld = pd.DataFrame({n: _unsupported(spec, table, n) for n in figures}, index=table.index)
-    shown = table[[name for name in table if not spec[name].exact_only]].copy()
-    names = [name for name in figures if name in shown]
-    for name in names:
-        shown[name] = _rounded(spec, table, name)
-        withheld[name] |= shown[name].isna() & table[name].notna()
-        shown[name] = shown[name].mask(withheld[name])
-    if names:
-        # A thin row is marked even with no figure to lose, or none would look unlike a few.
-        emptied = (withheld[names] & table[names].notna()).any(axis=1)
-        shown["hidden"] = emptied | _thin(spec, table)
-    return Sharing(shown, withheld)
+    withheld = {name: _unsupported(spec, table, name) for name in figures}
+    shown = {name: table[name] for name in table if not spec[name].exact_only}
+    # A thin row is marked even with no figure to lose, or none would look unlike a few.
+    hidden = _thin(spec, table)
+    for name in (name for name in figures if name in shown):
+        rounded, given = np.asarray(_rounded(spec, table, name)), ~pd.isna(table[name].array)
+        withheld[name] = withheld[name] | (pd.isna(rounded) & given)
+        shown[name] = np.where(withheld[name], np.nan, rounded)
+        shown["hidden"] = hidden = hidden | (withheld[name] & given)
+    return Sharing(pd.DataFrame(shown, table.index), pd.DataFrame(withheld, table.index))
 
 
 def _listed(spec: TableSpec, exact: Tables, shareable: Collection[str]) -> Mask:

@@ -126,7 +126,9 @@ def without_decimals(values: pd.Series) -> pd.Series:
 
 def without_wording(values: pd.Series) -> pd.Series:
     """Rewrites "1 - Some concern" and "Some concern (1)" as 1. "1-2 times" is no such answer."""
-    return rewrite(values, _NUMBERED, r"\1\2")
+    # The pattern takes milliseconds to compile, and most columns hold plain numbers.
+    worded = flags(values.str.contains(r"[^\d.,-]")).any()
+    return rewrite(values, _NUMBERED, r"\1\2") if worded else values
 
 
 def hashable(cells: pd.Series) -> pd.Series:

@@ -36,14 +36,8 @@ def read_numbers(
     """The column as numbers. `possible` is the range of real values, by default the range seen."""
     blank = column.blank(sheet.source.missing)
     text = column.values.str.replace("−", "-").mask(blank, "")
-    mark = sheet.source.decimal or _decimal_mark(sheet, column, text)
-    other = "," if mark == "." else "."
-    grouped = text.str.fullmatch(rf"{_GROUPED[other]}(\{mark}\d+)?")
-    if mark == "," and column.stored_as_numbers:
-        grouped &= text.str.contains(",")
-    text = text.mask(grouped, text.str.replace(other, ""))
-    if mark == ",":
-        text = text.str.replace(",", ".")
+    if flags(text.str.contains("[.,]")).any():
+        text = _with_full_stops(sheet, column, text)
     readable = flags(text.str.fullmatch(_PLAIN))
     value = np.full(len(text), np.nan)
     value[readable] = text[readable].to_numpy(dtype=object).astype(float)
@@ -52,6 +46,17 @@ def read_numbers(
     if possible or len(real):
         _check_codes(sheet, column, *(possible or (real.min(), real.max())))
     return Numbers(value[column.codes], blank[column.codes])
+
+
+def _with_full_stops(sheet: Sheet, column: Column, text: pd.Series) -> pd.Series:
+    """With a full stop for the decimal mark, and nothing between thousands."""
+    mark = sheet.source.decimal or _decimal_mark(sheet, column, text)
+    other = "," if mark == "." else "."
+    grouped = text.str.fullmatch(rf"{_GROUPED[other]}(\{mark}\d+)?")
+    if mark == "," and column.stored_as_numbers:
+        grouped &= text.str.contains(",")
+    text = text.mask(grouped, text.str.replace(other, ""))
+    return text.str.replace(",", ".") if mark == "," else text
 
 
 def _check_codes(sheet: Sheet, column: Column, low: float, high: float) -> None:

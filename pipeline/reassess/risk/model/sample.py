@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -38,13 +38,22 @@ PIECES = 6
 
 def cumulative_shape(shape: TimeShape, day: Floats) -> Floats:
     """The time shape's hazard, summed from the start to each day."""
-    days = np.arange(int(np.max(day, initial=0)) + 2)
-    daily = np.exp(np.interp(days + 0.5, shape.days, shape.log_hazard))
-    before, each, total = np.cumsum(daily) - daily, day.ravel(), np.empty(day.size)
+    years = int(day.max(initial=0)) // 365 + 1
+    daily, before = _by_day(tuple(shape.days), tuple(shape.log_hazard), 365 * years)
+    each, total = day.ravel(), np.empty(day.size)
     for rows in chunks(day.size):
         whole = each[rows].astype(np.intp)
         total[rows] = before.take(whole) + daily.take(whole) * (each[rows] - whole)
     return total.reshape(day.shape)
+
+
+@lru_cache(64)
+def _by_day(
+    knots: tuple[float, ...], log_hazard: tuple[float, ...], days: int
+) -> tuple[Floats, Floats]:
+    """Each day's hazard and the sum before it. A run asks for the same ones thousands of times."""
+    daily = np.exp(np.interp(np.arange(days) + 0.5, knots, log_hazard))
+    return daily, np.cumsum(daily) - daily
 
 
 def shape_within(shape: TimeShape, day: Ints, horizon: int) -> Floats:
