@@ -22,8 +22,10 @@ from reassess_schema.outputs.registry import declared_tables
 from reassess_schema.study import load_study
 from support import REFERENCE, command
 
+FORMATS = sorted(int(path.stem[7:]) for path in REFERENCE.glob("format-*.zip"))
 
-@pytest.fixture(params=sorted(int(path.stem[7:]) for path in REFERENCE.glob("format-*.zip")))
+
+@pytest.fixture(params=FORMATS)
 def study(request, tmp_path):
     with zipfile.ZipFile(REFERENCE / f"format-{request.param}.zip") as archive:
         archive.extractall(tmp_path)
@@ -73,7 +75,14 @@ def test_a_person_is_summarised_from_it(study):
     assert re.search(f"The score (went from|was) {change['first']:g} ", page.read_text())
 
 
+@pytest.mark.parametrize(
+    "study",
+    [n if n == 1 else pytest.param(n, marks=pytest.mark.slow) for n in FORMATS],
+    indirect=True,
+)
 def test_the_study_runs_again_and_is_compared_with_it(study):
+    if "bootstrap" not in (text := study.read_text()):
+        study.write_text(text.replace("[analysis]\n", "[analysis]\nbootstrap = 5\n"))
     (folder,) = folders(study)
     before = contents(folder)
     done = command("run", study, "--no-prefect")

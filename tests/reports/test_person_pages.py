@@ -237,7 +237,7 @@ def test_every_verdict_makes_sense_beside_its_scores(tmp_path):
 
 def test_a_risk_above_that_of_an_outcome_that_includes_it_is_flagged(tmp_path):
     agency = simulate(400)
-    agency.study["analysis"] |= {"rules": ["latest"], "folds": 2}
+    agency.study["analysis"] |= {"rules": ["latest"], "folds": 2, "outcomes": ["any", "violent"]}
     run_of(folder := tmp_path / "run", agency.study, agency.frames)
     table = pd.read_csv(path := folder / "restricted/caseload.csv")
     rated = table.pivot(index="person_id", columns="outcome", values="risk")[["any", "violent"]]

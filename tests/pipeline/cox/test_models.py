@@ -1,5 +1,7 @@
 """The comparison of rules, and its checks."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,6 +26,11 @@ def analyse(frames=None, only="models", **analysis):
     return reassess.analyse(study, only=only, **AGENCY.frames | (frames or {})).tables
 
 
+@cache
+def as_given():
+    return analyse()["models"]
+
+
 @settings(max_examples=6)
 @given(st.integers(0, 10**6), st.integers(-3000, 0))
 def test_row_order_ids_and_the_calendar_change_nothing(seed, shift):
@@ -34,9 +41,7 @@ def test_row_order_ids_and_the_calendar_change_nothing(seed, shift):
         dates = {c: frame[c] + pd.Timedelta(days=shift) for c in frame.select_dtypes("datetime")}
         moved = frame.assign(person_id=frame["person_id"].map(renamed), **dates)
         frames[name] = moved.sample(frac=1, random_state=seed)
-    pd.testing.assert_frame_equal(
-        analyse(frames)["models"], analyse()["models"], rtol=1e-5, atol=1e-4
-    )
+    pd.testing.assert_frame_equal(analyse(frames)["models"], as_given(), rtol=1e-5, atol=1e-4)
 
 
 def test_criteria_by_hand():

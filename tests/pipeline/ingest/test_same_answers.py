@@ -149,13 +149,18 @@ FORMS = {
     "missing codes": missing_codes,
     "items": items,
 }
+ANALYSED = {"csv", "outcome columns", "flat", "flat with custody", "flat and wide", "items"}
+"""These are analysed. The rest must give the very cohort of the first, so they need not be."""
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_format_and_shape_gives_the_same_tables(form, tmp_path):
     export = agency(tmp_path)
     FORMS[form](export)
-    assert answers(export.study) == clean()[0]
+    if form in ANALYSED:
+        assert answers(export.study) == clean()[0]
+    else:
+        assert contents(load(export.study))[0] == clean()[1][0]
 
 
 def test_a_sas_data_set_gives_the_same_tables_as_its_csv():

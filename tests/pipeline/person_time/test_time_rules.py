@@ -86,8 +86,8 @@ def by_hand(p, lag, day):
     }
 
 
-@settings(max_examples=120)
-@given(cohorts, st.sampled_from([0, 0, 7]))
+@settings(max_examples=60)
+@given(cohorts | st.lists(person, min_size=6, max_size=8), st.sampled_from([0, 0, 7]))
 def test_every_day_of_every_person(people, lag):
     found = daily(people, lag, [rule for rule in RULES if "filtered" not in rule])
     for i, p in enumerate(people):

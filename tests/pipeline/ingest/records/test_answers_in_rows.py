@@ -188,7 +188,7 @@ def test_levels_enter_a_risk_model_only_when_named(tmp_path):
     assessed["final_level"] = np.where(assessed["total"] > 8, "High", "Low")
     export.settings["official"] = {"levels": ["Low", "High"]}
     for covariates in ([], ["final_level"]):
-        export.settings["analysis"] |= {"covariates": covariates, "bootstrap": 0}
+        export.settings["analysis"] |= {"covariates": covariates, "bootstrap": 0, "folds": 2}
         results = reassess.analyse(export.study, **export.frames)
         assert {*results.risk_models.outcomes["any"].scales} == {"stable", *covariates}
         assert {*results.tables["models"]["scale"], *results.restricted["change"]["scale"]} == {

@@ -42,6 +42,12 @@ def judged(settings, frames):
     return {**results.tables, **results.restricted}
 
 
+@cache
+def usual():
+    """The tables of the agency as it is."""
+    return judged(*agency())
+
+
 def statsmodels_fit(x, event, weight, person):
     used, family = weight > 0, sm.families.Binomial()
     model = sm.GLM(event[used] * 1.0, x.T[used], family, var_weights=weight[used])

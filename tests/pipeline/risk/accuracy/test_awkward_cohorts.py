@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, agency, figure, judged, notes
+from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, agency, figure, judged, notes, usual
 
 pytestmark = NO_WARNINGS
 
@@ -110,7 +110,7 @@ def test_a_rare_outcome_gives_figures_or_says_why_not(events):
 @pytest.mark.parametrize("values", [(0, 1), (0, 1000), ("common", "rare")])
 def test_a_rare_trait_with_no_events_gets_a_modest_risk(values):
     settings, frames = agency(covariates=["static", "trait"])
-    plain = judged(*agency())["caseload"].set_index("person_id")["risk"].dropna()
+    plain = usual()["caseload"].set_index("person_id")["risk"].dropna()
     rare = plain.index[:2]
     frames["people"]["trait"] = np.where(frames["people"]["person_id"].isin(rare), *values[::-1])
     found = judged(settings, frames)

@@ -13,6 +13,7 @@ from tests.pipeline.risk.accuracy.helpers import (
     agency,
     figure,
     judged,
+    usual,
 )
 
 pytestmark = NO_WARNINGS
@@ -20,7 +21,7 @@ pytestmark = NO_WARNINGS
 
 @pytest.fixture(scope="module")
 def tables():
-    return judged(*agency())
+    return usual()
 
 
 def test_people_with_an_event_are_dealt_evenly_into_folds():
