@@ -29,6 +29,16 @@ def results_of(people, seed=1, world=None, only=None, **analysis):
 
 
 @cache
+def fast_drift():
+    return results_of(3000, world=World(drift=4, hazard_ratio=1.2), covariates=[])
+
+
+@cache
+def no_signal():
+    return results_of(1500, world=World(hazard_ratio=1, static_ratio=1))
+
+
+@cache
 def hostile_results():
     """Two scales and three outcomes, with awkward text wherever a user can put it."""
     agency = simulate(1500, World(items=True))

@@ -81,8 +81,6 @@ def test_a_person_is_summarised_from_it(study):
     indirect=True,
 )
 def test_the_study_runs_again_and_is_compared_with_it(study):
-    if "bootstrap" not in (text := study.read_text()):
-        study.write_text(text.replace("[analysis]\n", "[analysis]\nbootstrap = 5\n"))
     (folder,) = folders(study)
     before = contents(folder)
     done = command("run", study, "--no-prefect")

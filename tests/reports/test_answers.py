@@ -14,7 +14,7 @@ from reassess_reports.sections.change.effects import does_change_matter
 from reassess_reports.sections.change.page_one import who_changed
 from reassess_reports.sections.cox.page_one import which_score
 from reassess_schema.outputs.spec import Absent
-from reporting import QUICK, results_of, staff_of
+from reporting import QUICK, fast_drift, no_signal, results_of, staff_of
 from support import one_outcome, tiny
 
 
@@ -27,7 +27,7 @@ def headlines(results):
 
 
 def test_fast_drift():
-    results = results_of(3000, world=World(drift=4, hazard_ratio=1.2), covariates=[])
+    results = fast_drift()
     score, changed, matters, accuracy, forecast = headlines(results)
     verdicts = results.restricted["change"].query("verdict == 'clear change'")
     moved = verdicts.groupby("direction", observed=True)["person_id"].nunique()
@@ -46,7 +46,7 @@ def test_fast_drift():
 
 
 def test_no_signal():
-    results = results_of(1500, world=World(hazard_ratio=1, static_ratio=1))
+    results = no_signal()
     score, _, matters, accuracy, _ = headlines(results)
     assert score == "The scale does not clearly predict here beyond “static”."
     assert matters == "These data cannot tell whether change matters."

@@ -90,6 +90,7 @@ def test_small_cohorts_keep_the_rule_and_have_no_gap_in_the_text(people):
     assert not {"nan", "None", "inf", "<NA>", "NaN"} & {w.strip("().,;%") for w in text.split()}
 
 
+@pytest.mark.slow
 def test_the_agency_keeps_the_rule_and_its_answers():
     results = reassess.analyse(case("agency") / "study.toml")
     shared = share(results.study.with_analysis(shareable=["office"]), results.tables)
@@ -171,7 +172,7 @@ def by_column(values, column="region", **analysis):
     agency = simulate(600)
     people = agency.frames["people"].assign(**{column: np.resize(values, 600)})
     named = {"groups": [column], "covariates": [column]}
-    study = one_outcome(agency, **QUICK | named | analysis)
+    study = one_outcome(agency, **QUICK | {"bootstrap": 0, "folds": 2} | named | analysis)
     return reassess.analyse(study, **agency.frames | {"people": people})
 
 

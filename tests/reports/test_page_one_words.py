@@ -90,7 +90,7 @@ def test_one_sound_group_does_not_stand_for_many_unchecked():
 
 def test_page_one_gives_another_outcomes_faults():
     agency = simulate(3000, World(group_ratio=2.5))
-    agency.study["analysis"]["rules"] = ["latest"]
+    agency.study["analysis"] |= {"rules": ["latest"], "outcomes": ["any", "violent"]}
     view = staff_of(reassess.analyse(agency.study, only="accuracy", **agency.frames)).lead
     answer = how_accurate(view)
     assert "too low for region “South” (“any”, “violent”" in answer.detail

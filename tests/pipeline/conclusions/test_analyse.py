@@ -2,8 +2,9 @@
 
 import pytest
 
-from reassess.simulate import World
-from reporting import results_of
+from reporting import fast_drift, no_signal, results_of
+
+pytestmark = pytest.mark.xdist_group("reports")
 
 
 def answers(results):
@@ -12,7 +13,7 @@ def answers(results):
 
 
 def test_scores_that_drift_fast():
-    results = results_of(3000, world=World(drift=4, hazard_ratio=1.2), covariates=[])
+    results = fast_drift()
     found = answers(results)
     assert list(results.tables["conclusions"])[:4] == ["scale", "outcome", "question", "answer"]
     assert found.loc["score_to_use", "answer"] == "latest"
@@ -25,7 +26,7 @@ def test_scores_that_drift_fast():
 
 
 def test_scores_that_say_nothing():
-    found = answers(results_of(1500, world=World(hazard_ratio=1, static_ratio=1)))["answer"]
+    found = answers(no_signal())["answer"]
     assert [*found[["scale_predicts", "change_matters"]]] == ["no clear sign", "cannot tell"]
     assert found["risk_ranks"] == "no better than chance"
 
