@@ -246,8 +246,8 @@ class Cohort:
         placed = self.placements
         keys = day_key(placed.episode, placed.start)
         at = np.searchsorted(keys, day_key(episode, np.maximum(day, 0)), "right") - 1
-        own = np.append(placed.episode, -2)[at] == episode
-        return np.where(own, np.append(placed.office, -1)[at], -1)
+        own = np.append(placed.episode, [-2])[at] == episode
+        return np.where(own, np.append(placed.office, [-1])[at], -1)
 
     def spells_of(self, *kinds: PeriodKind) -> Spells:
         periods = self.study.data.periods

@@ -14,7 +14,7 @@ def in_spells(spells: Spells, during: float, after: float | Mask) -> StepFunctio
     real = np.column_stack([spells.start < spells.end, spells.end < NEVER]).ravel()
     values = np.column_stack(np.broadcast_arrays(during, after, spells.start)[:2]).ravel()[real]
     return StepFunction(
-        np.append(values, 0.0), Breaks(np.repeat(spells.episode, 2)[real], day[real])
+        np.append(values, [0.0]), Breaks(np.repeat(spells.episode, 2)[real], day[real])
     )
 
 

@@ -20,7 +20,7 @@ MOST_PEOPLE = 5_000_000
 def person_ids(people: int) -> np.ndarray:
     if not 10 <= people <= MOST_PEOPLE:
         raise InputError(f"Simulate between 10 and {MOST_PEOPLE:,} people.")
-    return np.char.add("S", np.char.zfill(np.arange(1, people + 1).astype(str), 7)).astype(object)
+    return ("S" + np.strings.zfill(np.arange(1, people + 1).astype(str), 7)).astype(object)
 
 
 def officer_names(count: int) -> np.ndarray:

@@ -35,7 +35,7 @@ def by_score_age(frame: ModelFrame, scale: str) -> pd.DataFrame:
     latest = readings.latest(rows)
     band = np.searchsorted(edges, rows.start - scores.day[latest], "right").astype(np.int32) - 1
     names = [f"score in band {i}" for i in range(len(edges))]
-    or_zero = np.append(scores.value, 0)
+    or_zero = np.append(scores.value, [0])
     regressors = [
         Regressor(name, TermLabel(f"the {name}"), or_zero, np.where(band == i, latest, -1))
         for i, name in enumerate(names)

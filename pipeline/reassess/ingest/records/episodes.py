@@ -49,7 +49,9 @@ class Episodes:
     def holding(self, person: Ints, day: Ints) -> Ints:
         """The episode in whose follow-up each day falls, or -1."""
         at = np.searchsorted(day_key(self.person, self.start), day_key(person, day), "right") - 1
-        inside = (np.append(self.person, -2)[at] == person) & (day <= np.append(self.end, 0)[at])
+        inside = (np.append(self.person, [-2])[at] == person) & (
+            day <= np.append(self.end, [0])[at]
+        )
         return np.where(inside, at, -1)
 
 

@@ -50,7 +50,9 @@ def place_events(
         source.mark(episode < 0, OUTSIDE)
         _mark_uncounted(source, listed, held, unobserved.began(source.person, day) != NEVER)
         source.mark(day != source.when.day, _REDATED)
-        source.mark(day > np.append(episodes.supervised_until, NEVER)[episode], _AFTER_SUPERVISION)
+        source.mark(
+            day > np.append(episodes.supervised_until, [NEVER])[episode], _AFTER_SUPERVISION
+        )
         source.mark_fallbacks()
         dispositions.append(np.asarray(source.disposition[rows], dtype=object))
         own = np.searchsorted(names, [label_key(name) for name in source.type.categories])

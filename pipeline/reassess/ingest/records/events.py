@@ -92,7 +92,7 @@ def _types(codes: pd.Categorical, types: dict[str, list[str]]) -> pd.Categorical
     if not types:
         return codes
     position, names = pd.factorize(pd.Index(_types_of(codes.categories, types)))
-    return pd.Categorical.from_codes(np.append(position, -1)[codes.codes], names)
+    return pd.Categorical.from_codes(np.append(position, [-1])[codes.codes], names)
 
 
 def unmatched_codes(sheet: Sheet) -> list[str]:

@@ -35,7 +35,7 @@ def read_register(
     survivor = pd.Series(ids.take(_survivors(account, old, new, len(ids))))
     kept = survivor[: len(listed)].drop_duplicates().sort_values(ignore_index=True)
     person = positions(survivor, kept)
-    account.person = np.append(person, -1)[new]
+    account.person = np.append(person, [-1])[new]
     account.mark(account.person < 0, NOT_IN_COHORT)
     retired = np.unique(old[account.open])
     return Register(kept, data, _pairs(pd.Series(ids)[retired], survivor[retired])), account

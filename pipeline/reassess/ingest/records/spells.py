@@ -72,7 +72,7 @@ def assume_ends(spells: SpellRows, episodes: Episodes) -> None:
     person, admission = spells.person[rows], spells.when.day[rows]
     starts = day_key(episodes.person, episodes.start)
     following = np.searchsorted(starts, day_key(person, admission + _LONGEST_OVERLAP), "right")
-    own = np.append(episodes.person, -1)[following] == person
+    own = np.append(episodes.person, [-1])[following] == person
     spells.end[rows[own]] = episodes.start[following[own]]
     spells.mark(rows[own], _RELEASE_ASSUMED)
 

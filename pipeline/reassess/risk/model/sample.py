@@ -67,7 +67,7 @@ def days_since_event(cohort: Cohort, types: Sequence[str], days: Days) -> Ints:
     order = np.argsort(day_key(events.episode, events.day))
     dated = Breaks(events.episode[order], events.day[order])
     at = days.position(dated)
-    then = np.append(cohort.days_in_sight(dated.episode, dated.day), 0)[at]
+    then = np.append(cohort.days_in_sight(dated.episode, dated.day), [0])[at]
     return np.where(at < len(dated), cohort.days_in_sight(days.episode, days.day) - then, NEVER)
 
 
@@ -186,8 +186,8 @@ def to_next_event(
     """Follows each day to the next event in `time`, or else to the end of its follow-up."""
     episode, day = time.rows.episode[time.rows.event], time.rows.stop[time.rows.event]
     at = np.searchsorted(day_key(episode, day), day_key(days.episode, days.day), "right")
-    marks, wait = landmarks(cohort, time, days, number), np.append(day, 0)[at] - days.day
-    found = (np.append(episode, -1)[at] == days.episode) & (wait <= marks.time)
+    marks, wait = landmarks(cohort, time, days, number), np.append(day, [0])[at] - days.day
+    found = (np.append(episode, [-1])[at] == days.episode) & (wait <= marks.time)
     status = np.where(found, EVENT, marks.status * (marks.time > 0)).astype(np.int8)
     return replace(marks, time=np.where(found, wait, marks.time), status=status)
 

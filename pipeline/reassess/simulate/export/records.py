@@ -91,7 +91,7 @@ def charges(lives: Lives, offences: pd.DataFrame, rng: Generator) -> pd.DataFram
     table = _table(lives, who, days | ({"Entered On": entered} if world.recorded_column else {}))
     table["Offence Date"] = table["Offence Date"].where(rows["dated"].to_numpy())
     section = 100 * (kind + 1) + rng.integers(1, 7, len(who))
-    table["Offence Code"] = np.char.add("C", section.astype(str)).astype(object)
+    table["Offence Code"] = np.strings.add("C", section.astype(str)).astype(object)
     table["Offence Category"] = np.array(list(world.rates), dtype=object)[kind]
     decided = charged + rng.integers(30, 360, len(who)) <= lives.extract[who]
     verdict = rng.choice(["Convicted", "Withdrawn", "Acquitted"], len(who), p=[0.72, 0.22, 0.06])
