@@ -5,9 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from processes import REASSESS
+from reassess_flows.orchestration.server import Server
+from reassess_flows.runs import home, journal
 from reassess_reports.store import staging
 from reassess_schema.errors import InputError
 
@@ -63,3 +66,44 @@ def test_redirected_output_takes_any_letter(tmp_path, settings, written):
         [*REASSESS, "check", study], env=os.environ | settings, capture_output=True
     )
     assert (done.returncode, written in done.stdout) == (0, True), done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_server_does_not_wait_on_its_standard_input():
+    before = {*psutil.Process().children()}
+    with Server() as server:
+        (process,) = {*psutil.Process().children()} - before
+        try:
+            assert server.address
+            assert Path(f"/proc/{process.pid}/fd/0").readlink() == Path(os.devnull)
+        finally:
+            process.kill()
+
+
+def refuse(monkeypatch, method, times):
+    """As Windows does while another process has the file open."""
+    real, left = getattr(Path, method), iter(range(times))
+
+    def in_use(*arguments):
+        if next(left, None) is not None:
+            raise PermissionError(13, "The process cannot access the file")
+        return real(*arguments)
+
+    monkeypatch.setattr(Path, method, in_use)
+    monkeypatch.setattr(home, "_RETRIES", 3)
+
+
+@pytest.mark.parametrize("method", ["replace", "read_bytes"])
+def test_a_finished_run_is_recorded_though_its_entry_is_in_use(tmp_path, monkeypatch, method):
+    entry = journal.Entry(str(tmp_path), "north", "2025-01-01", "by hand", id="one").save()
+    refuse(monkeypatch, method, 3)
+    entry.save(state=journal.RunState.COMPLETE)
+    assert [each.state for each in journal.entries(tmp_path)] == ["complete"]
+
+
+def test_a_file_that_is_never_freed_is_left_whole(tmp_path, monkeypatch):
+    home.replace_text(path := tmp_path / "latest.txt", "old")
+    refuse(monkeypatch, "replace", 4)
+    with pytest.raises(PermissionError):
+        home.replace_text(path, "new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

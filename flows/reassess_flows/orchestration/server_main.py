@@ -22,6 +22,10 @@ _GRACE_SECONDS = 8
 
 
 def main(port: int, temporary: bool, studies: dict[str, str], theirs: str | None) -> None:
+    # On Windows, loading NumPy or starting Python hangs while a thread waits on standard input
+    # (numpy issue 24290). So the pipe is moved to a descriptor that nothing else looks at.
+    from_parent = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     # An agency's own Prefect server may well have the usual port.
     if not (listener := _listen(port) or (_listen(0) if theirs else None)):
         print(TAKEN, flush=True)
@@ -47,7 +51,7 @@ def main(port: int, temporary: bool, studies: dict[str, str], theirs: str | None
         gc.enable()
         with suppress(OSError):
             print(READY, flush=True)
-            sys.stdin.read()
+            os.read(from_parent, 1)
         server.should_exit = True
         time.sleep(_GRACE_SECONDS)
         os._exit(0)

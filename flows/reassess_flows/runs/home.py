@@ -2,10 +2,18 @@
 
 import os
 import secrets
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock
+
+T = TypeVar("T")
+_RETRIES = 200 if sys.platform == "win32" else 0
 
 
 def home(*below: str) -> Path:
@@ -17,6 +25,15 @@ def home(*below: str) -> Path:
     return root.joinpath(*below)
 
 
+def when_free(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file that is being read, or to read one being replaced."""
+    for _ in range(_RETRIES):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.05)
+    return action()
+
+
 def replace_text(path: Path, text: str | bytes, mode: int = 0o600) -> None:
     """Writes a file atomically, so that a reader sees the old text or the new, never a part."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
@@ -25,7 +42,7 @@ def replace_text(path: Path, text: str | bytes, mode: int = 0o600) -> None:
             stream.write(text.encode() if isinstance(text, str) else text)
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(path)
+        when_free(partial(draft.replace, path))
     finally:
         draft.unlink(missing_ok=True)
 

@@ -18,7 +18,7 @@ import psutil
 from filelock import BaseFileLock, FileLock
 
 from reassess_flows.runs import folders
-from reassess_flows.runs.home import home, replace_text
+from reassess_flows.runs.home import home, replace_text, when_free
 from reassess_flows.runs.origin import origin_of
 from reassess_flows.runs.request import Request, study_name
 from reassess_schema.run_kinds import RunKind
@@ -145,7 +145,7 @@ def _read(file: Path) -> Entry | None:
 
 def _parse(file: Path) -> Entry | None:
     try:
-        entry = Entry(**{"id": file.stem} | json.loads(file.read_text(encoding="utf-8")))
+        entry = Entry(**{"id": file.stem} | json.loads(when_free(file.read_bytes)))
         return replace(entry, state=RunState(entry.state), kind=RunKind(entry.kind))
     except (OSError, ValueError, TypeError):  # one damaged entry must not stop every run
         return None
