@@ -80,7 +80,7 @@ class Source(Spelling):
     url_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
     """The name of an environment variable that holds a SQLAlchemy URL."""
     table: str | None = None
-    """A database table or view, as `name` or `schema.name`."""
+    """A database table or view, as `name` or `schema.name`. Quote a part as SQL does."""
     query: str | None = None
     """One SELECT statement, in place of `table`."""
     columns: dict[str, Headers] = Field(default_factory=dict)
@@ -200,6 +200,8 @@ class Data(Spelling):
     """Spells of anything else, such as a programme or a job, by a name of your choosing."""
     event_columns: dict[str, EventColumns] = Field(default_factory=dict)
     """Event types held in the people table."""
+    timeout_seconds: float = Field(default=600, gt=0, le=86_400)
+    """How long reading one database may take, with any wait for a connection or a lock."""
     time: Literal["dates", "days"] = "dates"
     """Whether times are calendar dates or day numbers."""
     extract_date: Day | Literal["latest"] | None = None

@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import socket
+import threading
 import traceback
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,6 +13,7 @@ import pytest
 import sqlalchemy as sa
 
 from exports import agency, answers, cells, clean, refusal
+from processes import until
 from reassess.ingest import limits
 from reassess.ingest.sources import database as reader
 from reassess.ingest.sources.library import Library
@@ -103,7 +106,7 @@ def test_a_database_error_quotes_no_value(postgresql):
 
 def test_the_password_is_in_no_output_of_a_run(postgresql, tmp_path):
     export = agency(tmp_path)
-    study = 'scales.total = { min = 0, max = 26 }\nanalysis.rules = ["first"]\n'
+    study = 'scales.total = { min = 0, max = 26 }\n'
     for name in ("people", "assessments"):
         table = store(postgresql, name, export.frames[name])
         study += f'data.{name} = {{ url_env = "AGENCY_DB", table = "{table}" }}\n'
@@ -259,3 +262,86 @@ def test_a_relative_sqlite_path_starts_from_the_studys_folder(sqlite, tmp_path, 
     monkeypatch.setenv("AGENCY_DB", url)
     assert Path.cwd() != tmp_path
     assert len(Library(agency(tmp_path).study).open(source, "people")) == 2
+
+
+def given_up_on(**source):
+    study = agency(ROOT).study
+    study = study.model_copy(update={"data": study.data.model_copy(update={"timeout_seconds": 1})})
+    error = refusal(Library(study).open, Source(url_env="AGENCY_DB", **source), "people")
+    return isinstance(error, SourceUnavailableError) and "within 1 seconds" in str(error)
+
+
+def test_a_locked_table_is_given_up_on_and_nothing_is_left_waiting(postgresql):
+    table = store(postgresql, "people", pd.DataFrame({"person_id": [1]}))
+    waiting = f"SELECT count(*) FROM pg_locks WHERE relation = '{table}'::regclass AND NOT granted"
+    with postgresql.engine.begin() as writer:
+        writer.exec_driver_sql(f"LOCK TABLE {table}")
+        assert given_up_on(table=table)
+        until(lambda: not writer.exec_driver_sql(waiting).scalar(), "the read to be cancelled")
+    assert len(fetch(table=table)) == 1
+
+
+def test_a_query_that_never_answers_is_given_up_on_and_stopped(sqlite):
+    store(sqlite, "people", pd.DataFrame({"person_id": [1]}))
+    before = {*threading.enumerate()}
+    query = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
+    assert given_up_on(query=query)
+    until(lambda: {*threading.enumerate()} <= before, "the read to end")
+
+
+def test_a_connection_that_never_answers_is_given_up_on(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"postgresql+psycopg://me@127.0.0.1:{silent.getsockname()[1]}/agency"
+        monkeypatch.setenv("AGENCY_DB", url)
+        assert given_up_on(table="people")
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "passes"),
+    [
+        (54, "ORA-00054: resource busy", True),
+        (4021, "ORA-04021: timeout occurred while waiting to lock object", True),
+        (0, "DPY-4024: call timeout of 5 ms exceeded", True),
+        (942, "ORA-00942: table or view does not exist", False),
+        (1205, "ORA-01205: not a data file", False),  # the number of a time-out in MySQL
+    ],
+)
+def test_oracles_locks_and_time_outs_are_worth_a_retry(code, message, passes):
+    error = sa.exc.DBAPIError("", None, Exception(SimpleNamespace(code=code, message=message)))
+    assert isinstance(reader._explained("people", error), SourceUnavailableError) == passes
+
+
+@pytest.mark.parametrize(
+    ("dialect", "name", "sent"),
+    [
+        ("oracle", "Research.Clients", '"RESEARCH"."CLIENTS"'),
+        ("oracle", 'research."Clients"', '"RESEARCH"."Clients"'),
+        ("oracle", "Client List", '"Client List"'),
+        ("mssql", "[dbo].[Clients]", "[dbo].[Clients]"),
+        ("mssql", "Cases.dbo.[Clients v1.2]", "[Cases].[dbo].[Clients v1.2]"),
+        ("mssql", "Cases..Clients", "[Cases]..[Clients]"),
+        ("mssql", "[a]]b]", "[a]]b]"),
+        ("mssql", "[a]; DROP TABLE [b]", "[[a]]; DROP TABLE [b]]]"),
+        ("mysql", "Research.`Clients`", "`Research`.`Clients`"),
+        ("mysql", "50% `a", "`50% ``a`"),
+    ],
+)
+def test_a_name_is_sent_as_its_database_reads_it(dialect, name, sent):
+    statements = []
+    connection = SimpleNamespace(
+        dialect=sa.make_url(f"{dialect}://").get_dialect()(),
+        exec_driver_sql=lambda sql, *_: statements.append(sql) or SimpleNamespace(scalar_one=int),
+    )
+    reader._execute(connection, "people", Source(url_env="AGENCY_DB", table=name))
+    assert statements == [f"SELECT count(*) FROM {sent}", f"SELECT * FROM {sent}"]
+
+
+def test_names_are_found_however_they_are_written_and_stay_text(database):
+    schema, odd = database.schema, 'a"; DROP TABLE clients; -- %(b)s :c ?'
+    with database.engine.begin() as connection:
+        for name in ("clients", '"Orders"', '"v1.2"', '"{}"'.format(odd.replace('"', '""'))):
+            made = f"CREATE TABLE {schema}.{name} AS SELECT 1 AS person_id"
+            connection.exec_driver_sql(made, execution_options={"no_parameters": True})
+    for name in (odd, "Clients", "[clients]", "Orders", '"Orders"', "[v1.2]"):
+        assert cells(fetch(table=f"{schema}.{name}"), "person_id") == ["1"]
+    assert len(fetch(table=f"{schema.upper()}.CLIENTS")) == 1

@@ -93,7 +93,7 @@ class Library:
 
         if label not in self._fetched:
             sources = {label: source} | self._in_same_database(source)
-            self._fetched |= read_database(sources, self.study.locate(""))
+            self._fetched |= read_database(sources, self.study)
         if isinstance(fetched := self._fetched.pop(label), InputError):
             raise fetched
         self.hashes[label] = _frame_digest(fetched.frame)
