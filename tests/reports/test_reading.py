@@ -75,7 +75,7 @@ def test_the_forecasts_bars_add_up_to_its_headline(view):
         re.findall(r"([\d,]+) of (?:some )?([\d,]+)", t)
         for t in (answer.headline, answer.figure.alt.replace("under 1", "0"))
     ]
-    whole, bars = (np.char.replace(found, ",", "").astype(int) for found in pairs)
+    whole, bars = (np.strings.replace(found, ",", "").astype(int) for found in pairs)
     assert len(bars) > 1 and bars.sum(axis=0).tolist() == whole[0].tolist()
 
 

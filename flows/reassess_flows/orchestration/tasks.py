@@ -92,7 +92,6 @@ class TaskSteps(Steps):
         submitted = named.submit(
             lambda: guarded(lambda: pool.submit(task).result()),
             wait_for=self._following(task.stage.needs),
-            return_state=False,
         )
         self._stages.setdefault(task.stage.name, []).append(submitted)
         future: Future[JobResult] = Future()

@@ -70,7 +70,7 @@ def simulate(people: int, world: World | None = None, seed: int = 1) -> Agency:
     events = follow_up.recordable(offences, spells, length)
     died = np.flatnonzero(death == length)
     events = pd.concat([events, pd.DataFrame({"who": died, "day": death[died], "type": "death"})])
-    start = EXTRACT_DATE - recorded
+    start = EXTRACT_DATE - recorded.astype("timedelta64[D]")
     dated, raters = partial(output.dated, ids, start), output.officer_names(world.raters)
     total = scored["total"].astype(int) if world.bounded else scored["total"]
     assessments = dated(scored, date="day").assign(total=total, rater=raters[scored["rater"]])
@@ -79,8 +79,8 @@ def simulate(people: int, world: World | None = None, seed: int = 1) -> Agency:
     events = events.sort_values(["who", "day"], kind="stable", ignore_index=True)
     custody = dated(spells, start="start", end="end")
     frames = {
-        "people": pd.DataFrame({"person_id": ids, "start": start, "end": start + length}).assign(
-            static=static, region=region
+        "people": pd.DataFrame({"person_id": ids, "start": start}).assign(
+            end=output.after(start, length), static=static, region=region
         ),
         "assessments": assessments,
         "events": dated(events, date="day").assign(type=events["type"]),

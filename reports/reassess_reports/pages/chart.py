@@ -156,7 +156,7 @@ def _dates(records: Records, axis: _TimeAxis, top: int) -> Iterator[Mark]:
     years = np.zeros(0, "datetime64[Y]")
     if records.study.data.time == "dates":
         first, last = np.array([axis.first, axis.last], "datetime64[D]").astype("datetime64[Y]")
-        years = np.arange(first + 1, last + 1)
+        years = np.arange(first, last, np.timedelta64(1, "Y")) + np.timedelta64(1, "Y")
     for year in years[:: len(years) // _MOST_YEARS + 1]:
         x = axis(int(year.astype("datetime64[D]").astype(int)))
         yield Stroke([(x, top), (x, top + 4)], GREY, 1)

@@ -118,7 +118,7 @@ def _next_month(cohort: Cohort, day: int) -> int:
     """The first of a month, or a multiple of 30, on or after the day."""
     if cohort.study.data.time != "dates":
         return -(-day // 30) * 30
-    month = np.datetime64(day - 1, "D").astype("datetime64[M]") + 1
+    month = np.datetime64(day - 1, "D").astype("datetime64[M]") + np.timedelta64(1, "M")
     return int(month.astype("datetime64[D]").astype(int))
 
 

@@ -15,7 +15,7 @@ def _table(lives: Lives, who: Ints, days: dict[str, Ints]) -> pd.DataFrame:
     table = pd.DataFrame({"Client No": lives.ids[who]})
     for header, day in days.items():
         known = day <= lives.extract[who]
-        table[header] = np.where(known, lives.dates(who, day * known), np.datetime64("NaT"))
+        table[header] = np.where(known, lives.dates(who, day * known), np.datetime64("NaT", "ns"))
     return table
 
 
