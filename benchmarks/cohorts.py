@@ -68,7 +68,7 @@ def courses(people, rng):
     """A third of people spend 120 days on a programme."""
     chosen = people[rng.random(len(people)) < 1 / 3]
     start = chosen["start"] + pd.to_timedelta(rng.integers(1, 30, len(chosen)), "D")
-    return chosen[["person_id"]].assign(start=start, end=start + pd.Timedelta(days=120))
+    return chosen[["person_id"]].assign(start=start, end=start + pd.Timedelta(120, "D"))
 
 
 if __name__ == "__main__":

@@ -151,7 +151,7 @@ def _with_groups(people, seed):
         eight=rng.choice([*"abcdefgh"], people),
         short=rng.choice(["yes", "no"], people, p=[0.25, 0.75]),
     )
-    early = np.minimum(everyone["end"], everyone["start"] + pd.Timedelta(days=273))
+    early = np.minimum(everyone["end"], everyone["start"] + pd.Timedelta(273, "D"))
     everyone["end"] = everyone["end"].mask(everyone["short"] == "yes", early)
     scores = agency.frames["assessments"]
     harsh = scores["person_id"].isin(everyone.query("scored == 'yes'")["person_id"])

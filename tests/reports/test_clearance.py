@@ -77,7 +77,7 @@ def test_a_subset_and_a_later_day_differ_in_only_those_whom_they_touch():
     subset = fingerprints({"subset": {"kept": ["yes"]}}, people=people)
     assert subset.people_differing(fingerprints()) == 3
     day = FRAMES["assessments"]["date"].sort_values().iloc[1500]
-    days = [str((day - pd.Timedelta(days=back)).date()) for back in (1, 0)]
+    days = [str((day - pd.Timedelta(back, "D")).date()) for back in (1, 0)]
     before, after = (fingerprints({"as_of": each}) for each in days)
     assert 0 < after.people_differing(before) <= 10
 

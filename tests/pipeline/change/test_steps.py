@@ -24,7 +24,7 @@ from validation.steps import STEPS, WORLD, agency, shifted
 pytestmark = NO_WARNINGS
 AGENCY = simulate(900, replace(WORLD, mean=12), 1)
 LAST = AGENCY.frames["people"]["end"].max()
-DAY = LAST - pd.Timedelta(days=400)
+DAY = LAST - pd.Timedelta(400, "D")
 
 
 @pytest.mark.parametrize("world", STEPS)

@@ -38,7 +38,7 @@ def test_row_order_ids_and_the_calendar_change_nothing(seed, shift):
     renamed = dict(zip(ids, np.random.default_rng(seed).permutation(len(ids)), strict=True))
     frames = {}
     for name, frame in AGENCY.frames.items():
-        dates = {c: frame[c] + pd.Timedelta(days=shift) for c in frame.select_dtypes("datetime")}
+        dates = {c: frame[c] + pd.Timedelta(shift, "D") for c in frame.select_dtypes("datetime")}
         moved = frame.assign(person_id=frame["person_id"].map(renamed), **dates)
         frames[name] = moved.sample(frac=1, random_state=seed)
     pd.testing.assert_frame_equal(analyse(frames)["models"], as_given(), rtol=1e-5, atol=1e-4)

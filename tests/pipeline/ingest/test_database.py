@@ -106,7 +106,7 @@ def test_a_database_error_quotes_no_value(postgresql):
 
 def test_the_password_is_in_no_output_of_a_run(postgresql, tmp_path):
     export = agency(tmp_path)
-    study = 'scales.total = { min = 0, max = 26 }\n'
+    study = "scales.total = { min = 0, max = 26 }\n"
     for name in ("people", "assessments"):
         table = store(postgresql, name, export.frames[name])
         study += f'data.{name} = {{ url_env = "AGENCY_DB", table = "{table}" }}\n'

@@ -199,7 +199,7 @@ def test_errors_are_clustered_by_person_not_episode(tmp_path):
         doubled = {}
         for table, frame in frames.items():
             later = frame.assign(person_id=frame["person_id"] + id_step)
-            later[later.select_dtypes("datetime").columns] -= pd.Timedelta(days=4000)
+            later[later.select_dtypes("datetime").columns] -= pd.Timedelta(4000, "D")
             doubled[table] = pd.concat([frame, later])
         results = reassess.analyse(export.study, only="models", **doubled)
         return results.tables["models"]["robust_se"].to_numpy()

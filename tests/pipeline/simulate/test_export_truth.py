@@ -14,7 +14,7 @@ from reassess_schema.errors import InputError
 
 SIGMAS = 3.5
 EXTRACT = pd.Timestamp("2024-12-31")
-DAY = pd.Timedelta(days=1)
+DAY = pd.Timedelta(1, "D")
 # Forms are most of the cost of a cohort, and these tests read none.
 FEW_FORMS = {"stable_days": 3000, "acute_days": 3000}
 FLAT = {"static_ratio": 1, "stable_ratio": 1, "acute_ratio": 1, "age_ratio": 1, "starting_ratio": 1}

@@ -236,7 +236,7 @@ def test_a_score_in_words_is_a_scale_where_there_is_no_other(world):
 
 def test_versions_and_a_due_date_are_told_by_their_contents(world):
     old = world.day < "2020-03-01"
-    dates = {"d1": world.day + pd.Timedelta(days=180), "d2": world.day}
+    dates = {"d1": world.day + pd.Timedelta(180, "D"), "d2": world.day}
     scores = {"z": np.where(old, "Mk A", "Mk B"), "Score": np.where(old, 1, 3) * world.total}
     world.save("b", {"ref": world.ids[world.who]} | dates | scores)
     study, _ = init(world.folder)

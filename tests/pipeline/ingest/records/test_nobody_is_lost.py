@@ -18,7 +18,7 @@ from reassess_schema.study import parse_study
 from reporting import shared_of
 from support import ROOT, intake_of, one_outcome, tiny
 
-DAY = pd.Timedelta(days=1)
+DAY = pd.Timedelta(1, "D")
 
 
 @functools.cache
