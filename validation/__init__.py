@@ -1,1 +1,1 @@
-"""Checks of the statistics against simulated truth. See docs/validation-*.md."""
+"""Checks of the statistics against simulated truth. See docs/evidence.md."""

@@ -1,4 +1,4 @@
-"""Accuracy and groups against synthetic truth. See docs/validation-accuracy.md."""
+"""Accuracy and groups against synthetic truth. See docs/evidence.md."""
 
 from pathlib import Path
 from unittest.mock import patch

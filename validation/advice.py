@@ -1,4 +1,4 @@
-"""Advice against synthetic truth. See docs/validation-advice.md."""
+"""Advice against synthetic truth. See docs/evidence.md."""
 
 from dataclasses import replace
 

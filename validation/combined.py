@@ -1,4 +1,4 @@
-"""Combined models against synthetic truth. See docs/validation-combined.md."""
+"""Combined models against synthetic truth. See docs/evidence.md."""
 
 from dataclasses import replace
 

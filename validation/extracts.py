@@ -1,4 +1,4 @@
-"""The check of a scheduled run's data, on successive synthetic extracts. See docs/operations.md."""
+"""The check of a scheduled run's data, on successive synthetic extracts. See docs/evidence.md."""
 
 from dataclasses import dataclass, replace
 from functools import cache

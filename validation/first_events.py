@@ -1,4 +1,4 @@
-"""A second simulator for risks, which shares no code with the first. See docs/validation-risk.md.
+"""A second simulator for risks, which shares no code with the first. See docs/evidence.md.
 
 It has one scale, only each person's first event, and risks in closed form.
 """

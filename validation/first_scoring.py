@@ -1,4 +1,4 @@
-"""The check of records against a saved model's, on synthetic extracts. See docs/scoring.md."""
+"""The check of records against a saved model's, on synthetic extracts. See docs/evidence.md."""
 
 from dataclasses import replace
 from functools import cache, partial

@@ -1,4 +1,4 @@
-"""`reassess validate` and `reassess score` against synthetic truth. See docs/scoring.md."""
+"""`reassess validate` and `reassess score` against synthetic truth. See docs/evidence.md."""
 
 import datetime as dt
 from dataclasses import replace

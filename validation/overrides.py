@@ -1,4 +1,4 @@
-"""Overrides against synthetic truth. See docs/methods-decisions.md."""
+"""Overrides against synthetic truth. See docs/evidence.md."""
 
 from pathlib import Path
 

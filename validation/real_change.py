@@ -1,4 +1,4 @@
-"""`real_change` against synthetic truth. See docs/validation-advice.md.
+"""`real_change` against synthetic truth. See docs/evidence.md.
 
 The product's simulator gives a point of change the same effect as a point of difference between
 people. These worlds keep the two apart: a true score is a lasting level plus a departure from it.

@@ -1,4 +1,4 @@
-"""Stated risks and forecasts against synthetic truth. See docs/validation-risk.md."""
+"""Stated risks and forecasts against synthetic truth. See docs/evidence.md."""
 
 from dataclasses import dataclass, replace
 from functools import cache

@@ -1,4 +1,4 @@
-"""Each person's stated risk against their true one, in small agencies. See docs/validation-risk.md.
+"""Each person's stated risk against their true one, in small agencies. See docs/evidence.md.
 
 Offences of three kinds recur, at hazards that follow one scale and five covariates.
 """

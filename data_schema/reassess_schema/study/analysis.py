@@ -63,7 +63,8 @@ class Official(Settings):
 
 
 class StepDown(Settings):
-    """The rule for stepping people down, whose [record](methods-decisions.md) is reported."""
+    """The rule for stepping people down, whose [record](methods-instrument.md#stepping-down) is
+    reported."""
 
     level: Label | None = None
     """The highest level that qualifies: an official one, or a local one without `[official]`.
@@ -97,7 +98,7 @@ class Model(Settings):
     """A Cox model whose terms are added one at a time."""
 
     terms: list[str] = Field(min_length=1, max_length=60)
-    """Its [terms](terms.md), in order. The study's covariates enter only if they are listed."""
+    """Its [terms](methods-cox.md#terms), in order. The study's covariates enter only if listed."""
     outcomes: list[str] | None = Field(default=None, min_length=1)
     """The outcomes to fit it to. Default: all."""
     events: Literal["first", "all"] = "first"
@@ -110,7 +111,8 @@ class Analysis(Settings):
     """What to fit."""
 
     covariates: list[str] = Field(default_factory=list)
-    """Terms that enter every rule's model: columns, `age`, other scales and [more](terms.md)."""
+    """Terms that enter every rule's model: columns, `age`, other scales and
+    [more](methods-cox.md#terms)."""
     risk_terms: list[str] | None = Field(default=None, min_length=1)
     """The terms of the risk models, beside time and earlier events. Default: the covariates, the
     strata and every scale."""

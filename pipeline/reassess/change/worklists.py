@@ -19,7 +19,10 @@ def days_waiting(cohort: Cohort, name: str) -> Ints:
 
 
 def overdue(cohort: Cohort, name: str) -> pd.DataFrame:
-    """People who have waited too long for an assessment."""
+    """People who have waited too long for an assessment, counted from the start if they had none.
+
+    Nobody is overdue in custody, at large, supervised elsewhere or on a retired scale.
+    """
     scores, waited = cohort.scores[name], days_waiting(cohort, name)
     late = (waited > overdue_days(cohort, name)) & (name not in cohort.retired)
     episode = np.flatnonzero(cohort.can_be_assessed() & late)

@@ -12,7 +12,7 @@ from validation import risk
 
 pytestmark = NO_WARNINGS
 COHORTS = 20
-"""The first of those in docs/validation-risk.md. Fewer say too little about their own error."""
+"""The first of the cohorts behind docs/evidence.md. Fewer say too little about their own error."""
 
 
 @pytest.mark.slow
