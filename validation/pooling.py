@@ -1,4 +1,4 @@
-"""Twelve synthetic agencies of 1,000 together, against the truth. See docs/pooling.md.
+"""Twelve synthetic agencies of 1,000 together, against the truth. See docs/evidence.md.
 
 Each agency's `change_effects` goes through disclosure control, and is pooled as the command does.
 """
