@@ -59,7 +59,7 @@ class DesignMatrix:
         return self.terms(self.risk.dead)
 
     @cached_property
-    def _kept(self) -> list[Floats] | None:
+    def kept(self) -> list[Floats] | None:
         if len(self.episode) * len(self.names) > _KEEP_CELLS:
             return None
         return [self.terms(chunk.rows) for chunk in self.risk.chunks]
@@ -67,7 +67,7 @@ class DesignMatrix:
     def blocks(self) -> Iterator[tuple[Chunk, Floats]]:
         """Each chunk of rows with its `terms`."""
         for i, chunk in enumerate(self.risk.chunks):
-            yield chunk, self._kept[i] if self._kept else self.terms(chunk.rows)
+            yield chunk, self.kept[i] if self.kept else self.terms(chunk.rows)
 
 
 def _mean_and_sd(regressor: Regressor, rows: int) -> tuple[float, float]:

@@ -26,6 +26,7 @@ class Likelihood:
 
     def __init__(self, design: DesignMatrix, beta: Floats, copies: Floats | None = None) -> None:
         self.design, self.beta, self._copies = design, beta, copies
+        self._risks: dict[int, Floats] = {}
         risk, x = design.risk, design.dead_terms
         times = len(risk.day)
         self._dead_copies = (
@@ -45,10 +46,14 @@ class Likelihood:
         self.gradient: Floats = observed - self._mean.sum(axis=1)
 
     def _blocks(self) -> Iterator[tuple[Chunk, Floats, Floats]]:
-        for chunk, x in self.design.blocks():
-            risk = np.exp(self.beta @ x)
-            if self._copies is not None:
-                risk *= self._copies.take(self.design.episode[chunk.rows])
+        """Each chunk's terms and risks. The risks are kept if the terms are, since exp is slow."""
+        for i, (chunk, x) in enumerate(self.design.blocks()):
+            if (risk := self._risks.get(i)) is None:
+                risk = np.exp(self.beta @ x)
+                if self._copies is not None:
+                    risk *= self._copies.take(self.design.episode[chunk.rows])
+                if self.design.kept:
+                    self._risks[i] = risk
             yield chunk, x, risk
 
     def _slot_sums(self) -> Floats:
@@ -74,8 +79,7 @@ class Likelihood:
         hazard, spared = self._hazard(weight)
         total = -(self._mean * weight) @ self._mean.T - (dead * self._dead_risk * spared) @ dead.T
         for chunk, x, risk in self._blocks():
-            risk *= chunk.cover @ hazard
-            total += weighted_products(x, risk)
+            total += weighted_products(x, risk * (chunk.cover @ hazard))
         return np.asarray(total)
 
     @cached_property

@@ -38,15 +38,25 @@ class Contender:
     """On the BIC, for each person."""
 
     @cached_property
-    def _whitened_scores(self) -> Floats:
-        """Each episode's share of the gradient, in units in which the information is 1."""
-        return np.linalg.solve(
-            np.linalg.cholesky(self.point.information), self.point.score_residuals()
-        )
+    def _dfbeta(self) -> Floats:
+        """How far one more copy of each episode moves the coefficients. Shape (terms, episodes)."""
+        return np.linalg.solve(self.point.information, self.point.score_residuals())
 
     def gain(self, copies: Floats) -> float:
         """About what a refit would take off the BIC, with this many copies of each episode."""
-        return float(np.sum((self._whitened_scores @ copies) ** 2))
+        step = self._dfbeta @ copies
+        return float(step @ self.point.information @ step)
+
+    def refitted_bic(self, copies: Floats) -> float:
+        """The search starts where the influences point, which is mostly close enough to end it."""
+        design = self.point.design
+        at = partial(Likelihood, design, copies=copies)
+        best = at(self.point.beta + self._dfbeta @ copies)
+        # A rare category can lose all its events in a sample. The likelihood still has a ceiling.
+        with suppress(NotEstimableError):
+            best = maximise(at, best, design.labels, gain=0.05)
+        last_step = best.gradient @ np.linalg.lstsq(best.information, best.gradient)[0]
+        return float(-2 * best.loglik - last_step + len(best.beta) * np.log(best.deaths.sum()))
 
 
 def contenders(
@@ -87,16 +97,16 @@ def win_shares(
 
     def winners(sample: int) -> list[str]:
         copies = resample(people, person[-1] + 1, seed, sample)
-        if not (events := copies[person[dead]].sum()):
+        if not (events := (of_episodes := copies[person])[dead].sum()):
             return []
-        gain = np.array([c.gain(copies[person]) for c in field])
+        gain = np.array([c.gain(of_episodes) for c in field])
         likely = np.array([c.bic + c.influence @ (copies - 1) for c in field]) - gain
         likely += sizes * np.log(events / len(dead))
         best = int(likely.argmin())
         # What the approximation leaves out of a gap shrinks with the root of the number of events.
         error = (1 + apart[best] + np.abs(gain - gain[best])) / np.sqrt(len(dead))
         close = list(compress(field, likely - likely[best] <= _SAFETY * error))
-        return close[0].rules if len(close) == 1 else _refit(close, copies[person])
+        return close[0].rules if len(close) == 1 else _refit(close, of_episodes)
 
     wins = dict.fromkeys((rule for c in field for rule in c.rules), 0.0)
     decided = [
@@ -109,19 +119,7 @@ def win_shares(
 
 
 def _refit(close: list[Contender], copies: Floats) -> list[str]:
-    exact = [
-        _converged_bic(Likelihood(c.point.design, c.point.beta, copies), copies) for c in close
-    ]
+    exact = [c.refitted_bic(copies) for c in close]
     return [
         r for c, bic in zip(close, exact, strict=True) if bic < min(exact) + TIED for r in c.rules
     ]
-
-
-def _converged_bic(start: Likelihood, copies: Floats) -> float:
-    # A rare category can lose all its events in a sample. The likelihood still has a ceiling.
-    with suppress(NotEstimableError):
-        start = maximise(
-            partial(Likelihood, start.design, copies=copies), start, start.design.labels, gain=0.05
-        )
-    last_step = start.gradient @ np.linalg.lstsq(start.information, start.gradient)[0]
-    return float(-2 * start.loglik - last_step + len(start.beta) * np.log(start.deaths.sum()))
