@@ -7,10 +7,11 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.bench import Bench
-from benchmarks.suites import SUITES
+from benchmarks.suites import DEFAULT, SUITES
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
+listed = f"{', '.join(SUITES)}. Default: {', '.join(DEFAULT)}"
+parser.add_argument("suites", nargs="*", metavar="SUITE", help=listed)
 parser.add_argument("--cache", type=Path, help="keep the cohorts and peers here between runs")
 parser.add_argument("--people", type=int, default=100_000)
 options = parser.parse_args()
@@ -19,6 +20,6 @@ if unknown := {*options.suites} - {*SUITES}:
 print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}")
 with tempfile.TemporaryDirectory() as scratch:
     bench = Bench((options.cache or Path(scratch)).absolute(), Path(scratch), options.people)
-    for name in options.suites or SUITES:
+    for name in options.suites or DEFAULT:
         print(f"\n{SUITES[name].__doc__}", flush=True)
         SUITES[name](bench)

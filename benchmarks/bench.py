@@ -1,6 +1,7 @@
 """Runs each contestant in its own process. This one stays small: children inherit its peak."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,8 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).parent
-FIRST_RELEASE = "b7928e3"
-PACKAGE_FOLDERS = ("data_schema", "pipeline", "reports", "flows")
+REASSESS = (sys.executable, "-m", "reassess_flows")
 RUST_PEER = "survival==2.0.0"
 R_PACKAGES = ["r-base-core", "r-cran-survival", "r-cran-data.table"]
 
@@ -30,8 +30,12 @@ class Bench:
     people: int
     runs: dict = field(default_factory=dict)
 
+    @property
+    def environ(self):
+        return os.environ | {"REASSESS_HOME": str(self.scratch / "home")}
+
     def measure(self, *command, **environment):
-        environment = os.environ | {"REASSESS_HOME": str(self.scratch / "home")} | environment
+        environment = self.environ | environment
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
             began = time.perf_counter()
             child = subprocess.Popen([*map(str, command)], stdout=out, stderr=err, env=environment)
@@ -50,24 +54,36 @@ class Bench:
             self.measure(sys.executable, "-m", "benchmarks.cohorts", folder, people, shape)
         return folder
 
-    def reassess(self, cohort, *options, verb="run", **environment):
+    def reassess(self, cohort, *options, verb="run"):
         """A whole process, and its folder. Each is measured once."""
-        key = (verb, cohort, options, *environment.values())
+        key = (verb, cohort, options)
         if key not in self.runs:
             out = self.scratch / f"run-{len(self.runs)}"
-            command = ["-m", "reassess_flows", verb, cohort / "study.toml", "--out", out, *options]
-            self.runs[key] = self.measure(sys.executable, *command, **environment), out
+            command = [verb, cohort / "study.toml", "--out", out, *options]
+            self.runs[key] = self.measure(*REASSESS, *command), out
         return self.runs[key]
 
-    def first_release(self):
-        """A PYTHONPATH that puts the released packages, from git, before the installed ones."""
-        folder = self.cache / FIRST_RELEASE
-        if not folder.exists():
-            archive = self.scratch / "release.zip"
-            self.measure("git", "-C", HERE.parent, "archive", "-o", archive, FIRST_RELEASE)
-            shutil.unpack_archive(archive, folder)
-            self.measure(sys.executable, "-m", "compileall", "-q", folder)
-        return os.pathsep.join(str(folder / top) for top in PACKAGE_FOLDERS)
+    def with_prefect_database(self):
+        """Only an installation's first flow makes the database, so that is not timed."""
+        self.reassess(self.cohort(500), "--only", "models")
+
+    def served(self, cohort):
+        """From the queue that the front page's "Start a run" uses, until the run has ended."""
+        study = shutil.copytree(cohort, self.scratch / "served") / "study.toml"
+        with (
+            (self.scratch / "serve.log").open("w+") as log,
+            subprocess.Popen(
+                [*REASSESS, "serve", study, "--port", "0"], stdout=log, stderr=log, env=self.environ
+            ) as server,
+        ):
+            try:
+                while not (said := re.search("Serving (.+?),", Path(log.name).read_text())):
+                    if server.poll() is not None:
+                        sys.exit(f"serve failed:\n{Path(log.name).read_text()}")
+                    time.sleep(0.5)
+                return self.measure(*REASSESS, "trigger", said[1]).seconds
+            finally:
+                server.terminate()
 
     def r(self, script, *arguments):
         check = ["Rscript", "-e", "library(survival); library(data.table)"]

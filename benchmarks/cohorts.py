@@ -25,8 +25,7 @@ def write(folder, people, shape):
     words, rng = shape.split("-"), np.random.default_rng(1)
     agency = simulate(people, WORLDS.get(words[0]))
     frames, text = agency.frames, agency.study_text
-    if "outcomes" not in words:
-        text = re.sub(r"^(violent|sexual) = .*\n", "", text, flags=re.M)
+    text = re.sub(r"^(violent|sexual) = .*\n", "", text, flags=re.M)
     if "covariates" in words:
         names = [f"x{i}" for i in range(1, 20)]
         frames["people"][names] = rng.normal(size=(people, 19)).round(2)

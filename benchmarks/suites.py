@@ -4,6 +4,8 @@ import csv
 import json
 import sys
 
+from benchmarks.bench import REASSESS
+
 EIGHT = (
     "--only",
     "models",
@@ -14,7 +16,8 @@ EIGHT = (
 
 
 def show(what, seconds, gigabytes, remark=""):
-    print(f"  {what:<46}{seconds:9.2f} s{gigabytes:7.2f} GB  {remark}", flush=True)
+    memory = "" if gigabytes is None else f"{gigabytes:.2f} GB"
+    print(f"  {what:<46}{seconds:9.2f} s{memory:>10}  {remark}", flush=True)
 
 
 def check_agreement(who, theirs, ours):
@@ -77,18 +80,26 @@ def whole_runs(bench):
         done.gigabytes,
         f"{script.seconds / done.seconds:.1f} × faster",
     )
-    for what, options in (("without Prefect", ["--no-prefect"]), ("with Prefect", [])):
-        done, _ = bench.reassess(cohort, *options)
-        show(
-            f"reassess, full run {what}",
-            done.seconds,
-            done.gigabytes,
-            f"{done.seconds / script.seconds:.2f} of R's time",
-        )
+    bench.with_prefect_database()
+    analyse = "import reassess, sys; reassess.analyse(sys.argv[1])"
+    runs = {
+        "the Python API, which writes nothing": lambda: bench.measure(
+            sys.executable, "-c", analyse, cohort / "study.toml"
+        ),
+        "the full run, with --no-prefect": lambda: bench.reassess(cohort, "--no-prefect")[0],
+        "the full flow": lambda: bench.reassess(cohort)[0],
+        "reassess demo": lambda: bench.measure(*REASSESS, "demo", "--out", bench.scratch / "demo"),
+    }
+    for what, run in runs.items():
+        beside(what, run(), script, "R's time")
+    seconds = bench.served(cohort)
+    what = "the full flow, from the front page's queue"
+    show(what, seconds, None, f"{seconds / script.seconds:.2f} × R's time")
 
 
 def large(bench):
     """Ten times the people."""
+    bench.with_prefect_database()
     for what, options in (("eight rules", EIGHT), ("full run with Prefect", ())):
         small, big = (
             bench.reassess(bench.cohort(n), *options)[0] for n in (bench.people, 10 * bench.people)
@@ -117,14 +128,6 @@ def shapes(bench):
             )
 
 
-def small(bench):
-    """The full flow on 4,000 people and three outcomes, beside the first release."""
-    cohort = bench.cohort(4000, "outcomes")
-    released = bench.reassess(cohort, PYTHONPATH=bench.first_release())[0]
-    show("release 0.1.0", released.seconds, released.gigabytes)
-    beside("reassess", bench.reassess(cohort)[0], released, "the release")
-
-
 def steps(bench):
     """A six-term model, step by step, on monthly scores. Whole processes."""
     cohort = bench.cohort(bench.people, "monthly-steps")
@@ -141,8 +144,9 @@ def steps(bench):
 def scoring(bench):
     """Scoring with a saved model, beside checking the same records."""
     cohort = bench.cohort(bench.people)
+    bench.with_prefect_database()
     model = bench.reassess(cohort, "--no-prefect")[1] / "restricted/model.json"
-    checked = bench.measure(sys.executable, "-m", "reassess_flows", "check", cohort / "study.toml")
+    checked = bench.measure(*REASSESS, "check", cohort / "study.toml")
     show("check", checked.seconds, checked.gigabytes)
     for what, options in (("score, without Prefect", ["--no-prefect"]), ("score", [])):
         beside(
@@ -171,7 +175,7 @@ def answers(bench):
         cohort = bench.cohort(round(bench.people * share), "answers")
         with (cohort / "answers.csv").open() as lines:
             rows = sum(1 for _ in lines) - 1
-        done = bench.measure(sys.executable, "-m", "reassess_flows", "check", cohort / "study.toml")
+        done = bench.measure(*REASSESS, "check", cohort / "study.toml")
         show(
             f"{rows:,} answers",
             done.seconds,
@@ -183,7 +187,6 @@ def answers(bench):
 SUITES = {
     "fit": one_fit,
     "run": whole_runs,
-    "small": small,
     "steps": steps,
     "score": scoring,
     "awkward": awkward,
@@ -191,3 +194,4 @@ SUITES = {
     "shapes": shapes,
     "answers": answers,
 }
+DEFAULT = ("run", "score", "large")
