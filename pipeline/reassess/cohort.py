@@ -51,10 +51,10 @@ class Scores:
         return len(self.episode)
 
     def where(self, keep: Mask) -> "Scores":
-        own = dict(vars(self))
+        own, rows = dict(vars(self)), np.arange(len(self))[keep]  # a mask is slow to use often
         pairs = own.pop("paired_items")
         return Scores(
-            **{name: values[keep] for name, values in own.items() if values is not None},
+            **{name: values.take(rows, 0) for name, values in own.items() if values is not None},
             paired_items=None if pairs is None else pairs[keep[~np.isnan(self.disagreement)]],
         )
 

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 
 from reassess.arrays import YEAR, Floats, Ints, Mask, Recursion, run_heads, run_starts, waves
 
@@ -87,10 +88,20 @@ class Wave:
     value: Floats
     years: Floats
     """Years since the episode's first assessment."""
-    gap: Floats
-    """Years since the episode's previous assessment, or 0 at its first."""
     noise_share: Floats
     """The share of one scoring's noise variance: a half for the average of two scorings."""
+    which_gap: Ints
+    gaps: Floats
+    """The different gaps, which `which_gap` numbers. They are few, and exp is slow."""
+
+    @property
+    def gap(self) -> Floats:
+        """Years since the episode's previous assessment, or 0 at its first."""
+        return self.gaps[self.which_gap]
+
+    def of(self, episodes: slice) -> "Wave":
+        own = {name: values[episodes] for name, values in vars(self).items()}
+        return Wave(**own | {"gaps": self.gaps})
 
 
 def in_waves(scores: ScoreSeries) -> list[Wave]:
@@ -101,8 +112,8 @@ def in_waves(scores: ScoreSeries) -> list[Wave]:
     panel: list[Wave] = []
     for rows in waves(scores.episode):
         years = (scores.day[rows] - scores.day[rows - len(panel)]) / YEAR
-        gap = years - panel[-1].years[: len(rows)] if panel else years
-        panel.append(Wave(rows, scores.value[rows], years, gap, 1 / scores.count[rows]))
+        which, gaps = pd.factorize(years - panel[-1].years[: len(rows)] if panel else years)
+        panel.append(Wave(rows, scores.value[rows], years, 1 / scores.count[rows], which, gaps))
     return panel
 
 
@@ -121,7 +132,7 @@ def kalman_filter(
     offset: Floats = np.zeros(len(panel[0].rows) if panel else 0)
     state_variance = offset + model.between
     for wave, values in zip(panel, series, strict=True):
-        decay, added = model.transition(wave.gap)
+        decay, added = (each.take(wave.which_gap) for each in model.transition(wave.gaps))
         offset = offset[..., : len(decay)] * decay
         state_variance = state_variance[: len(decay)] * decay**2 + added
         innovation, variance = values - offset, state_variance + model.noise * wave.noise_share

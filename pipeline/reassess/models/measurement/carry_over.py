@@ -106,7 +106,7 @@ def sem_between_swings(scores: Scores) -> Interval | None:
     if (by_day := _Panel.of(forms, forms.value[None])) is None:
         return None
     # Where visits follow events, their number measures time better than the calendar does.
-    by_form = replace(by_day, waves=[replace(w, gap=np.sign(w.gap)) for w in by_day.waves])
+    by_form = replace(by_day, waves=[replace(w, gaps=np.sign(w.gaps)) for w in by_day.waves])
     fits = [(panel, *panel.fit(_START, (0, 0))) for panel in (by_day, by_form)]
     panel, best, _ = min(fits, key=lambda fit: fit[2])
 
@@ -136,7 +136,7 @@ class _Panel:
             return None
         waves = in_waves(forms)
         typical = np.median(np.concatenate([wave.gap for wave in waves[1:]]))
-        waves = [replace(wave, gap=wave.gap / typical) for wave in waves]
+        waves = [replace(wave, gaps=wave.gaps / typical) for wave in waves]
         # A crisis brings a visit forward. Its large move after a short gap would look like change
         # that comes by the form, so a score's mean depends on how early it and earlier ones came.
         terms = [np.outer(np.eye(5)[0], np.ones(len(waves[0].rows)))]

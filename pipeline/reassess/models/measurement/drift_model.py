@@ -27,6 +27,9 @@ _STEP = 1e-6
 """The step for numerical derivatives."""
 _CANNOT_SEPARATE = "the data cannot separate true drift from rater noise"
 
+_Block = tuple[list[Wave], list[Floats]]
+"""Some episodes' waves, and for each wave the constant, the time and the centred score."""
+
 
 def fit_drift(scores: ScoreSeries, start: Drift | None = None) -> Drift:
     """Estimates the drift model by maximum likelihood, from the Kalman (1960) filter's innovations.
@@ -41,8 +44,8 @@ def fit_drift(scores: ScoreSeries, start: Drift | None = None) -> Drift:
     # people are seen weekly or yearly.
     gap = float(np.median(panel[1].gap))
 
-    blocks = [_block(panel, rows) for rows in chunks(len(panel[0].rows), _EPISODES_AT_ONCE)]
     centre = float(panel[0].value.mean())
+    blocks = [_block(panel, centre, rows) for rows in chunks(len(panel[0].rows), _EPISODES_AT_ONCE)]
 
     def profile(at: Floats) -> tuple[float, Drift]:
         return _profile_deviance(blocks, centre, at[0] ** 2, at[1] ** 2 / gap, at[2] / gap)
@@ -67,9 +70,9 @@ def _early_waves(scores: ScoreSeries) -> list[Wave]:
     return in_waves(Observations.of(scores, run_positions(scores.episode) < MOST_WAVES))
 
 
-def _block(panel: list[Wave], episodes: slice) -> list[Wave]:
-    sliced = (Wave(*(values[episodes] for values in vars(wave).values())) for wave in panel)
-    return [wave for wave in sliced if len(wave.rows)]
+def _block(panel: list[Wave], centre: float, episodes: slice) -> _Block:
+    waves = [wave.of(episodes) for wave in panel if len(wave.rows[episodes])]
+    return waves, [np.array([np.ones(len(w.rows)), w.years, w.value - centre]) for w in waves]
 
 
 def check_scores_vary(scores: ScoreSeries) -> None:
@@ -97,14 +100,14 @@ def _check_design(scores: ScoreSeries, panel: list[Wave]) -> None:
 
 
 def _profile_deviance(
-    blocks: list[list[Wave]], centre: float, noise: float, drift: float, reversion: float
+    blocks: list[_Block], centre: float, noise: float, drift: float, reversion: float
 ) -> tuple[float, Drift]:
     """The profile deviance per assessment, up to a constant, and the model that attains it.
 
     `noise` and `drift` are given as shares of the total variance of a first score.
     """
     shares = Drift(0, 0, 1 - noise, drift, noise, reversion)
-    sums = [_sums(block, centre, shares) for block in blocks]
+    sums = [_sums(*block, shares) for block in blocks]
     products, log_variance, n = (np.sum(each, axis=0) for each in zip(*sums, strict=True))
     mean, trend = np.linalg.solve(products[:2, :2], products[:2, 2])
     total_variance = (products[2, 2] - mean * products[0, 2] - trend * products[1, 2]) / n
@@ -119,9 +122,8 @@ def _profile_deviance(
     return float(np.log(total_variance) + log_variance / n), model
 
 
-def _sums(panel: list[Wave], centre: float, shares: Drift) -> tuple[Floats, float, int]:
+def _sums(panel: list[Wave], series: list[Floats], shares: Drift) -> tuple[Floats, float, int]:
     """The innovations' weighted products, the sum of their log variances, and their number."""
-    series = (np.array([np.ones(len(w.rows)), w.years, w.value - centre]) for w in panel)
     products, log_variance, n = np.zeros((3, 3)), 0.0, 0
     for innovation, variance in kalman_filter(panel, shares, series):
         products += weighted_products(innovation, 1 / variance)
