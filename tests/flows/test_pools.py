@@ -1,22 +1,27 @@
 """Jobs that are done in other processes."""
 
+import io
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import time
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Future
 from functools import partial
 from operator import getitem
 
 import pytest
 
 from processes import Program, until
+from reassess.engine.executor import Pool, Task
+from reassess.engine.stage import Stage
 from reassess.ingest.load import load
 from reassess.simulate import simulate_export
 from reassess.stages import measure_scales, run_stages
 from reassess_flows.runs.failures import RunError, sanitised
 from reassess_flows.runs.pools import processes
+from reassess_flows.runs.running import Steps
 from reassess_schema.parts import Part
 from reassess_schema.study import load_study
 
@@ -34,6 +39,22 @@ def test_processes_give_the_tables_of_threads_to_the_last_digit(tmp_path):
             n: t.to_csv() for n, t in theirs.items()
         }
     assert here.risk_models == there.risk_models
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_progress_is_a_bar_at_a_terminal_and_plain_lines_in_a_log(terminal, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", stream := io.StringIO())
+    monkeypatch.setattr(stream, "isatty", lambda: terminal, raising=False)
+    monkeypatch.setenv("TERM", "xterm")
+    (done := Future()).set_result(None)
+    with Steps().through(Pool(lambda task: done, 1), 3) as pool:
+        for name in "aab":
+            pool.submit(Task(Stage(name, f"do {name}", None, print), None))
+    if terminal:
+        assert "3/3" in stream.getvalue() and "do b" in stream.getvalue()
+        assert " s] " not in stream.getvalue()
+    else:
+        assert re.fullmatch(r"\[ +\d+ s] do a\n\[ +\d+ s] do b\n+", stream.getvalue())
 
 
 def test_a_failure_quotes_nothing_and_ends_the_busy_workers():

@@ -30,6 +30,8 @@ def _server_environment(temporary: bool) -> dict[str, str]:
         "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": str(not temporary),
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": str(not temporary),
         "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": str(not temporary),
+        # Nobody watches a temporary server, so it may record many states in one write.
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200" if temporary else "1",
     }
     if database := os.environ.get("REASSESS_PREFECT_DATABASE_URL"):
         settings["PREFECT_SERVER_DATABASE_CONNECTION_URL"] = database

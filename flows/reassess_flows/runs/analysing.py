@@ -30,9 +30,11 @@ def work(request: Request, study: Study, folder: Path, steps: Steps) -> RunResul
     intake = data.intake
     data = data.warning(*intake.notes, *intake.idle_settings)
     tune_allocator(large=is_large(intake.cohort))
-    with pool_for(intake.cohort, request.parts) as pool:
-        measured = steps.call("estimate rater noise", partial(stages.measure_scales, intake))
-        computed = stages.run_stages(intake, measured, request.parts, steps.through(pool))
+    with pool_for(intake.cohort, jobs := stages.count_jobs(study, request.parts)) as pool:
+        measure = partial(stages.measure_scales, intake, request.parts)
+        measured = steps.call("estimate rater noise", measure)
+        with steps.through(pool, jobs) as announced:
+            computed = stages.run_stages(intake, measured, request.parts, announced)
     results = Results.of(intake, request.parts, computed, measured)
     if earlier and not guards.same_settings(study, earlier, "scales", "outcomes", "analysis"):
         earlier = None  # its numbers answer other questions

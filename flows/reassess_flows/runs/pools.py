@@ -1,18 +1,19 @@
 """The executor that a command gives its jobs to: a Dask cluster, processes or threads."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 
 from reassess.cohort import Cohort
 from reassess.engine.executor import Pool, threads_for
 from reassess.engine.memory import tune_allocator
-from reassess.stages import stages_of
 from reassess.threads import THREADS
 from reassess_flows.runs.cluster import cluster
 from reassess_flows.runs.failures import guarded
@@ -25,8 +26,7 @@ _MOST_PROCESSES = 8
 
 
 @contextmanager
-def pool_for(cohort: Cohort, parts: Sequence[str]) -> Iterator[Pool]:
-    jobs = sum(len(stage.scope(cohort.study)) for stage in stages_of(parts))
+def pool_for(cohort: Cohort, jobs: int) -> Iterator[Pool]:
     if address := os.environ.get("REASSESS_DASK"):
         with cluster(address) as (executor, threads):
             yield _elsewhere(executor, threads)
@@ -61,6 +61,10 @@ def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the run ends its workers itself
     threading.Thread(target=_end_with_parent, daemon=True).start()
     tune_allocator(large=False)
+    gc.disable()  # the libraries make a great many lasting objects, which need no searching
+    import_module("reassess.cox.stages")
+    gc.freeze()
+    gc.enable()
 
 
 def _end_with_parent() -> None:

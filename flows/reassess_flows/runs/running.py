@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from filelock import Timeout
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from reassess_flows.runs import folders, journal
 from reassess_flows.runs.cautions import warnings_of
@@ -44,30 +46,54 @@ class Steps:
         """Whether somebody cancelled the run, as against its process being ended."""
         return isinstance(stop, KeyboardInterrupt)
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, *, printed: bool = True) -> None:
         if self.entry:
             self.entry.reach(text)
-        print(f"[{time.monotonic() - self._began:5.0f} s] {text}", file=sys.stderr, flush=True)
+        if printed:
+            print(f"[{time.monotonic() - self._began:5.0f} s] {text}", file=sys.stderr, flush=True)
 
     def call(self, name: str, work: Callable[[], T], retry: Schedule | None = None) -> T:
         """Runs one step. `retry` says how to try again if a source is unavailable."""
         self.say(name)
         return work()
 
-    def through(self, pool: "Pool") -> "Pool":
-        """The pool, with each stage announced as its first task is submitted."""
+    @contextmanager
+    def through(self, pool: "Pool", jobs: int) -> Iterator["Pool"]:
+        """The pool, with each stage announced as it begins: on a bar, or in a log on a line."""
         begun: set[str] = set()
+        progress = _progress()
+        bar = progress.add_task("", total=jobs)
 
         def submit(task: "Task") -> "Future[JobResult]":
             if task.stage.name not in begun:
                 begun.add(task.stage.name)
-                self.say(task.stage.doing)
-            return self.submit(task, pool)
+                progress.update(bar, description=task.stage.doing)
+                self.say(task.stage.doing, printed=progress.disable)
+            future = self.submit(task, pool)
+            future.add_done_callback(lambda _: progress.advance(bar))
+            return future
 
-        return replace(pool, submit=submit)
+        with progress:
+            yield replace(pool, submit=submit)
 
     def submit(self, task: "Task", pool: "Pool") -> "Future[JobResult]":
         return pool.submit(task)
+
+
+def _progress() -> Progress:
+    """It gives no time remaining, since jobs differ a hundredfold in length."""
+    console = Console(stderr=True)
+    return Progress(
+        BarColumn(24),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        "{task.description}",
+        console=console,
+        transient=True,
+        refresh_per_second=2,
+        redirect_stdout=False,
+        disable=not (sys.stderr.isatty() and console.is_interactive),
+    )
 
 
 @dataclass(frozen=True)
