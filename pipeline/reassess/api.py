@@ -31,7 +31,7 @@ def analyse(study: StudyLike, *, only: Sequence[str] | str | None = None, **fram
     those sources. Several sources take a list, and `periods` takes a dict by name.
     """
     parts, intake = chosen_parts(only), _load(study, frames)
-    measured = measure_scales(intake)
+    measured = measure_scales(intake, parts)
     return Results.of(intake, parts, run_stages(intake, measured, parts), measured)
 
 

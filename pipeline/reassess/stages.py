@@ -22,6 +22,8 @@ from reassess.sample import stages as sample
 from reassess.threads import one_blas_thread
 from reassess_schema.errors import InputError
 from reassess_schema.model_file import RecordingDelay
+from reassess_schema.parts import Part
+from reassess_schema.rules import RULES
 from reassess_schema.study import Study
 from reassess_schema.study.terms import filtered_scales
 
@@ -34,12 +36,14 @@ def draw_conclusions(study: Study, tables: Tables) -> pd.DataFrame:
     return ask(JUDGES, study, tables)
 
 
-def measure_scales(intake: Intake) -> dict[str, Measurement]:
-    """The same whichever parts are run, so that choosing parts changes no figure."""
+def measure_scales(intake: Intake, parts: Sequence[str] = tuple(Part)) -> dict[str, Measurement]:
+    """Choosing parts changes no figure. The rules alone read nothing of it, unless one filters."""
     cohort, study = intake.cohort, intake.cohort.study
+    filters = any(RULES[rule].needs_drift_model for rule in study.analysis.rules or RULES)
+    read = bool(filters or filtered_scales(cohort.terms.values()) or {*parts} - {Part.MODELS})
     with one_blas_thread():
         measured = {
-            name: measure(cohort, name, from_data=not scale.static)
+            name: measure(cohort, name, from_data=read and not scale.static)
             for name, scale in study.scales.items()
         }
     for name in sorted(filtered_scales(cohort.covariates)):
@@ -57,6 +61,10 @@ def stages_of(parts: Sequence[str]) -> list[Stage]:
             raise LookupError(f"The stage {stage.name} builds on {missing}, which must come first.")
         chosen[stage.name] = stage
     return list(chosen.values())
+
+
+def count_jobs(study: Study, parts: Sequence[str]) -> int:
+    return sum(len(stage.scope(study)) for stage in stages_of(parts))
 
 
 def run_stages(

@@ -61,6 +61,22 @@ def test_a_stage_is_given_the_stages_that_it_builds_on_in_their_order():
     ]
 
 
+def test_a_stage_that_others_build_on_goes_first_and_its_result_keeps_its_place():
+    begun = []
+
+    def task(name, builds_on=()):
+        def work(job):
+            begun.append(name)
+            return JobResult(risk_models={name: None})
+
+        job = Job(SimpleNamespace(assessments=1), "", "", None)
+        return Task(Stage(name, name, None, work, builds_on=builds_on), job)
+
+    with threads.thread_pool() as pool:
+        result = run_tasks([task("a"), task("b"), task("c", "b")], Pool(pool.submit, 1))
+    assert (begun, [*result.risk_models]) == (["b", "a", "c"], ["a", "b", "c"])
+
+
 def test_a_stage_never_runs_without_one_that_it_builds_on(monkeypatch):
     monkeypatch.setattr(stages, "STAGES", [Stage("b", "b", None, print, builds_on="a")])
     with pytest.raises(LookupError, match="builds on"):

@@ -18,6 +18,8 @@ from reassess_schema.outputs.reasons import Topic
 
 _MOST_ROWS, _MOST_EVENT_DAYS = 30_000, 1_000
 """The libraries take about a second at this size, and their time grows with the product."""
+_SAMPLED = 0.3
+"""The share of that size which a sample has. A fault in the sums shows in a sample of any size."""
 _FEWEST_EVENTS = 100
 _TOLERANCE = 1e-4
 """In standard errors for a coefficient or its error, and in points for the log-likelihood."""
@@ -27,7 +29,7 @@ _WIDEST_FOR_PHREG = 18
 
 def cross_check(job: Job) -> JobResult:
     """The lead model is the advised rule's, for the first scale and outcome that have one."""
-    fitted = job.earlier.models
+    fitted = job.earlier.estimates
     in_use_first = sorted(fitted, key=lambda key: key[0] in job.cohort.retired)
     lead = next((key for key in in_use_first if key[2] == job.advised(key[0])), None)
     if lead is None:
@@ -37,7 +39,7 @@ def cross_check(job: Job) -> JobResult:
     whole = with_rule(job.frame(), scale, rule)
     sample = _sample(whole)
     try:
-        frame, ours = (whole, fitted[lead].estimate) if sample is whole else _fit_sample(sample)
+        frame, ours = (whole, fitted[lead]) if sample is whole else _fit_sample(sample)
     except NotEstimableError as error:
         note = f"The sample for the cross-check could not be fitted: {error}."
         return job.result(notes=[Note(Topic.MODELS, note, error.cause)])
@@ -55,6 +57,7 @@ def _sample(frame: ModelFrame) -> ModelFrame:
     share = min(_MOST_ROWS / len(rows), _MOST_EVENT_DAYS / len(np.unique(rows.stop[rows.event])))
     if share >= 1:
         return frame
+    share *= _SAMPLED
     chance = np.full(len(frame.cohort), share)
     chance[rows.episode[rows.event]] = max(share, _FEWEST_EVENTS / frame.time.events)
     drawn = np.random.default_rng(frame.cohort.study.analysis.seed).random(len(chance)) < chance

@@ -49,13 +49,19 @@ def threads_for(cohort: Cohort) -> Iterator[Pool]:
 
 
 def run_tasks(tasks: Sequence[Task], pool: Pool) -> JobResult:
-    """Their results, joined in the order given. The first failure stops the run."""
-    waiting, running = list(tasks), dict[Future[JobResult], Task]()
+    """Their results, joined in the order given. The first failure stops the run.
+
+    Those that others build on go first, so that no core is left idle while they end.
+    """
+    needed = {name for task in tasks for name in task.stage.needs}
+    waiting = sorted(tasks, key=lambda task: task.stage.name not in needed)
+    running: dict[Future[JobResult], Task] = {}
     results: dict[Task, JobResult] = {}
 
     @cache
     def results_of(stages: tuple[str, ...]) -> JobResult:
-        return JobResult.joined(results[task] for task in tasks if task.stage.name in stages)
+        earlier = (results[task] for task in tasks if task.stage.name in stages)
+        return JobResult.joined(result.for_later_stages() for result in earlier)
 
     while waiting or running:
         unfinished = {task.stage.name for task in tasks if task not in results}

@@ -14,6 +14,7 @@ from reassess.models.measurement.sem import Measurement
 from reassess.models.model_frame import ModelFrame, ModelSpec
 from reassess.models.recording_delay import well_recorded
 from reassess.models.terms import Histories
+from reassess.stats.cox_estimate import CoxEstimate
 from reassess.stats.state_space import Drift
 from reassess_schema.model_file import OutcomeModel, RecordingDelay
 from reassess_schema.outputs.reasons import Cause, Topic
@@ -52,12 +53,13 @@ class JobResult:
     restricted: ExactTables = field(default_factory=ExactTables)
     """Tables about people or named raters."""
     models: Mapping[tuple[str, str, str], "TimeVaryingCox"] = field(default_factory=dict)
-    """By scale, outcome and rule."""
+    """By scale, outcome and rule, as are `estimates`."""
     combined_models: Mapping[tuple[str, str], "TimeVaryingCox"] = field(default_factory=dict)
     """By name and outcome."""
     risk_models: Mapping[str, OutcomeModel] = field(default_factory=dict)
     """By outcome, as are `folds`."""
     folds: Mapping[str, Folds] = field(default_factory=dict)
+    estimates: Mapping[tuple[str, str, str], CoxEstimate] = field(default_factory=dict)
 
     @classmethod
     def joined(cls, parts: Iterable["JobResult"]) -> "JobResult":
@@ -69,7 +71,12 @@ class JobResult:
             {key: model for part in parts for key, model in part.combined_models.items()},
             {key: model for part in parts for key, model in part.risk_models.items()},
             {key: folds for part in parts for key, folds in part.folds.items()},
+            {key: estimate for part in parts for key, estimate in part.estimates.items()},
         )
+
+    def for_later_stages(self) -> "JobResult":
+        """Without what none of them reads, which would be slow to send to another process."""
+        return replace(self, restricted=ExactTables(), models={}, combined_models={})
 
     def table(self, name: str) -> pd.DataFrame:
         """It has its columns and no rows if it was not made."""
@@ -145,10 +152,12 @@ class Job:
     ) -> JobResult:
         """Labels each table with the scale and outcome, and checks it against its declaration."""
         noted = {"notes": pd.DataFrame(notes, columns=Note._fields)}
+        keyed = {(self.scale, self.outcome, rule): model for rule, model in (models or {}).items()}
         return JobResult(
             self._labelled({**(tables or {}), **noted}, restricted=False),
             self._labelled(restricted or {}, restricted=True),
-            {(self.scale, self.outcome, rule): model for rule, model in (models or {}).items()},
+            keyed,
+            estimates={key: model.estimate for key, model in keyed.items()},
         )
 
     def _labelled(self, tables: Tables, *, restricted: bool) -> ExactTables:

@@ -84,3 +84,13 @@ def test_choosing_a_part_changes_no_figure(part):
             }
         else:
             pd.testing.assert_frame_equal(table, full[name], check_exact=True, obj=name)
+
+
+@pytest.mark.parametrize("risk_terms", [["stable"], ["filtered(stable)"]])
+def test_the_rules_alone_give_the_same_figures_without_measuring_error(risk_terms):
+    alone, measured = (
+        analyse(only, rules=["first", "latest"], risk_terms=risk_terms).tables
+        for only in ("models", "checks")
+    )
+    for name in {*alone} - {"notes", "conclusions"}:
+        pd.testing.assert_frame_equal(alone[name], measured[name], check_exact=True, obj=name)

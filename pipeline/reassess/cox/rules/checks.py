@@ -26,7 +26,7 @@ def check_models(job: Job) -> JobResult:
     if models.empty:
         return job.result()
     estimates = {
-        rule: job.earlier.models[job.scale, job.outcome, rule].estimate for rule in models["rule"]
+        rule: job.earlier.estimates[job.scale, job.outcome, rule] for rule in models["rule"]
     }
     frame, advised, output = job.frame(), job.advised(job.scale), Output()
     analysis, tables = job.cohort.study.analysis, output.tables
