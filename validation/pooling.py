@@ -20,11 +20,13 @@ from validation.real_change import MATTERS, job_in
 
 AGENCIES = 12
 WORLD = replace(MATTERS, people=1000)
+ACUTE = {"change_years": 0.17, "visit_days": 45}
 WORLDS = {
     "change matters": (WORLD, 0, 1),
     "change does not matter": (replace(WORLD, within=1), 0, 0.5),
     "agencies differ": (WORLD, 0.1, 0.5),
     "little true change": (replace(WORLD, change_sd=1.3), 0, 0.5),
+    "acute scale, does not matter": (replace(WORLD, **ACUTE, within=1), 0, 0.15),
 }
 """Each world, the SD of its agencies' log ratios, and its share of the repetitions."""
 
@@ -45,13 +47,14 @@ def trial(world, tau, seed):
     own = pd.concat([agency.evidence.tables["change_effects"].iloc[:1] for agency in agencies])
     known = own.dropna(subset="coef")
     naive = random_effects(*known[["coef", "se"]].to_numpy().T).mean if len(known) > 1 else None
+    estimable = pd.notna(row["value"])
     return {
         "alone_estimable": len(known) / AGENCIES,
         "alone_yes": (own["hr"].gt(1) & own["p"].lt(0.05)).mean(),
-        "estimable": pd.notna(row["value"]),
+        "estimable": estimable,
         "yes": row["side"] == "above",
         "ratio": np.log(row["value"]),
-        "covers": row["low"] <= world.within <= row["high"],
+        "covers": float(row["low"] <= world.within <= row["high"]) if estimable else np.nan,
         "covers_new": row["new_low"] <= new <= row["new_high"],
         "naive_ratio": naive.value if naive else np.nan,
         "naive_covers": bool(naive and naive.low <= np.log(world.within) <= naive.high),

@@ -35,7 +35,7 @@ _ABOUT = {
         "Hazard ratio for a point of true change",
         "A link does not show that lowering a score lowers risk. Pre-filled forms, and scores that "
         "follow the offence, can each add 0.02 to 0.03 to this ratio, and pooling keeps that bias. "
-        "Do not rely on it for an acute scale, whose changes fade before the lag is over.",
+        "It says little about an acute scale, whose changes soon fade.",
     ),
     Estimate.HAZARD_RATIO: (
         "Does the score go with reoffending?",
@@ -100,10 +100,10 @@ def pooled_report(pooling: Pooling) -> Document:
     return Document(
         f"{len(pooling.agencies)} agencies together",
         None,
-        f"Each answer is about the first scale and outcome that could be pooled, and its section "
+        "Each answer is about the first scale and outcome that could be pooled, and its section "
         f"has the others. The AUC is for reoffending within {horizon}.",
         answers,
-        [],
+        [f"On whether change matters: {_ABOUT[Estimate.REAL_CHANGE][2]}"],
         sections,
         [Section("methods", "Methods", [Text(_METHODS)])],
         pooling.warnings,
@@ -112,8 +112,9 @@ def pooled_report(pooling: Pooling) -> Document:
 
 
 def _title(row: Row) -> str:
-    subject = row.subject if row.estimate != Estimate.BIC_BEHIND else None
-    subject = wording.RULE_WORDS[subject] if row.estimate == Estimate.HAZARD_RATIO else subject
+    subject = row.subject if row.estimate == Estimate.EO else None
+    if row.estimate == Estimate.HAZARD_RATIO:
+        subject = wording.RULE_WORDS[row.subject]
     outcome = row.outcome and f"outcome {row.outcome}"
     return ", ".join(filter(None, [f"Scale {row.scale}", outcome, subject]))
 
@@ -251,7 +252,7 @@ def _agencies(agencies: Sequence[Agency]) -> Blocks:
         },
     )
     yield table(
-        "How each defined its outcomes. Counts are rounded, and are for its first scale.",
+        "How each defined its outcomes. Counts are as shared, for its first scale.",
         [(a, a.about(a.study.dynamic_scales[0], o)) for a in agencies for o in a.study.modelled],
         {
             "Agency": lambda own: own[0].name,

@@ -107,8 +107,8 @@ def _of_models(views: Sequence[Evidence]) -> Iterator[Question]:
     best = min(rivals, key=lambda r: sum(own[r] for own in fits if base in own), default=base)
     for name in by_preference(fitted) or [best]:
         line = {"estimate": Estimate.BIC_BEHIND, "subject": name, "against": best}
-        line["led"] = sum(own.get(name) == 0 for own in fits)
-        yield line, partial(contributions.bic_behind, rule=name, against=best)
+        led = sum(own.get(name) == 0 for own in fits)
+        yield line | {"led": led}, partial(contributions.bic_behind, rule=name, against=best)
 
 
 def _of_accuracy(views: Sequence[Evidence]) -> Iterator[Question]:
@@ -123,8 +123,11 @@ def _combine(estimate: Estimate, figures: Floats) -> tuple[Line, Iterable[float]
         return {"reason": "fewer than two runs have it"}, ()
     if estimate is Estimate.BIC_BEHIND:
         return _placed(estimate, mean_difference_in_fit(figures[:, 0])), [1 / runs] * runs
-    is_ratio = estimate is Estimate.REAL_CHANGE
-    fit = random_effects_ratio(*figures.T, LEAST_F) if is_ratio else random_effects(*figures.T)
+    if estimate is Estimate.REAL_CHANGE:
+        coef, se, slope, slope_se = figures.T
+        fit = random_effects_ratio(coef, se, slope, slope_se, LEAST_F)
+    else:
+        fit = random_effects(*figures.T)
     if fit is None:
         return {"reason": "even together, they show too little true change to bound it"}, ()
     back = special.expit if estimate is Estimate.AUC else np.exp

@@ -57,7 +57,7 @@ def random_effects_ratio(
     ratio = 0.0
     for _ in range(_MOST_STEPS):
         fit = random_effects(a - ratio * b, np.hypot(a_se, ratio * b_se))
-        below, below_se = fit.weights @ b, float(np.linalg.norm(fit.weights * b_se))
+        below, below_se = float(fit.weights @ b), float(np.linalg.norm(fit.weights * b_se))
         if not below > np.sqrt(least_f) * below_se:
             return None
         ratio += fit.mean.value / below
