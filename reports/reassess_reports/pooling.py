@@ -73,6 +73,8 @@ _METHODS = (
     "limits. Each rule's BIC was averaged over agencies, with a t interval that is never "
     "narrower than chance allows."
 )
+_FEW_AGENCIES = 5
+_FEW = "So few say little about how agencies differ, so the interval can be wider than one's own."
 _LEFT_OUT = "Agencies with few reoffences are the likeliest to be left out, and they may differ."
 
 
@@ -136,6 +138,7 @@ def _answer(pooling: Pooling, rows: Sequence[Row]) -> Answer:
     sureness = joined(
         f"It rests on {row.agencies} of {len(pooling.agencies)} agencies.",
         only_if(row.has("new_low"), f"A new agency could expect {_for_new(row)}."),
+        only_if(row.has("value") and row.agencies < _FEW_AGENCIES, _FEW),
         only_if(row.left_out, _LEFT_OUT),
     )
     return Answer(headline, joined(f"{_title(row)}.", only_if(row.has("value"), detail)), sureness)
