@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,11 @@ def fingerprints(analysis=None, **frames):
     return of_cohort(intake_of(one_outcome(AGENCY, **analysis or {}), FRAMES | frames).cohort)
 
 
+@cache
+def as_given():
+    return fingerprints()
+
+
 def with_offences(events, people):
     offences = people[["person_id"]].assign(date=people["start"], type="violent")
     return pd.concat([events, offences], ignore_index=True)
@@ -46,7 +52,7 @@ def first_changed(table, **cells):
 @pytest.mark.parametrize("people", [0, 1, 10, 11])
 def test_each_person_with_one_more_offence_is_counted(people):
     events = with_offences(FRAMES["events"], FRAMES["people"].head(people))
-    assert fingerprints(events=events).people_differing(fingerprints()) == people
+    assert fingerprints(events=events).people_differing(as_given()) == people
 
 
 @pytest.mark.parametrize(
@@ -64,7 +70,7 @@ def test_each_person_with_one_more_offence_is_counted(people):
 )
 def test_any_record_counts_though_the_settings_differ(frames):
     other = fingerprints({"groups": ["region"], "covariates": ["static", "region"]}, **frames)
-    assert other.people_differing(fingerprints()) == fingerprints().people_differing(other) == 1
+    assert other.people_differing(as_given()) == as_given().people_differing(other) == 1
 
 
 def test_new_ids_and_another_order_are_the_same_people():

@@ -91,6 +91,7 @@ def test_no_line_exists_because_of_the_one_person_without_a_covariate(history):
     assert "missing" not in quiet["coefficients"].to_csv()
 
 
+@pytest.mark.slow
 @settings(max_examples=8, deadline=None, phases=[Phase.generate])
 @given(
     others=st.tuples(st.integers(0, 45), st.integers(0, 45)),

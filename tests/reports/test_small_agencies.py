@@ -41,7 +41,9 @@ def analysed(seed):
     return reassess.analyse(study or agency.study, **agency.frames)
 
 
-@pytest.mark.parametrize("seed", range(AGENCIES))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, AGENCIES))]
+)
 def test_both_reports_are_written_and_no_shared_conclusion_differs(seed, tmp_path):
     write_run(analysed(seed), tmp_path / "run")
     for name in ("report.html", "restricted/report.html"):

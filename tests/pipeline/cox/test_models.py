@@ -31,6 +31,7 @@ def as_given():
     return analyse()["models"]
 
 
+@pytest.mark.slow
 @settings(max_examples=6)
 @given(st.integers(0, 10**6), st.integers(-3000, 0))
 def test_row_order_ids_and_the_calendar_change_nothing(seed, shift):

@@ -48,6 +48,7 @@ def rescored(cohort, points):
     return replace(cohort, scores={"stable": replace(scores, value=worse.clip(0, 26))})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(15))
 def test_nothing_worse_lowers_a_risk_and_a_narrower_one_lies_under_a_wider(seed):
     rng, world = np.random.default_rng(seed), (WORLDS["usual"], BACKWARDS, WEAK)[seed % 3]

@@ -96,6 +96,8 @@ class Column:
 
     def among(self, codes: Sequence[str | float]) -> Mask:
         """For each distinct value, whether it is one of these codes. 99, 99.0 and 99,00 match."""
+        if not codes:
+            return np.zeros(len(self.values), dtype=bool)
         # In Arrow, as pandas would convert each code by itself, and every column asks many times.
         wanted = pa.array([cell_text(code).lower() for code in codes], pa.large_string())
         lower = pc.utf8_lower(pa.array(self.values, pa.large_string()))

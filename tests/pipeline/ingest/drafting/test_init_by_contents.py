@@ -31,6 +31,7 @@ def check(folder):
     return command("check", folder / "study.toml")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("header", "anonymous"),
     [
