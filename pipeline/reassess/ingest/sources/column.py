@@ -46,6 +46,8 @@ class Column:
         numbers = False
         if isinstance(cells, pd.Series):
             codes, found = pd.factorize(hashable(cells), use_na_sentinel=False)
+            if isinstance(found, pd.DatetimeIndex) and found.tz is None:  # all at once, for speed
+                found = np.where(found.isna(), "", np.datetime_as_string(found.to_numpy(), "D"))
             distinct = found.tolist()
             numbers = any(isinstance(c, float | Decimal) and c == c for c in distinct)
             text = pa.array([cell_text(cell) for cell in distinct], pa.string())

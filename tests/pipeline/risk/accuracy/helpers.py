@@ -2,6 +2,7 @@
 
 import warnings
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -38,7 +39,9 @@ def agency(people=1000, **analysis):
 
 
 def judged(settings, frames):
-    results = reassess.analyse(settings, only="accuracy", **frames)
+    """No figure of accuracy reads the libraries' refit, so they are given a smaller sample."""
+    with patch("reassess.cox.cross_check._MOST_ROWS", 2_000):
+        results = reassess.analyse(settings, only="accuracy", **frames)
     return {**results.tables, **results.restricted}
 
 
