@@ -1,6 +1,11 @@
 """Published instruments: item count, range and direction only.
 
 Item wording, coding rules and norms belong to each instrument's authors.
+
+docs/data.md says how sure each range is. Static-99R's follows from Static-99's 0 to 12 and the
+revised age item's -3 to 1. DRAOR's formula, stable (6 items) + acute (7) - protective (6), is in
+the Risk Management Authority's directory. A public presentation shows its stable items scoring 0
+to 2, and the same is assumed for the rest.
 """
 
 from dataclasses import dataclass

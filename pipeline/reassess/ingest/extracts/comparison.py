@@ -1,4 +1,4 @@
-"""What has moved since the last good run. docs/operations.md gives each limit."""
+"""What has moved since the last good run. docs/data-checks.md gives the limits."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""The follow-up that a saved model was not fitted to, and the events that it expects there."""
+"""The follow-up that a saved model was not fitted to, and the events that it expects there.
+
+Expected events are the hazard summed over the days followed, so part of a horizon counts and no
+event counts twice. Each day is weighted by the chance that its event is on record yet. A study
+whose `follow_up` is `supervision` keeps that, since its records may hold no later event.
+"""
 
 from dataclasses import dataclass, replace
 
