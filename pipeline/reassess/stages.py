@@ -91,7 +91,8 @@ def tasks_of(
     with one_blas_thread():
         delays = {outcome: estimate_delay(cohort, outcome) for outcome in cohort.study.modelled}
 
-    on_one_standard = restated(cohort, {name: m.steps for name, m in measurements.items()})
+    steps = {name: measurement.steps for name, measurement in measurements.items()}
+    on_one_standard = restated(cohort, steps) if any(steps.values()) else cohort
 
     def job(stage: Stage, scale: str, outcome: str) -> Job:
         measurement = measurements.get(scale, Measurement())

@@ -31,7 +31,7 @@ def test_processes_give_the_tables_of_threads_to_the_last_digit(tmp_path):
     study = load_study(simulate_export(400).save(tmp_path))
     intake = load(study.with_analysis(outcomes=["any"], bootstrap=5, folds=2))
     run = partial(run_stages, intake, measure_scales(intake), list(Part))
-    with processes(2) as pool:
+    with processes(2, intake.cohort) as pool:
         here, there = run(), run(pool)
     for ours, theirs in ((here.tables, there.tables), (here.restricted, there.restricted)):
         assert len(ours) > 5

@@ -3,16 +3,20 @@
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from typing import ClassVar, cast
 
 from reassess.cohort import Cohort
-from reassess.engine.executor import Pool, threads_for
+from reassess.engine.executor import Pool, Task, threads_for
+from reassess.engine.job import JobResult
 from reassess.engine.memory import tune_allocator
 from reassess.threads import THREADS
 from reassess_flows.runs.cluster import cluster
@@ -31,7 +35,7 @@ def pool_for(cohort: Cohort, jobs: int) -> Iterator[Pool]:
         with cluster(address) as (executor, threads):
             yield _elsewhere(executor, threads)
     elif THREADS > 1 and jobs >= _MANY_JOBS and cohort.assessments < _FEW_ASSESSMENTS:
-        with processes(min(THREADS, _MOST_PROCESSES)) as pool:
+        with processes(min(THREADS, _MOST_PROCESSES), cohort) as pool:
             yield pool
     else:
         with threads_for(cohort) as pool:
@@ -44,25 +48,46 @@ def _elsewhere(executor: Executor, workers: int) -> Pool:
 
 
 @contextmanager
-def processes(count: int) -> Iterator[Pool]:
+def processes(count: int, cohort: Cohort | None = None) -> Iterator[Pool]:
+    """Each worker is sent `cohort` once, since sending it takes longer than many a job."""
     os.environ["PYTHONSAFEPATH"] = "1"  # or a worker could import a stray file beside the data
-    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare_worker)
+    context, pickled = multiprocessing.get_context("spawn"), pickle.dumps(cohort)
+    (copies := context.Queue()).cancel_join_thread()  # a worker may be ended before it reads
+    executor = ProcessPoolExecutor(count, context, _prepare_worker, (copies,))
+    pool = _elsewhere(executor, count)
+
+    def submit(task: Task) -> Future[JobResult]:
+        if cohort is not None and task.job.cohort is cohort:
+            task = Task(task.stage, replace(task.job, cohort=cast(Cohort, _WorkersCohort())))
+        return pool.submit(task)
+
     try:
         for _ in range(count):
+            copies.put(pickled)
             executor.submit(int)  # so that they load their libraries while the caller works
-        yield _elsewhere(executor, count)
+        yield replace(pool, submit=submit)
     finally:
         for worker in multiprocessing.active_children():
             worker.kill()  # after a failure or an interrupt, their jobs are not waited for
         executor.shutdown(cancel_futures=True)
 
 
-def _prepare_worker() -> None:
+class _WorkersCohort:
+    """In a worker, it is unpickled as the cohort that the worker was sent."""
+
+    sent: ClassVar[Cohort]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return getattr, (_WorkersCohort, "sent")
+
+
+def _prepare_worker(copies: "multiprocessing.Queue[bytes]") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the run ends its workers itself
     threading.Thread(target=_end_with_parent, daemon=True).start()
     tune_allocator(large=False)
     gc.disable()  # the libraries make a great many lasting objects, which need no searching
     import_module("reassess.cox.stages")
+    _WorkersCohort.sent = pickle.loads(copies.get())
     gc.freeze()
     gc.enable()
 
