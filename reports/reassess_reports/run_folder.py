@@ -1,5 +1,6 @@
 """Writes the folder of a run."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,20 +40,24 @@ def write_run(
     exact = View(results.tables, study, parts=results.parts)
     since = (earlier.exact(study), earlier.folder.name) if earlier else None
     to_share = unshared(study.title)
-    with staged(folder, add) as stage:
+    people = _with_headers(results.restricted, results.parts, restricted=True)
+    with staged(folder, add) as stage, ThreadPoolExecutor(1) as helper:
         _write_restricted(results, stage / "restricted")
+        # Arrow writes the long lists of people, and leaves the interpreter free meanwhile.
+        lists = helper.submit(files.write_people, people, stage / "restricted")
         files.write_workbook(results.tables, stage / "restricted" / "report.xlsx")
-        for_staff = build_report(exact, logo, since, beside=_names(stage / "restricted"))
-        _write_report(clearance.staff_copy(for_staff), stage / "restricted")
-        write_figures(for_staff, stage / "restricted" / "figures")
-        for path in (stage / "restricted").glob("report.*"):
-            path.chmod(0o600)
         if clearance.shares:
             shared = replace(exact, tables=share(study, exact.tables))
             was = _protected(*since) if since and earlier and earlier.manifest["shared"] else None
             _write_shareable(require_protected(shared.tables), results.parts, stage)
             to_share = build_report(shared, logo, was, beside=_names(stage))
             _write_report(to_share, stage)
+        lists.result()
+        for_staff = build_report(exact, logo, since, beside=_names(stage / "restricted"))
+        _write_report(clearance.staff_copy(for_staff), stage / "restricted")
+        write_figures(for_staff, stage / "restricted" / "figures")
+        for path in (stage / "restricted").glob("report.*"):
+            path.chmod(0o600)
         clearance.write(stage)
         write_manifest(results, stage, RunKind.RUN, results.parts, shared=clearance.shares)
     return to_share
@@ -96,7 +101,6 @@ def _with_headers(
 def _write_restricted(results: Results, folder: Path) -> None:
     folder.mkdir(mode=0o700)
     (folder / "tables").mkdir(mode=0o700)
-    files.write_people(_with_headers(results.restricted, results.parts, restricted=True), folder)
     files.write_private_tables(results.tables, folder / "tables")
     if results.risk_models:
         write_model(results.risk_models, folder)
