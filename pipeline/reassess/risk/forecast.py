@@ -10,6 +10,7 @@ from scipy import special
 from reassess.arrays import NEVER, Floats
 from reassess.cohort import Cohort
 from reassess.models.measurement.drift_model import fit_drift
+from reassess.models.measurement.sampling import at_most
 from reassess.models.measurement.sem import fresh_scores
 from reassess.models.measurement.step_search import restated_afresh
 from reassess.models.recording_delay import estimate_delay, recorded_share
@@ -28,6 +29,8 @@ from reassess_schema.study.terms import Term, filtered_scales
 
 Z90 = float(special.ndtri(0.95))
 _BACK_TESTS = 3
+_MOST_EPISODES = 20_000
+"""For a back-test's drift model. More would not move its forecast by a visible amount."""
 
 
 @dataclass(frozen=True)
@@ -91,13 +94,14 @@ def _fitted_then(
     # Records too young for this horizon would test another forecast than today's.
     if training.draft.horizon_days < horizon:
         return None
-    return fit_risk_model(training.at_todays_rate())
+    return fit_risk_model(training.at_todays_rate(), longer_horizons=False)
 
 
 def _drift_then(then: Cohort, scale: str) -> Drift:
     """Today's drift model has seen later scores, which a back-test must not."""
     scores, study = then.before_reoffence(scale), then.study
-    return fit_drift(fresh_scores(scores, study.scales[scale], study.analysis.seed))
+    fresh = fresh_scores(scores, study.scales[scale], study.analysis.seed)
+    return fit_drift(at_most(fresh, _MOST_EPISODES))
 
 
 def _what_came(made: Forecast, later: RiskSample, *, further: bool) -> Landmarks:

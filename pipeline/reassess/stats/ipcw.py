@@ -62,6 +62,8 @@ def censoring_strata(time: Ints, lost: Mask, predictors: Floats) -> Ints:
         rows = parts.pop()
         some = rows[:: len(rows) // _MOST_SEARCHED + 1]
         least = max(round(_LEAST_SHARE * len(time) * len(some) / len(rows)), _LEAST_ROWS)
+        if len(some) < 2 * least:
+            continue
         residual = lost[some] - kaplan_meier.cumulative_hazard(time[some], lost[some])
         z, cut, which = max(
             (*_best_cut(values[some], residual, least), i) for i, values in enumerate(predictors)

@@ -17,7 +17,7 @@ def survival_before(events: Ints, present: Ints) -> Floats:
     (d), the number `present` (n) and the result all have the shape (..., days).
     """
     through = np.cumprod(1 - events / np.maximum(present, 1), axis=-1)
-    return np.insert(through[..., :-1], 0, 1, axis=-1)
+    return np.concatenate([np.ones_like(through[..., :1]), through[..., :-1]], axis=-1)
 
 
 def cumulative_hazard(time: Ints, event: Mask) -> Floats:

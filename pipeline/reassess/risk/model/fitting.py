@@ -201,7 +201,7 @@ class Training:
         return RiskModel(self._with_competing).changed(coef=coef.tolist(), **parts)
 
 
-def fit_risk_model(training: Training) -> RiskModel:
+def fit_risk_model(training: Training, *, longer_horizons: bool = True) -> RiskModel:
     """Without its levels, which are set from the risks that it gives."""
     fit, marks, x = training.fitted, training.sample.marks, training.x
     # Where the records say little, as in later years, a coefficient is as uncertain as its prior.
@@ -213,7 +213,7 @@ def fit_risk_model(training: Training) -> RiskModel:
     known = fit.coef[LEADING:] @ together @ fit.coef[LEADING:]
     in_doubt = (variance[LEADING:, LEADING:] * together).sum()
     return model.changed(
-        later_bands=list(_later_bands(training, model.stored)),
+        later_bands=list(_later_bands(training, model.stored)) if longer_horizons else [],
         repeat=_repeat_model(training.sample, model),
         ranks_people=bool(known > max(in_doubt, _LEAST_SPREAD**2)),
     )
