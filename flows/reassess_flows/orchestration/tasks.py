@@ -89,7 +89,8 @@ class TaskSteps(Steps):
     def submit(self, task: "Task", pool: "Pool") -> "Future[JobResult]":
         """The task runner's thread only waits, since a worker that loaded Prefect would be slow."""
         named = step.with_options(name=task.stage.name, task_run_name=_literal(task.name))
-        submitted = named.submit(
+        # Prefect's types allow wait_for only beside return_state, which it has deprecated.
+        submitted = named.submit(  # type: ignore[call-overload]
             lambda: guarded(lambda: pool.submit(task).result()),
             wait_for=self._following(task.stage.needs),
         )

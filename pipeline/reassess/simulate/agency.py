@@ -70,7 +70,7 @@ def simulate(people: int, world: World | None = None, seed: int = 1) -> Agency:
     events = follow_up.recordable(offences, spells, length)
     died = np.flatnonzero(death == length)
     events = pd.concat([events, pd.DataFrame({"who": died, "day": death[died], "type": "death"})])
-    start = EXTRACT_DATE - recorded.astype("timedelta64[D]")
+    start = output.after(np.asarray(EXTRACT_DATE), -recorded)
     dated, raters = partial(output.dated, ids, start), output.officer_names(world.raters)
     total = scored["total"].astype(int) if world.bounded else scored["total"]
     assessments = dated(scored, date="day").assign(total=total, rater=raters[scored["rater"]])

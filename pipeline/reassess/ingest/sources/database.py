@@ -202,8 +202,8 @@ def _will_pass(error: Any) -> bool:
         # An extended result code has its primary code in the lowest byte.
         return bool(error.sqlite_errorcode & 0xFF in _SQLITE_BUSY_OR_INTERRUPTED)
     # ODBC and MySQL drivers give their code as the first argument.
-    code = getattr(error, "sqlstate", None) or getattr(error, "pgcode", None)
-    code = code or next(iter(error.args), None)
+    code: Any = getattr(error, "sqlstate", None) or getattr(error, "pgcode", None)
+    code = code or next(iter(error.args), "")
     if hasattr(code, "code"):  # Oracle's drivers give an object, and a call's time-out no number
         return code.code in _ORACLE_TIME_OUTS or code.message.startswith(("DPY-4024", "DPI-1067"))
     return code in _MYSQL_TIME_OUTS or (

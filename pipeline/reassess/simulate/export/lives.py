@@ -47,7 +47,7 @@ class Lives:
     @cached_property
     def start(self) -> np.ndarray:
         """The date of each person's day 0."""
-        return (EXTRACT_DATE - self.extract.astype("timedelta64[D]")).astype("datetime64[ns]")
+        return after(np.asarray(EXTRACT_DATE), -self.extract).astype("datetime64[ns]")
 
     def dates(self, who: Ints, day: Ints) -> np.ndarray:
         return after(self.start[who], day)
