@@ -1,5 +1,6 @@
 """Cron lines: which are refused, and when the rest fire."""
 
+import random
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -22,7 +23,7 @@ max = 26
 timezone = "America/Toronto"
 model = "model.json"
 """
-BEFORE_THE_CLOCKS_CHANGE = datetime(2025, 3, 7, 12, 1, tzinfo=UTC)
+BEFORE_THE_CLOCKS_CHANGE = datetime(2025, 3, 7, 12, 1, 30, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(
@@ -30,11 +31,12 @@ BEFORE_THE_CLOCKS_CHANGE = datetime(2025, 3, 7, 12, 1, tzinfo=UTC)
     [
         ("cron", "0 0 6 * * *", "five fields .* and has 6"),
         ("score_cron", "0 6 * *", "five fields .* and has 4"),
-        ("validate_cron", "@daily", "five fields"),
-        ("cron", "0 6 30 2 *", "day-of-month that never comes"),
-        ("cron", "0 6 31 4,6 *", "day-of-month that never comes"),
-        ("cron", "0 24 * * *", "hour that never comes"),
-        ("cron", "0 6 * * 5L", "the scheduler lacks"),
+        ("validate_cron", "@reboot", "five fields"),
+        ("cron", "0 6 30 2 *", "never fires"),
+        ("cron", "0 6 31 4,6 *", "never fires"),
+        ("cron", "0 24 * * *", "hour 0-23"),
+        ("cron", "0 6 * * 1,3#2", "as the scheduler reads them"),
+        ("cron", "R 6 * * *", "random"),
     ],
 )
 def test_a_line_that_would_surprise_is_refused(tmp_path, setting, line, said):
@@ -55,26 +57,44 @@ def test_the_times_are_in_the_studys_zone():
     assert [f"{time.astimezone(UTC):%d %H}" for time in times] == ["08 11", "09 10", "10 10"]
 
 
-LINES = [
-    "0 6 * * 1", "30 2 * * *", "*/20 9-17 * * mon-fri", "0 6 29 2 *", "0 6 L * *", "0 6 1,15 * 5",
-    "0 6 */10 * 1", "0 6 13 * */3", "0 6 * * 7", "0 6 * * 1#2", "0 6 1 jan,jul *", "0 6 * jul wed",
-]  # fmt: skip
+FIELDS = (
+    "0 30 */20 10/25 5-5 50-10 0,45 60 */0 R H",
+    "6 2 * 9-17 22-2 */7 1,2,3 24",
+    "* * * * 1,15 29 31 L 25-L ? */10 0 15W LW",
+    "* * * 2 4,6 jan,jul NOV-FEB */5 0 13",
+    "* * * 1 7 mon-fri SAT-SUN 5-7 1-1 */3 1#2 1#1,3#2 L5 ? 1,3#2 5L 1#6 8",
+)
 ASK_PREFECT = f"""
-import asyncio, datetime
+import asyncio, datetime, sys
+from prefect.schedules import Cron
 from prefect.server.schemas.schedules import CronSchedule
-for line in {LINES!r}:
-    schedule = CronSchedule(cron=line, timezone="America/Toronto")
-    times = asyncio.run(schedule.get_dates(9, {BEFORE_THE_CLOCKS_CHANGE!r}))
-    print(*(time.timestamp() for time in times))
+for line in sys.stdin.read().splitlines():
+    try:
+        schedule = CronSchedule(cron=Cron(line).cron, timezone="America/Toronto")
+        times = asyncio.run(schedule.get_dates(5, {BEFORE_THE_CLOCKS_CHANGE!r}))
+        print(*(time.timestamp() for time in times))
+    except ValueError:
+        print("refused")
 """
 
 
+def as_we_read(line):
+    try:
+        times = next_times(line, "America/Toronto", 5, BEFORE_THE_CLOCKS_CHANGE)
+    except ValueError:
+        return "refused"
+    return " ".join(str(time.timestamp()) for time in times)
+
+
 @pytest.mark.slow
-def test_the_times_are_those_of_prefects_scheduler(tmp_path):
+def test_lines_are_refused_and_timed_as_by_prefects_scheduler(tmp_path):
+    choose = random.Random(0).choice
+    lines = [" ".join(choose(field.split()) for field in FIELDS) for _ in range(2000)]
+    lines += ["@daily", "@Weekly", "@yearly", "@reboot", "30 2 * * *", "0 6 * * SAT-SUN"]
     done = subprocess.run(
-        [sys.executable, "-c", ASK_PREFECT],
+        [sys.executable, "-c", ASK_PREFECT], input="\n".join(lines),
         env=base_environment(), cwd=tmp_path, capture_output=True, text=True, check=True,
     )  # fmt: skip
-    for line, theirs in zip(LINES, done.stdout.splitlines(), strict=True):
-        ours = next_times(line, "America/Toronto", 9, BEFORE_THE_CLOCKS_CHANGE)
-        assert [str(time.timestamp()) for time in ours] == theirs.split(), line
+    theirs = dict(zip(lines, done.stdout.splitlines(), strict=True))
+    assert {line: as_we_read(line) for line in lines} == theirs
+    assert 500 < list(theirs.values()).count("refused") < 1500
