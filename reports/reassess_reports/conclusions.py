@@ -3,6 +3,7 @@
 from dataclasses import fields
 
 from reassess_reports.view import View
+from reassess_reports.wording import NONE
 from reassess_schema.outputs.conclusions import CANNOT_TELL, Conclusion, Question
 
 
@@ -22,6 +23,12 @@ def conclusion(view: View, question: Question, **where: object) -> Conclusion | 
 def answer_to(view: View, question: Question, **where: object) -> str:
     """A question that was not asked, or whose answer is not shared, is one that we cannot tell."""
     return str(view.row("conclusions", question=question, **where)["answer"] or CANNOT_TELL)
+
+
+def as_shown(view: View, question: Question, **where: object) -> str:
+    """An answer for a table's cell. One that is not shared is not one that cannot be told."""
+    found = conclusion(view, question, **where)
+    return found.answer if found else NONE if view.exact else "hidden"
 
 
 def has_answer(view: View, question: Question, *answers: str) -> bool:

@@ -74,7 +74,7 @@ def test_a_scale_that_runs_the_wrong_way():
     world = World(hazard_ratio=0.85)
     score, _, _, accuracy, _ = page_one_of(results_of(1500, world=world, covariates=[]))
     assert score.headline == "The scale runs the wrong way here."
-    assert "read “stable” the opposite way" in accuracy.detail
+    assert "no use of what runs the wrong way: “stable”" in accuracy.detail
 
 
 def test_too_few_events():

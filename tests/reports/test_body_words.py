@@ -93,6 +93,11 @@ def test_methods_name_the_default_rule_and_only_the_analyses_that_ran():
     assert "emulated trials" not in text and "Published rates were checked" not in text
 
 
+def test_checks_that_were_not_run_are_not_passed_as_sound():
+    text = text_of(staff_of(results_of(25, only="models")))
+    assert "This run left out the checks in" in text and "“accuracy”" in text
+
+
 def test_an_unused_event_may_still_enter_a_risk():
     people, scores = [(i, 0, 400) for i in range(3)], [(i, 0, i) for i in range(3)]
     study, frames = tiny(people, scores, [(0, 50, "general"), (1, 60, "curfew")])

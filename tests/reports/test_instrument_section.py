@@ -8,7 +8,7 @@ import pytest
 import reassess
 from reassess.stages import draw_conclusions
 from reassess_reports.disclosure import share
-from reassess_reports.report import answers
+from reassess_reports.report import answers, build_report
 from reassess_reports.sections.instrument.words import does_it_hold
 from reassess_reports.view import View
 from reassess_schema.study import parse_study
@@ -87,7 +87,7 @@ def test_faults_with_a_later_outcome_reach_page_one():
     for view in both(settings, frames):
         assert "clearly less than those just below them (“any”)" in said(view)
         assert "higher for race “b” (“any”)" in said(view)
-        assert "no clearly better than chance (“any”)" in said(view)
+        assert "ranked people the wrong way (“any”)" in said(view)
 
 
 def test_levels_are_compared_across_one_that_nobody_has():
@@ -131,3 +131,29 @@ def test_a_few_overrides_cannot_be_counted_from_the_two_bases():
     for table in tables[1:]:
         columns = ["people", "reoffended", "rate", "share"]
         assert table[columns].equals(tables[0][columns])
+
+
+def test_a_backwards_instrument_is_called_so_though_no_one_step_is_clear():
+    exact, _ = both(*counted((1, "a", 150, 57), (2, "a", 150, 45), (3, "a", 150, 33)))
+    assert does_it_hold(exact).headline == "The final level ranks people the wrong way."
+    assert "lower: out of order" not in text_of(exact) and "may be chance" not in said(exact)
+
+
+def test_a_fall_that_the_shared_table_shows_is_worded_whatever_else_is_hidden():
+    settings, frames = counted((1, "a", 300, 120), (2, "a", 300, 30), (3, "a", 20, 3))
+    assert all("out of order" in said(view) for view in both(settings, frames))
+
+
+def test_hidden_norms_are_not_said_to_be_beyond_judging(tmp_path):
+    study = counted((1, "a", 400, 4), (2, "a", 400, 4), (3, "a", 400, 4))
+    exact, shared = both(*with_norms(study, tmp_path, "low,0.1 medium,0.3 high,0.5"))
+    assert "were too high" in said(exact) and "cannot be judged" not in said(shared)
+
+
+def test_a_later_run_says_which_adverse_findings_are_new():
+    sound, _ = both(*counted((1, "a", 300, 30), (3, "a", 300, 120)))
+    spoilt, _ = both(*counted((1, "a", 300, 120), (3, "a", 300, 30)))
+    _, news, table = build_report(spoilt, earlier=(sound, "before")).sections[0].blocks
+    assert any(line.startswith("New: The final level is out of order") for line in news.items)
+    # By hand: 0.8 × 0.6 of pairs are ranked rightly, and 0.44 are tied.
+    assert ["0.70", "0.30"] in [[was[:4], now[:4]] for _, was, now in table.rows]

@@ -191,6 +191,7 @@ def _cleared(reviewed: Reviewed, earlier: list[Path]) -> Reviewed:
     clearance = check_clearance(reviewed.intake, earlier)
     notices = tuple(map(Problem, clearance.notices))
     if clearance.shares:
+        clearance = replace(clearance, for_staff=tuple(own.message for own in reviewed.cautions))
         return replace(reviewed, clearance=clearance, cautions=(*reviewed.cautions, *notices))
     withheld = replace(reviewed, clearance=clearance, cautions=notices)
     return withheld.warning(*(caution.message for caution in reviewed.cautions))

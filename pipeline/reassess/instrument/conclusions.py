@@ -5,11 +5,12 @@ from itertools import pairwise
 
 from reassess.engine.evidence import SIGNIFICANCE, Evidence, estimate
 from reassess.engine.rows import Row
-from reassess.risk.conclusions import by_interval, grade_auc, group_gap, spread_of
+from reassess.risk.conclusions import CHANCE, by_interval, grade_auc, group_gap, spread_of
 from reassess.stats.errors import MIN_EVENTS
 from reassess_schema.outputs.conclusions import Calibration, Conclusion, Rate
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion, Order
 from reassess_schema.outputs.reasons import Cause
+from reassess_schema.outputs.risk.questions import Discrimination
 
 _GAPS = {
     Calibration.TOO_LOW: Rate.HIGHER,
@@ -23,6 +24,8 @@ def instrument_ranks(evidence: Evidence) -> Iterator[Conclusion]:
     if days := evidence.row("instrument_sample").horizon_days:
         line = evidence.row("first_score_auc", horizon_days=days)
         grade = grade_auc(line.auc, line.auc_low, line.auc_high)
+        if line.auc_high is not None and line.auc_high < CHANCE:
+            grade = Discrimination.WORSE_THAN_CHANCE
         question = InstrumentQuestion.INSTRUMENT_RANKS
         yield Conclusion(question, grade, at=days, **estimate(line, "auc"))
 
@@ -30,15 +33,17 @@ def instrument_ranks(evidence: Evidence) -> Iterator[Conclusion]:
 def levels_in_order(evidence: Evidence) -> Iterator[Conclusion]:
     if days := evidence.row("instrument_sample").horizon_days:
         name = "official_levels" if evidence.scale in evidence.study.level_scales else "score_bands"
-        lines = evidence.rows(name, horizon_days=days, column=None)
-        yield Conclusion(InstrumentQuestion.LEVELS_IN_ORDER, _order(lines), at=days)
+        where = {"horizon_days": days, "column": None}
+        # One fall settles it, so it is shared if that fall is, whatever else is hidden.
+        fall = evidence.row(name, step=Rate.LOWER, **where).step
+        order = Order.OUT_OF_ORDER if fall else _order(evidence.rows(name, **where))
+        yield Conclusion(InstrumentQuestion.LEVELS_IN_ORDER, order, at=days)
 
 
 def _order(lines: list[Row]) -> Order:
     """A level that nobody was placed at has no part in it."""
-    if any(line.step == Rate.LOWER for line in lines):
-        return Order.OUT_OF_ORDER
-    rates = [line.rate for line in lines if line.people]
+    # Every step is read, so that "no fall" is never shared while one is hidden.
+    rates = [rate for rate, _ in ((line.rate, line.step) for line in lines if line.people)]
     if None in rates or len(rates) < 2 or sum(line.reoffended for line in lines) < MIN_EVENTS:
         return Order.CANNOT_TELL
     return Order.IN_ORDER if all(a < b for a, b in pairwise(rates)) else Order.NOT_CLEARLY_OUT

@@ -14,6 +14,7 @@ from reassess_schema.outputs.instrument.questions import InstrumentQuestion as I
 from reassess_schema.outputs.instrument.questions import Order
 from reassess_schema.outputs.risk.questions import Discrimination, Spread
 from reassess_schema.outputs.risk.questions import RiskQuestion as Risk
+from reassess_schema.parts import Part
 
 TITLE = "What needs attention?"
 _MOST_ON_PAGE_ONE = 3
@@ -29,6 +30,7 @@ def _each(answers: Collection[str], sentence: str) -> dict[str, str]:
 
 def _ranks(who: str) -> dict[str, str]:
     return {
+        Discrimination.WORSE_THAN_CHANCE: f"{who} ranked people the wrong way",
         Discrimination.WEAKLY: f"{who} ranked people weakly",
         Discrimination.SLIGHTLY: f"{who} ranked people only slightly better than chance",
         Discrimination.NO_BETTER_THAN_CHANCE: f"{who} ranked people no clearly better than chance",
@@ -151,13 +153,15 @@ def section(whole: View) -> Blocks:
     found, rows = adverse(whole), whole.rows("conclusions")
     if not rows:
         return
+    skipped = [part for part in Part if part not in whole.parts]
     untold = sum(row["answer"] == CANNOT_TELL for row in rows)
     yield Finding(
         "These checks went against the instrument, its scoring or the risks."
         if found
-        else f"No check{wording.only_if(not whole.exact, ' shown here')} gave an adverse result.",
+        else f"No check {'that was run' if whole.exact else 'shown here'} gave an adverse result.",
         wording.joined(
             wording.only_if(found, _CHANCE),
+            wording.only_if(skipped, f"This run left out the checks in {wording.quoted(skipped)}."),
             wording.only_if(untold, f"For {untold} others these data cannot tell."),
             wording.only_if(not whole.exact, "Any that rest on few people are for staff only."),
         ),

@@ -14,7 +14,7 @@ from reassess_schema.outputs.reasons import Topic
 
 _MOST_NAMED = 6
 FILES = {
-    "caseload.csv": "each person's risk and level",
+    "caseload.csv": "the caseload",
     "newly_deteriorated.csv": "who is newly worse",
     "overdue.csv": "who is overdue",
     "step_down_list.csv": "who could step down",

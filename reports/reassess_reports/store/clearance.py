@@ -31,7 +31,8 @@ class Clearance:
     """The shared runs from which this one differs in only a few people."""
     unreadable: tuple[Path, ...] = ()
     for_staff: tuple[str, ...] = ()
-    """The warnings of a run that is not shared. Which ones it has could tell what changed."""
+    """Warnings for the staff report. A run that is not shared gives them nowhere else, since
+    which ones it has could tell what changed."""
 
     @property
     def shares(self) -> bool:

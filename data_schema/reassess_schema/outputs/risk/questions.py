@@ -24,6 +24,8 @@ class Discrimination(StrEnum):
     BETTER_THAN_CHANCE = "better than chance"
     """Clearly so, but its interval is too wide for a grade."""
     NO_BETTER_THAN_CHANCE = "no better than chance"
+    WORSE_THAN_CHANCE = "worse than chance"
+    """For an instrument only. Cross-validation puts a model that knows nothing below chance."""
     TOO_IMPRECISE = "too imprecise to grade"
     CANNOT_TELL = CANNOT_TELL
 

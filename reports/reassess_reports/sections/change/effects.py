@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from reassess_reports import wording
-from reassess_reports.conclusions import answer_to, conclusion
+from reassess_reports.conclusions import as_shown, conclusion
 from reassess_reports.document import Answer, Blocks, Figure, Finding, table
 from reassess_reports.render.charts import estimates
 from reassess_reports.view import Row, View
@@ -36,7 +36,7 @@ def does_change_matter(view: View) -> Answer:
 
 
 def _matters(view: View) -> str:
-    return answer_to(view, ChangeQuestion.CHANGE_MATTERS)
+    return as_shown(view, ChangeQuestion.CHANGE_MATTERS)
 
 
 def _answer(view: View) -> Answer:

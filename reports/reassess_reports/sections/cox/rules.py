@@ -1,10 +1,9 @@
 """The comparison of imputation rules by AIC and BIC, and the checks on the one advised."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from reassess_reports import wording
-from reassess_reports.conclusions import answer_to, conclusion
+from reassess_reports.conclusions import answer_to, as_shown
 from reassess_reports.document import Blocks, Figure, Finding, Note, Table, across, table
 from reassess_reports.render.charts import estimates
 from reassess_reports.sections.cox.page_one import which_score
@@ -116,11 +115,11 @@ def _advice(views: list[View]) -> Table | None:
         views,
         {
             "Scale, outcome": lambda v: v.title,
-            "Advised": lambda v: answer_to(v, CoxQuestion.SCORE_TO_USE),
+            "Advised": lambda v: as_shown(v, CoxQuestion.SCORE_TO_USE),
             "Its hazard ratio": lambda v: wording.interval(advised(v), "hr"),
             "Lowest BIC": lambda v: v.row("verdicts")["best"] or wording.NONE,
-            "Its lead": lambda v: answer_to(v, CoxQuestion.STRENGTH_OF_WINNER),
-            "Does the first score lose?": partial(_answer, CoxQuestion.FIRST_SCORE_LOSES),
+            "Its lead": lambda v: as_shown(v, CoxQuestion.STRENGTH_OF_WINNER),
+            "Does the first score lose?": lambda v: as_shown(v, CoxQuestion.FIRST_SCORE_LOSES),
         },
     )
 
@@ -131,13 +130,9 @@ def assumptions(whole: View) -> Blocks:
         whole.by_every_pair(),
         {
             "Scale, outcome": lambda v: v.title,
-            "Does the hazard ratio change over time?": partial(
-                _answer, CoxQuestion.HAZARD_RATIO_CHANGES
+            "Does the hazard ratio change over time?": lambda v: as_shown(
+                v, CoxQuestion.HAZARD_RATIO_CHANGES
             ),
-            "Does risk curve with the score?": partial(_answer, CoxQuestion.RISK_CURVES),
+            "Does risk curve with the score?": lambda v: as_shown(v, CoxQuestion.RISK_CURVES),
         },
     )
-
-
-def _answer(question: CoxQuestion, view: View) -> str:
-    return found.answer if (found := conclusion(view, question)) else wording.NONE

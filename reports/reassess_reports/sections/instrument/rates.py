@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from reassess_reports import wording
-from reassess_reports.conclusions import answer_to, conclusion
+from reassess_reports.conclusions import answer_to
 from reassess_reports.document import Blocks, Figure, Finding, Note, Table, across, table
 from reassess_reports.render.charts import estimates
 from reassess_reports.sections import faults
@@ -106,10 +106,6 @@ def _ranking(pairs: Sequence[View]) -> Table | None:
     def line(view: View) -> Row:
         return view.row("first_score_auc", horizon_days=horizon(view))
 
-    def order(view: View) -> str:
-        found = conclusion(view, InstrumentQuestion.LEVELS_IN_ORDER)
-        return found.answer if found else "hidden"
-
     return table(
         "Each level and first score alone. Chance is 0.5 for the AUC and C, and 0 for d. Scales "
         "are scored for different people, so this is no head-to-head test.",
@@ -120,7 +116,7 @@ def _ranking(pairs: Sequence[View]) -> Table | None:
             "AUC": lambda v: wording.interval(line(v), "auc"),
             "Harrell's C": lambda v: wording.number(line(v)["harrell_c"]),
             "Cohen's d": lambda v: wording.number(line(v)["cohens_d"]),
-            "Bands": order,
+            "Bands": words.order,
         },
     )
 
@@ -135,7 +131,7 @@ def by_group(whole: View) -> Blocks:
         names = {"subject": row["column"], "group": row["group"]}
         return wording.gap(row, answer_to(whole.of(row), question, **names))
 
-    amiss = faults.in_brief(view, faults.adverse(view, [question]))
+    amiss = faults.in_brief(whole, faults.adverse(whole, [question]))
     said = [amiss, *words.group_doubts(lead), words.kept_back(outcomes(view))]
     headline, *detail = [*filter(None, said)] or [wording.no_answer(lead)]
     caution = "A gap may come from policing or recording, as well as from the instrument."

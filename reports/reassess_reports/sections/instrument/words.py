@@ -5,16 +5,17 @@ from dataclasses import replace
 from itertools import pairwise
 
 from reassess_reports import wording
-from reassess_reports.conclusions import answer_to, conclusion, conclusions
+from reassess_reports.conclusions import answer_to, as_shown, conclusion, conclusions
 from reassess_reports.document import Answer
 from reassess_reports.sections import faults
 from reassess_reports.view import Row, View
-from reassess_schema.outputs.conclusions import Calibration, Conclusion, Rate
+from reassess_schema.outputs.conclusions import CANNOT_TELL, Calibration, Conclusion, Rate
 from reassess_schema.outputs.instrument.questions import InstrumentQuestion, Order
 from reassess_schema.outputs.reasons import Topic
 from reassess_schema.outputs.risk.questions import LARGE_GAP, Discrimination
 
 _RANKS: dict[str, str] = {
+    Discrimination.WORSE_THAN_CHANCE: "{} ranks people the wrong way",
     Discrimination.SLIGHTLY: "{} ranks people only slightly better than chance",
     Discrimination.NO_BETTER_THAN_CHANCE: "{} ranks people no clearly better than chance",
     Discrimination.TOO_IMPRECISE: "too few people reoffended to tell how well {} ranks them",
@@ -24,6 +25,10 @@ _UNTOLD = (Discrimination.TOO_IMPRECISE, Discrimination.CANNOT_TELL)
 _ORDERS: dict[str, str] = {
     Order.IN_ORDER: "It rose at every step.",
     Order.NOT_CLEARLY_OUT: "It did not rise at every step, though that may be chance.",
+}
+_UNJUDGED = {
+    CANNOT_TELL: "cannot be judged from so few people",
+    "hidden": "are judged in the staff report only",
 }
 _ASKED = {*InstrumentQuestion} - {InstrumentQuestion.STEP_DOWN_RATE}
 _OF_NORMS = {InstrumentQuestion.PUBLISHED_NORMS, InstrumentQuestion.PUBLISHED_SPREAD}
@@ -80,15 +85,24 @@ def does_it_hold(whole: View) -> Answer:
         for said, rows in faults.adverse(every, _ASKED).items()
         if any(row.scale in (None, *shown) and not _is_headline(lead, row) for row in rows)
     }
-    order = _ORDERS.get(answer_to(lead, InstrumentQuestion.LEVELS_IN_ORDER), "")
     return Answer(
         _ranks(lead, auc.answer) if auc else wording.no_answer(lead),
         wording.joined(
-            _range(lead), order, faults.in_brief(every, amiss), *_sound([lead, *others])
+            _range(lead),
+            _ORDERS.get(order(lead), ""),
+            faults.in_brief(every, amiss),
+            *_sound([lead, *others]),
         ),
         wording.joined(_alike(lead), *group_doubts(lead), kept_back([lead, *others])),
         next_step=_next_step(auc, {rows[0].question for rows in amiss.values()}),
     )
+
+
+def order(view: View) -> str:
+    """Bands can fall from end to end with no one step that is clear."""
+    if answer_to(view, InstrumentQuestion.INSTRUMENT_RANKS) == Discrimination.WORSE_THAN_CHANCE:
+        return "the wrong way"
+    return as_shown(view, InstrumentQuestion.LEVELS_IN_ORDER)
 
 
 def _is_headline(lead: View, row: Row) -> bool:
@@ -122,20 +136,18 @@ def _norms(view: View) -> Iterator[tuple[Row, str, str]]:
     """Each file of norms, what to call it, and the verdict on it."""
     rows = view.rows("published_norms")
     for row in rows:
-        answer = answer_to(view, InstrumentQuestion.PUBLISHED_NORMS, subject=row["norms"])
+        answer = as_shown(view, InstrumentQuestion.PUBLISHED_NORMS, subject=row["norms"])
         yield row, view.name + wording.only_if(rows[1:], f" in {row['norms']}"), answer
 
 
 def _rates_were(which: str, answer: str) -> str:
-    untold = answer == Calibration.CANNOT_TELL
-    said = "cannot be judged from so few people" if untold else f"were {answer} overall"
-    return f"The published rates for {which} {said}"
+    return f"The published rates for {which} {_UNJUDGED.get(answer, f'were {answer} overall')}"
 
 
 def _sound(views: list[View]) -> Iterator[str]:
     """The verdicts on norms that are not among the faults."""
     norms = [each for view in views for each in _norms(view)]
-    for verdict in (Calibration.NOT_CLEARLY_OFF, Calibration.CANNOT_TELL):
+    for verdict in (Calibration.NOT_CLEARLY_OFF, *_UNJUDGED):
         if names := {which: None for _, which, answer in norms if answer == verdict}:
             yield f"{_rates_were(wording.listed(names), verdict)}."
 
@@ -144,7 +156,7 @@ def published(view: View) -> Iterator[str]:
     for row, which, answer in _norms(view):
         times = wording.interval(row, "eo")
         times = times if view.exact else wording.unpadded(times)
-        told = answer != Calibration.CANNOT_TELL and row.has("eo")
+        told = answer not in _UNJUDGED and row.has("eo")
         size = wording.only_if(told, f": E/O, published ÷ observed, was {times}")
         yield f"{_rates_were(which, answer)}{size}."
         if row.covers_all_scores is False:

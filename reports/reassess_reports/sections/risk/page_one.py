@@ -19,6 +19,7 @@ _RANKS: dict[str, str] = {
     Discrimination.SLIGHTLY: "The risks rank people only slightly better than chance",
     Discrimination.BETTER_THAN_CHANCE: "The risks rank people better than chance",
     Discrimination.NO_BETTER_THAN_CHANCE: "The risks rank people no clearly better than chance",
+    Discrimination.WORSE_THAN_CHANCE: "The risks rank people the wrong way",
     Discrimination.TOO_IMPRECISE: "Too few people reoffended to tell how well the risks rank them",
     Discrimination.CANNOT_TELL: "These data cannot tell how well the risks rank people",
 }
@@ -80,14 +81,14 @@ def cannot_rank(view: View) -> str:
 
 
 def _backwards(view: View) -> str:
-    """A fitted model turns a backwards score round, so its own accuracy would not show that."""
+    """A model gives a backwards score no weight, so its own accuracy would not show the fault."""
     scales = [
         scale
         for scale in view.study.scales
         if _of_scale(view, scale, CoxQuestion.SCALE_PREDICTS) == Prediction.WRONG_WAY
         or _of_scale(view, scale, CoxQuestion.SCALE_ADDS) == Addition.WRONG_WAY
     ]
-    said = f"The risks may read {wording.quoted(scales)} the opposite way to the study file."
+    said = f"The risks make little or no use of what runs the wrong way: {wording.quoted(scales)}."
     return wording.only_if(scales, said)
 
 
