@@ -8,8 +8,11 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TypeVar
 
+import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
+
+from reassess.arrays import CHUNK, Floats, chunks
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -58,6 +61,11 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         for offer in offers:
             offer.cancel()
         calls.clear()  # a cancelled offer stays in the queue, and must not hold a model's rows
+
+
+def by_block(work: Callable[[slice], Floats], rows: int) -> Floats:
+    """`work` on a few rows at a time, where it needs many numbers for each, joined up again."""
+    return np.concatenate(in_threads(work, chunks(rows, CHUNK // 8)))
 
 
 _blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0

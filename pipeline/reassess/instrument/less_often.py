@@ -49,8 +49,9 @@ def _lines(
     masks = schedules(scores, gap, at)
     left_at = {}
     for interval, kept in masks.items():
-        names = {scale, *LEVELS} & {*keys}
+        names = {*LEVELS} & {*keys}
         fewer = {n: cohort.scores[n].where(~np.isin(keys[n], keys[scale][~kept])) for n in names}
+        fewer[scale] = scores.where(kept)
         left_at[interval] = ladder.on(replace(cohort, scores=cohort.scores | fewer), days)
     now = left_at.pop(gap)
     for interval, held in left_at.items():

@@ -47,6 +47,8 @@ class Landmarks:
         return Days(self.episode, self.day)
 
     def where(self, keep: Mask) -> "Landmarks":
+        if keep.all():
+            return self
         rows = np.arange(len(self))[keep]  # once, since each use of a mask searches it again
         return Landmarks(*(getattr(self, column.name).take(rows, -1) for column in fields(self)))
 

@@ -67,7 +67,7 @@ class Days:
             position = self._positions[breaks] = breaks.latest(self.episode, self.day)
         return position
 
-    def where(self, keep: Mask) -> "Days":
+    def where(self, keep: Mask | slice) -> "Days":
         return Days(self.episode[keep], self.day[keep])
 
 

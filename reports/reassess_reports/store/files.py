@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from reassess.arrays import CHUNK
 from reassess.engine.tables import cells
 from reassess_schema.approval import NOT_APPROVED, Approval
 from reassess_schema.outputs.registry import spec_of
@@ -48,15 +49,15 @@ def write_csv(table: pd.DataFrame, target: Path | IO[str]) -> None:
     options = pyarrow.csv.WriteOptions(
         include_header=False, quoting_style="needed" if awkward else "none"
     )
-    rows = pa.BufferOutputStream()
-    pyarrow.csv.write_csv(pa.table(columns, names=[*map(str, table)]), rows, options)
     with (
         target.open("w", encoding="utf-8", newline="")
         if isinstance(target, Path)
         else nullcontext(target) as stream
     ):
         csv.writer(stream, lineterminator="\n").writerow(map(as_text, table))
-        stream.write(str(rows.getvalue(), "utf-8"))
+        for batch in pa.table(columns, names=[*map(str, table)]).to_batches(CHUNK):
+            pyarrow.csv.write_csv(batch, rows := pa.BufferOutputStream(), options)
+            stream.write(str(rows.getvalue(), "utf-8"))
 
 
 def _for_csv(values: pd.Series) -> pa.Array:

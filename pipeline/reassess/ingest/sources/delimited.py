@@ -42,6 +42,8 @@ def read_delimited(label: str, content: bytes, source: Source) -> Sheet:
 
 
 def encoding_of(content: bytes) -> str:
+    if content.isascii() and b"\0" not in content:  # UTF-16 of plain letters is half zeros
+        return "utf-8"
     found = chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)
     return found["encoding"] or "utf-8"
 

@@ -20,6 +20,7 @@ from reassess.risk.model.inputs import input_values
 from reassess.risk.model.sample import PIECES, cumulative_shape, days_since_event, shape_within
 from reassess.stats.errors import NotEstimableError
 from reassess.stats.state_space import Drift
+from reassess.threads import by_block
 from reassess_schema.model_file import DelaySource, OutcomeModel, RepeatModel
 from reassess_schema.outputs.reasons import Cause
 
@@ -115,7 +116,12 @@ class RiskModel:
         inputs = self.inputs(histories, days)
         free = histories.cohort.days_in_sight(days.episode, days.day) + clean_days
         x = with_time(inputs, free, model.last_landmark)
-        risk = self.first_event(x, free, horizon, self._unrecorded(x, days, free, histories.cohort))
+
+        def first_event(rows: slice) -> Floats:
+            by = self._unrecorded(x[:, rows], days.where(rows), free[rows], histories.cohort)
+            return self.first_event(x[:, rows], free[rows], horizon, by)
+
+        risk = by_block(first_event, len(free))
         variance = _spread(x, model.variance)
         effects = inputs * np.array(model.coef[LEADING:])[:, None]
         since = days_since_event(histories.cohort, model.event_types, days)

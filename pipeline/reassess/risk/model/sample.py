@@ -27,6 +27,7 @@ from reassess.person_time.time_at_risk import (
 )
 from reassess.risk.model.trend import Trend
 from reassess.stats.state_space import Drift
+from reassess.threads import by_block
 from reassess_schema.model_file import DelaySource, RecordingDelay, TimeShape
 from reassess_schema.study import Study
 from reassess_schema.study.settings import label_key
@@ -152,10 +153,14 @@ class RiskSample:
         span = np.clip(marks.time, low, high) - low
         age = self.age(marks) - low
         pieces = 1 if self.delay.source in (DelaySource.NONE, DelaySource.SETTING) else PIECES
-        edges = np.linspace(0, 1, pieces + 1)[:, None] * span
-        share = self.weight(age - (edges[:-1] + edges[1:]) / 2)
-        hazard = np.diff(cumulative_shape(shape, begin + edges), axis=0)
-        return np.asarray((hazard * share).sum(axis=0))
+
+        def summed(rows: slice) -> Floats:
+            edges = np.linspace(0, 1, pieces + 1)[:, None] * span[rows]
+            share = self.weight(age[rows] - (edges[:-1] + edges[1:]) / 2)
+            hazard = np.diff(cumulative_shape(shape, begin[rows] + edges), axis=0)
+            return np.asarray((hazard * share).sum(axis=0))
+
+        return by_block(summed, len(span))
 
     def complete(self, marks: Landmarks, share: float) -> Landmarks:
         """The landmarks, censored where less than this share of events is on record."""
