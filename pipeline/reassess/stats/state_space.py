@@ -11,7 +11,7 @@ times over short histories, so it has a quicker form, on rows gathered once into
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -101,7 +101,7 @@ class Wave:
 
     def of(self, episodes: slice) -> "Wave":
         own = {name: values[episodes] for name, values in vars(self).items()}
-        return Wave(**own | {"gaps": self.gaps})
+        return replace(Wave(**own), gaps=self.gaps)
 
 
 def in_waves(scores: ScoreSeries) -> list[Wave]:
