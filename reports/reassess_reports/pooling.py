@@ -48,7 +48,7 @@ _ABOUT = {
         "Fit is not advice: scores that follow the offence flatter rules that lean on the latest.",
     ),
     Estimate.AUC: (
-        "How well does the first score rank people?",
+        "How well does the first level or score rank people?",
         "AUC",
         "0.5 is chance. An agency whose people are more alike has a lower AUC.",
     ),
@@ -95,15 +95,16 @@ def pooled_report(pooling: Pooling) -> Document:
     answers, sections = {}, []
     for estimate, (question, _, _) in _ABOUT.items():
         if rows := found.rows("pooled", estimate=estimate):
-            answers[question] = _answer(pooling, rows)
+            answers[question] = _answer(pooling, found, rows)
             sections.append(Section(estimate, question, present(_section(pooling, found, rows))))
     sections.append(Section("agencies", "The agencies", present(_agencies(pooling.agencies))))
     horizon = wording.span(found.study.analysis.horizon_days)
     return Document(
         f"{len(pooling.agencies)} agencies together",
         None,
-        "Each answer is about the first scale and outcome that could be pooled, and its section "
-        f"has the others. The AUC is for reoffending within {horizon}.",
+        "The AUC and the published rates lead with the official level, where it could be pooled, "
+        "and the other answers with the first scale in use. Each section has the rest. The AUC is "
+        f"for reoffending within {horizon}.",
         answers,
         [f"On whether change matters: {_ABOUT[Estimate.REAL_CHANGE][2]}"],
         sections,
@@ -121,7 +122,9 @@ def _title(row: Row) -> str:
     return ", ".join(filter(None, [f"Scale {row.scale}", outcome, subject]))
 
 
-def _answer(pooling: Pooling, rows: Sequence[Row]) -> Answer:
+def _answer(pooling: Pooling, found: Evidence, rows: Sequence[Row]) -> Answer:
+    if rows[0].estimate not in (Estimate.AUC, Estimate.EO):
+        rows = [row for row in rows if row.scale == rows[0].scale]
     row = next((row for row in rows if row.has("value")), rows[0])
     detail = f"{_ABOUT[row.estimate][1]}: {interval(row, 'value')}."
     headline = _reading(pooling, row)
@@ -141,7 +144,17 @@ def _answer(pooling: Pooling, rows: Sequence[Row]) -> Answer:
         only_if(row.has("value") and row.agencies < _FEW_AGENCIES, _FEW),
         only_if(row.left_out, _LEFT_OUT),
     )
-    return Answer(headline, joined(f"{_title(row)}.", only_if(row.has("value"), detail)), sureness)
+    detail = joined(f"{_title(row)}.", only_if(row.has("value"), detail), *_off_alone(found, rows))
+    return Answer(headline, detail, sureness)
+
+
+def _off_alone(found: Evidence, rows: Sequence[Row]) -> Iterator[str]:
+    """Rates can be clearly off in every agency, and yet by amounts too unlike for a clear mean."""
+    for row in (row for row in rows if row.estimate == Estimate.EO):
+        each = [line for line in _lines(found, row) if line.pooled]
+        ways = {"low": sum(own.high < 1 for own in each), "high": sum(own.low > 1 for own in each)}
+        if off := " and ".join(f"too {way} in {n}" for way, n in ways.items() if n):
+            yield f"{_title(row)}: clearly {off} of {len(each)}, taking each agency alone."
 
 
 def _reading(pooling: Pooling, row: Row) -> str:
@@ -150,11 +163,12 @@ def _reading(pooling: Pooling, row: Row) -> str:
     if row.estimate in (Estimate.SEM, Estimate.AUC) and row.side in (None, Side.ABOVE):
         unit = " points" if row.estimate == Estimate.SEM else ", which is better than chance"
         return f"About {number(row.value)}{unit}."
-    if row.estimate == Estimate.EO:
-        ways = {Side.ABOVE: "too high", Side.BELOW: "too low"}
-        return f"On average they are {ways.get(row.side, 'not clearly off')}."
     if row.side == Side.CANNOT_TELL:
+        if row.estimate == Estimate.EO:
+            return "Whether they are too high or too low on average cannot be told."
         return "Even together, these agencies cannot tell."
+    if row.estimate == Estimate.EO:
+        return f"On average they are too {'high' if row.side == Side.ABOVE else 'low'}."
     if row.estimate == Estimate.AUC:
         return "Worse than chance."
     scale = next(a.study.scales[row.scale] for a in pooling.agencies if row.scale in a.study.scales)
@@ -254,9 +268,10 @@ def _agencies(agencies: Sequence[Agency]) -> Blocks:
             "Lag, days": lambda agency: agency.study.analysis.lag_days,
         },
     )
+    leads = [(a, min(a.study.dynamic_scales, key=a.retired)) for a in agencies]
     yield table(
-        "How each defined its outcomes. Counts are as shared, for its first scale.",
-        [(a, a.about(a.study.dynamic_scales[0], o)) for a in agencies for o in a.study.modelled],
+        "How each defined its outcomes. Counts are as shared, for its first scale in use.",
+        [(a, a.about(scale, outcome)) for a, scale in leads for outcome in a.study.modelled],
         {
             "Agency": lambda own: own[0].name,
             "Outcome": lambda own: own[1].outcome,

@@ -13,6 +13,8 @@ import processes
 import reassess
 from reassess.engine.tables import arranged
 from reassess_reports.disclosure import share
+from reassess_reports.pooling import pooled_report
+from reassess_reports.render.html import render
 from reassess_reports.store.files import write_csv
 from reassess_schema.outputs.registry import spec_of
 from reassess_schema.parts import Part
@@ -45,13 +47,14 @@ def agency(root, at, events=300, bics=None, scale=None, title=None, norms_days=3
     model = {"coef": effect, "se": 1, "robust_se": se}
     parts = {"observed_coef": effect, "observed_se": se, "slope": 1, "slope_se": 1e-9}
     auc = interval("auc", lambda x: 1 / (1 + np.exp(-x)), effect, se)
+    eo = interval("eo", np.exp, effect, se)
     rows = {
         "scores": [{}],
         "analysed": [{"reoffended": events}],
         "models": [model | {"rule": rule, "delta_bic": bic} for rule, bic in bics.items()],
         "change_effects": [parts | {"term": "real_change", "hr": np.exp(effect) if at else None}],
         "first_score_auc": [auc | {"horizon_days": 365}, {"horizon_days": 730, "auc": 0.9}],
-        "published_norms": [interval("eo", np.exp, effect, se) | {"norms": norms["path"]}],
+        "published_norms": [eo | {"norms": norms["path"], "expected": 0.3, "people": 100_000}],
         "measurement": [
             {"source": "study", "sem": 9, "best": False},
             interval("sem", np.exp, effect, se) | {"source": "data", "best": True},
@@ -60,9 +63,10 @@ def agency(root, at, events=300, bics=None, scale=None, title=None, norms_days=3
     sizes = {"scale": SCALE, "outcome": "any", "people": 1000 + 50 * at, "events": events}
     exact = {name: pd.DataFrame(own) for name, own in rows.items()}
     exact = {
-        name: arranged(name, t.assign(**{k: v for k, v in sizes.items() if k in spec_of(name)}))
+        name: t.assign(**{k: v for k, v in sizes.items() if k in spec_of(name) and k not in t})
         for name, t in exact.items()
     }
+    exact = {name: arranged(name, table) for name, table in exact.items()}
     folder = root / f"run{len([*root.iterdir()])}"
     (folder / "tables").mkdir(parents=True)
     for name, table in share(study, exact).items():
@@ -93,7 +97,7 @@ def test_shared_figures_pool_as_metafor_pools_the_exact_ones(twelve, estimate):
     assert (row["agencies"], row["left_out"], row["side"]) == (12, 1, "above")
     ends = row[["value", "low", "high"]].to_numpy(float)
     found = np.log(ends / (1 - ends) if estimate == "auc" else ends)
-    # Half a step of rounding: E/O is shared to 0.01, and the AUC to 0.004 of a logit.
+    # Half a step of rounding: E/O is shared to three digits, and the AUC to 0.004 of a logit.
     close = {"eo": 0.005, "auc": 0.002}.get(estimate, 1e-5)
     assert found == pytest.approx([*METAFOR[["value", "knha_low", "knha_high"]]], abs=close)
 
@@ -160,6 +164,66 @@ def test_runs_that_cannot_be_pooled_are_refused_by_name(made, tmp_path, unlike, 
     assert ended.code == 2 and why in ended.err
     assert all(str(folder) in ended.err for folder in folders)
     assert not (tmp_path / "out").exists()
+
+
+def edit(folder, name, change):
+    path = folder / "tables" / f"{name}.csv"
+    change(pd.read_csv(path)).to_csv(path, index=False)
+
+
+def settle(folder, change):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["settings"] |= change(manifest["settings"])
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
+def test_rates_that_are_off_in_every_agency_never_reassure_even_from_one_decimal(made):
+    names = ["expected", "observed", "observed_low", "observed_high", "eo", "eo_low", "eo_high"]
+    shared = [
+        (0.045, 0.233, 0.192, 0.283, 0.2, 0.2, 0.2),
+        (0.048, 0.282, 0.234, 0.339, 0.2, 0.1, 0.2),
+        (0.18, 0.238, 0.198, 0.286, 0.8, 0.6, 0.9),
+    ]
+    folders = [made(at) for at in range(3)]
+    for folder, own in zip(folders, shared, strict=True):
+        cells = dict(zip(names, own, strict=True))
+        edit(folder, "published_norms", lambda table, cells=cells: table.assign(**cells))
+    pooling = reassess.pool(folders)
+    each = pooling.tables["pooled_agencies"].query("estimate == 'eo' and pooled")
+    assert [*each["value"]] == pytest.approx([0.193, 0.168, 0.762], rel=0.02)  # the exact ones
+    text = visible_text(render(pooled_report(pooling)))
+    assert "cannot be told" in text and "clearly too low in 3 of 3" in text
+    assert "not clearly off" not in text
+
+
+def test_official_levels_pool_at_one_horizon_among_runs_that_list_the_same(made):
+    folders = [made(at) for at in range(5)]
+    for folder, levels in zip(folders, ["LMH", "ab", "AB", "AB"], strict=False):
+        settle(folder, lambda _, levels=levels: {"official": {"levels": [*levels]}})
+        for name in ("first_score_auc", "published_norms"):
+            edit(folder, name, lambda table: pd.concat([table, table.assign(scale="final_level")]))
+    edit(folders[3], "first_score_auc", lambda table: table.assign(horizon_days=[730, 1095] * 2))
+    pooling = reassess.pool(folders)
+    rows = pooling.pooled.query("scale == 'final_level'").set_index("estimate")
+    assert rows["agencies"].to_dict() == {"auc": 2, "eo": 3}
+    same = reassess.pool(folders[1:3]).pooled.query("scale == @SCALE and estimate == 'auc'")
+    assert rows.at["auc", "value"] == same["value"].item()
+    text = visible_text(render(pooled_report(pooling)))
+    assert "left out (it lists other official levels: L, M, H): 1. " in text
+    assert "left out (it lists no official levels): 5. " in text
+
+
+def test_a_retired_scale_never_leads_even_where_only_it_can_be_pooled(made):
+    folders = [made(at) for at in range(3)]
+    for folder in folders:
+        settle(folder, lambda own: {"scales": {"old": own["scales"][SCALE]} | own["scales"]})
+        edit(folder, "scores", lambda t: pd.concat([t, t.assign(scale="old", retired=100)]))
+        edit(folder, "analysed", lambda t: pd.concat([t, t.assign(scale="old", events=4445)]))
+        edit(folder, "change_effects", lambda t: t.assign(scale="old"))
+    document = pooled_report(reassess.pool(folders))
+    assert all(SCALE in repr(answer) for answer in document.answers.values())
+    text = visible_text(render(document))
+    assert "Scale old" in text and "4,445" not in text
 
 
 def test_separate_regions_of_one_agency_pool(made):

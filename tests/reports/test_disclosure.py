@@ -65,8 +65,22 @@ def test_figures_for_pooling_keep_three_digits_and_are_hidden_like_any_other():
     shown = share(study, {"change_effects": exact})["change_effects"][[*parts]]
     assert shown.iloc[0].tolist() == [0.00123, 0.000712, 0.457, 1]
     assert shown.iloc[1].isna().all()
-    # Three digits of E/O would give back the number of events.
-    assert spec_of("published_norms")["eo"].kind is Kind.MEAN
+
+
+@pytest.mark.parametrize(("people", "expected"), [(100, 0.21), (600, 0.0453), (5000, 0.104)])
+def test_a_shared_eo_stands_for_five_counts_and_its_interval_holds_the_exact_one(people, expected):
+    events = np.arange(13, 88)
+    eo, margin = expected * people / events, np.exp(1.96 / np.sqrt(events))
+    exact = empty("published_norms").reindex(range(len(events)))
+    exact = exact.assign(norms=events.astype(str), people=people, events=events, expected=expected)
+    exact = exact.assign(eo=eo, eo_low=eo / margin, eo_high=eo * margin)
+    study = parse_study(tiny([], [], [])[0], ROOT)
+    shown = share(study, {"published_norms": exact})["published_norms"]
+    assert {*shown["eo"].value_counts()} == {5}
+    assert shown["eo"][7] == pytest.approx(expected * people / 20, rel=0.005)
+    # No rate is above 1, and three digits move a bound by up to half of 1%.
+    assert (shown["eo_low"] <= np.maximum(exact["eo_low"], expected) * 1.005).all()
+    assert (shown["eo_high"] >= exact["eo_high"] / 1.005).all()
 
 
 def check_the_rule(tables):
@@ -76,7 +90,7 @@ def check_the_rule(tables):
         counts = table[spec.of_kind(table, Kind.PEOPLE)].astype(float).stack()
         assert ((counts > 10) & (counts % 5 == 0)).all(), name
         kinds = (Kind.RATE, Kind.MEAN, Kind.ESTIMATE, Kind.POOLABLE, Kind.PERSON_TIME)
-        figures = spec.of_kind(table, *kinds)
+        figures = spec.of_kind(table, *kinds, Kind.EXPECTED_OVER_RATE)
         for value in table[figures].astype(float).stack():
             assert value == float(f"{value:.3g}"), name
 

@@ -55,6 +55,8 @@ class Kind(StrEnum):
     """A share of the people counted in its row."""
     MEAN = "mean"
     """A mean or a ratio of counts, which a total would turn back into a sum."""
+    EXPECTED_OVER_RATE = "expected ÷ rate"
+    """Its row's `expected`, over a rate among its `people`."""
     ESTIMATE = "estimate"
     POOLABLE = "estimate for pooling"
     """One whose last digits matter to a meta-analysis, and from which no count follows."""

@@ -41,6 +41,9 @@ class Agency:
     def about(self, scale: str, outcome: str = "") -> Evidence:
         return replace(self.evidence, scale=scale, outcome=outcome)
 
+    def retired(self, scale: str) -> bool:
+        return self.about(scale).row("scores").has("retired")
+
     def __str__(self) -> str:
         return f"{self.folder} ({self.study.title!r})"
 

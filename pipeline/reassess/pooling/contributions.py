@@ -22,9 +22,7 @@ class Contribution(NamedTuple):
 
 
 def left_out(evidence: Evidence, row: Row) -> Contribution:
-    if evidence.scale not in evidence.study.scales:
-        why = "it has no such scale"
-    elif evidence.outcome and evidence.outcome not in evidence.study.modelled:
+    if evidence.outcome and evidence.outcome not in evidence.study.modelled:
         why = "it did not model this outcome"
     elif row.spec.part not in evidence.parts:
         why = f"it did not run the part “{row.spec.part}”"
@@ -63,25 +61,30 @@ def real_change(evidence: Evidence) -> Contribution:
 
 def auc(evidence: Evidence) -> Contribution:
     row = evidence.row("first_score_auc", horizon_days=evidence.study.analysis.horizon_days)
-    return _from_interval(evidence, row, "auc", special.logit)
+    return _from_interval(row.with_bounds("auc"), special.logit) or left_out(evidence, row)
 
 
 def eo(evidence: Evidence, norms: str) -> Contribution:
-    return _from_interval(evidence, evidence.row("published_norms", norms=norms), "eo", np.log)
+    row = evidence.row("published_norms", norms=norms)
+    ends, rate = row.with_bounds("eo"), row.with_bounds("observed")
+    # Earlier runs shared it to one decimal. Dropping those would drop the ratios nearest to zero.
+    if ends and rate and rate[1] and row.expected and all(end == round(end, 1) for end in ends):
+        ends = row.expected / rate[0], row.expected / rate[2], row.expected / rate[1]
+    return _from_interval(ends, np.log) or left_out(evidence, row)
 
 
 def sem(evidence: Evidence) -> Contribution:
     """The one that its own data support, and never a manual's."""
     row = evidence.row("measurement", best=True)
     note = f"from “{row['source']}”" + (", and only a floor" if row["floor"] else "")
-    return _from_interval(evidence, row, "sem", np.log, note)
+    return _from_interval(row.with_bounds("sem"), np.log, note) or left_out(evidence, row)
 
 
 def _from_interval(
-    evidence: Evidence, row: Row, name: str, link: Callable[[Any], Any], note: str = ""
-) -> Contribution:
-    if not (ends := row.with_bounds(name)):
-        return left_out(evidence, row)
+    ends: tuple[float, float, float] | None, link: Callable[[Any], Any], note: str = ""
+) -> Contribution | None:
+    if not ends:
+        return None
     with np.errstate(divide="ignore", invalid="ignore"):
         value, low, high = link(ends)
         return _usable((value, (high - low) / 2 / Z95), Interval(*ends), note)

@@ -27,6 +27,7 @@ from reassess.stats.meta_analysis import (
 )
 from reassess_schema.outputs.pooling import POOLED, POOLED_AGENCIES, Estimate, Side
 from reassess_schema.rules import RULES
+from reassess_schema.study.settings import label_key
 
 Line = dict[str, Any]
 Question = tuple[Line, Callable[[Evidence], contributions.Contribution]]
@@ -58,7 +59,12 @@ def pool(folders: Iterable[str | Path]) -> Pooling:
 def pool_agencies(agencies: Sequence[Agency]) -> Pooling:
     pooled, each = [], []
     for line, read in _questions(agencies):
-        given = {a.name: read(a.about(line["scale"], line["outcome"])) for a in agencies}
+        given = {
+            a.name: contributions.Contribution(note=why)
+            if (why := _lacks(a, line["scale"], agencies))
+            else read(a.about(line["scale"], line["outcome"]))
+            for a in agencies
+        }
         used = {name: own.figures for name, own in given.items() if own.figures}
         found, weights = _combine(line["estimate"], np.array([*used.values()]))
         pooled.append(line | found | {"agencies": len(used), "left_out": len(given) - len(used)})
@@ -75,9 +81,11 @@ def pool_agencies(agencies: Sequence[Agency]) -> Pooling:
 
 
 def _questions(agencies: Sequence[Agency]) -> Iterator[Question]:
-    """About each scale and outcome that two or more runs have."""
-    for scale in _in_several(agency.study.scales for agency in agencies):
-        having = [agency for agency in agencies if scale in agency.study.scales]
+    """In the order of a run's report: the final level first, and retired scales last."""
+    levels = dict.fromkeys(name for a in agencies for name in reversed(a.study.level_scales))
+    scales = _in_several(agency.study.scales for agency in agencies)
+    for scale in (*levels, *sorted(scales, key=lambda s: sum(a.retired(s) for a in agencies))):
+        having = [agency for agency in agencies if scale in (*levels, *agency.study.scales)]
         dynamic = sum(scale in agency.study.dynamic_scales for agency in having) > 1
         for outcome in _in_several(agency.study.modelled for agency in having):
             views = [agency.about(scale, outcome) for agency in having]
@@ -85,6 +93,19 @@ def _questions(agencies: Sequence[Agency]) -> Iterator[Question]:
                 yield {"scale": scale, "outcome": outcome} | line, read
         if dynamic:
             yield {"scale": scale, "outcome": "", "estimate": Estimate.SEM}, contributions.sem
+
+
+def _lacks(agency: Agency, scale: str, agencies: Sequence[Agency]) -> str:
+    """Why a run does not have this scale, if so. Levels must be those that most runs list."""
+    if scale in agency.study.scales:
+        return ""
+    if not any(scale in other.study.level_scales for other in agencies):
+        return "it has no such scale"
+    if not (own := agency.study.official):
+        return "it lists no official levels"
+    listed = [[*map(label_key, a.study.official.levels)] for a in agencies if a.study.official]
+    usual = [*map(label_key, own.levels)] == max(listed, key=listed.count)
+    return "" if usual else f"it lists other official levels: {', '.join(own.levels)}"
 
 
 def _in_several(names: Iterable[Iterable[str]]) -> list[str]:

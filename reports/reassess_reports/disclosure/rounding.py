@@ -33,6 +33,18 @@ def rate(values: Floats, people: Floats, whole: int = 1, side: int = 0) -> Float
     return np.where(told, np.nan, shown)
 
 
+def expected_over_rate(values: Floats, expected: Floats, people: Floats, side: int = 0) -> Floats:
+    """E/O over the shared rate, so that its digits tell no more of the events than the rate does.
+
+    The ratio's upper bound stands for a lower bound of the rate. `expected` is a mean, and so it
+    loses a digit among few people.
+    """
+    above = np.where(people >= MANY, expected, significant(expected, 2))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        below = rate(expected / values, people, side=-side)
+        return np.where(values == 0, 0, significant(above / np.where(below, below, np.nan), 3))
+
+
 def significant(values: Floats, digits: int) -> Floats:
     return np.array([float(f"{value:.{digits}g}") for value in values.tolist()])
 

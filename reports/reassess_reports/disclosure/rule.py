@@ -89,6 +89,9 @@ def _rounded(spec: TableSpec, table: pd.DataFrame, name: str) -> Floats | pd.Ser
         case Kind.RATE:
             people = np.sum([_numbers(table, part) for part in column.of], axis=0)
             return rounding.rate(values, people, column.whole, column.side)
+        case Kind.EXPECTED_OVER_RATE:
+            expected, people = _numbers(table, "expected"), _numbers(table, "people")
+            return rounding.expected_over_rate(values, expected, people, column.side)
         case Kind.PERSON_TIME:
             return rounding.significant(values, 2)
         case Kind.POOLABLE:

@@ -12,6 +12,7 @@ from reassess_schema.outputs.columns import (
     P,
     each,
     estimate,
+    expected_over_rate,
     flag,
     interval,
     label,
@@ -39,7 +40,7 @@ _COLUMN = label("column", "the column of groups", key=True)
 _GROUP = record_label("group", "the group; blank for everyone", key=True, names_from="column")
 _OF_RATERS = flag("of_raters", "whether the groups are staff", exact_only=True, optional=True)
 _EXPECTED = estimate("expected", "the mean published rate")
-_EO = interval(mean("eo", "expected ÷ observed"))
+_EO = interval(expected_over_rate("eo", "expected ÷ observed"))
 _SIZE = ("people", "smaller_people")
 _COUNTS = (*_SIZE, "reoffended", "non_events", "smaller_events")
 _RATES = [
