@@ -84,6 +84,7 @@ def _questions(agencies: Sequence[Agency]) -> Iterator[Question]:
     """In the order of a run's report: the final level first, and retired scales last."""
     levels = dict.fromkeys(name for a in agencies for name in reversed(a.study.level_scales))
     scales = _in_several(agency.study.scales for agency in agencies)
+    scales.sort(key=lambda name: not any(name in a.study.dynamic_scales for a in agencies))
     for scale in (*levels, *sorted(scales, key=lambda s: sum(a.retired(s) for a in agencies))):
         having = [agency for agency in agencies if scale in (*levels, *agency.study.scales)]
         dynamic = sum(scale in agency.study.dynamic_scales for agency in having) > 1
