@@ -98,7 +98,7 @@ def pages(tmp_path_factory):
                 "latest is a sharp rise from 2,",
                 "Clear deterioration. The score was 23 on 10 Jan 2022, and 2 on 1 Dec 2024. The "
                 "latest is a sharp fall from 24,",
-                "The verdict weighs their 3 assessments",
+                "their 3 assessments together show",
                 "The chance of a real rise",
                 "The chance of a real fall",
                 "This includes scores given after a charge or offence.",
@@ -218,7 +218,8 @@ def test_every_verdict_makes_sense_beside_its_scores(tmp_path):
             moved = latest - verdict.baseline - verdict.scoring_shift
             estimates = verdict.estimate_then, verdict.estimate_now
             size = points(abs(estimates[1] - estimates[0]))
-            if shown := re.search(r"which suggest a (rise|fall) of ([\d.]+) ", text):
+            if shown := re.search(r"together show a (rise|fall) of ([\d.]+) ", text):
+                assert "Before any allowance for noise" in text and "against rater noise" in text
                 assert shown.groups() == ("rise" if estimates[1] > estimates[0] else "fall", size)
                 seen.add("weighed")
             for sign, way, name in ((1, "rise", "deterioration"), (-1, "fall", "improvement")):
@@ -313,3 +314,12 @@ def test_a_run_of_format_1_says_what_it_lacks(tmp_path):
     assert "About 11 in 100 similar people" in text and "Level" not in text
     with pytest.raises(InputError, match="earlier release"):
         pages.caseloads()
+
+
+def test_a_page_with_no_risks_does_not_warn_that_they_are_not_approved(pages, tmp_path):
+    agency = simulate(60)
+    study, frames = agency.study, agency.frames
+    del study["outcomes"], study["data"]["events"], frames["events"]
+    bare = run_of(tmp_path / "run", study, frames)
+    assert "not approved" not in bare.person_html(frames["people"]["person_id"].iloc[0])
+    assert "not approved" in pages.person_html("once")

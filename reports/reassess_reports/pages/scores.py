@@ -189,7 +189,12 @@ def _grounds(scale: Scale, verdict: Line, assessments: int) -> Iterator[str]:
     size = moved if verdict.estimate_now is None else verdict.estimate_now - verdict.estimate_then
     if points(size) != points(moved):
         trend = f"a {_way(size)} of {_in_points(abs(size))}" if _rounded(size) else "no move"
-        yield f"The verdict weighs their {assessments} assessments, which suggest {trend}."
+        # The chance is shrunk towards the cohort and this move is not, so the two may be far apart.
+        yield (
+            f"Before any allowance for noise, their {assessments} assessments together show "
+            f"{trend}. The verdict weighs that against rater noise, and against how much other "
+            "people really change."
+        )
     judged = scale.direction * (1 if verdict.direction == Direction.DETERIORATED else -1)
     if moved * judged > 0 and not _only_sharp(verdict):
         yield (

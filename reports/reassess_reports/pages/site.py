@@ -162,7 +162,7 @@ class Pages:
             said = (
                 "The local risks and levels here are not approved for use: they are this run's own."
             )
-            return said if Part.ACCURACY in self.run.manifest["parts"] else ""
+            return said if self.run.about("caseload")["risk"].notna().any() else ""
         last_day = read_model(self.run.folder / "restricted" / "model.json").last_day
         fitted = (
             ""
