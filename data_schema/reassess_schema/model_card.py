@@ -75,6 +75,8 @@ class Records(Settings):
     everyone: dict[str, Rate] = Field(default_factory=dict)
     flowing: list[tuple[str, int]] = Field(default_factory=list)
     """The kinds that kept coming in, each with the days in which some always came."""
+    episodes: int | None = None
+    """How many had begun by the model's last day, to a multiple of five."""
     digests: list[Annotated[str, Field(pattern="^[0-9a-f]{128}$")]] = Field(default_factory=list)
     """For the fit and each recalibration, one hash of all of its episodes together."""
 

@@ -191,6 +191,49 @@ def test_an_export_of_a_few_supervised_people_gets_pages_with_the_same_risks(stu
     assert command("caseload", study).code == 0
 
 
+def keep_first(study, table, share):
+    """As an export that was cut short, in order of id."""
+    ids = sorted(pd.read_csv(study.with_name("people.csv"))["person_id"])
+    edit(study, table, lambda rows: rows[rows["person_id"] < ids[int(share * len(ids))]])
+
+
+@pytest.mark.parametrize(("table", "share"), [("events", 0.5), ("assessments", 0.7)])
+def test_an_export_that_was_cut_short_stops_a_first_scoring_and_a_later_one(study, table, share):
+    def refused():
+        done = command("score", study, "--no-prefect")
+        return done.code == 2 and "the last run had" in done.err and "score --accept" in done.err
+
+    approvals.approve(study, "Ames")
+    keep_first(study, table, share)
+    assert refused() and standing(study, RunKind.SCORE) is None
+    assert "are gone" in command("check", study).out
+    assert "are gone" in command("score", study, "--no-prefect", "--accept").out
+    assert command("score", study, "--no-prefect").code == 0
+    keep_first(study, table, share / 2)
+    assert refused()
+
+
+def test_a_trial_run_that_fitted_the_model_shows_the_loss_too(study):
+    approvals.approve(study, "Ames")
+    study.with_name("runs").joinpath("latest.txt").unlink()
+    keep_first(study, "events", 0.5)
+    assert "the last run had" in command("score", study, "--no-prefect").err
+
+
+@pytest.mark.parametrize(("table", "share"), [("events", 0.5), ("assessments", 0.7)])
+def test_a_model_file_alone_shows_that_its_own_records_are_gone(study, table, share):
+    approvals.approve(study, "Ames")
+    shutil.rmtree(study.with_name("runs"))
+    keep_first(study, table, share)
+    done = command("score", study, "--no-prefect")
+    assert (done.code, "than the model was fitted to" in done.err) == (2, True)
+
+
+def test_approving_the_same_model_again_says_that_nothing_was_recorded(study):
+    said = ["no new approval" in command("approve", study).out for _ in range(2)]
+    assert (said, len(approvals.listed(study))) == ([False, True], 1)
+
+
 def test_an_approval_stands_when_its_scoring_is_refused(study):
     spoil(study)
     done = command("approve", study)

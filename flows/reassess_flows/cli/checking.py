@@ -78,6 +78,8 @@ def _schedule_lines(path: Path, intake: "Intake") -> Iterator[str]:
                 continue
         for problem in read.unlike_model:
             yield f"Against the model, for `reassess {kind}`: {problem.message} {problem.seen}"
+        for problem in guards.losses(request, read):
+            yield f"This would stop `reassess {kind}`: {problem.message} {problem.seen}"
         if not (earlier := guards.last_good(request)):
             continue
         comparison = guards.compare_with(earlier, read, kind)

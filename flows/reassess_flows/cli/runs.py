@@ -57,12 +57,16 @@ def approve(study: Path, /, *, run: Path | None = None, undo: bool = False) -> N
 
     request = replace(_with_model(RunKind.SCORE, study, None, None), hold=True)
     settings = request.study()
+    before = approvals.approved(request.path, settings)
     if undo and run:
         raise InputError("--undo withdraws the latest approval, and takes no --run.")
     if undo:
         print(f"Withdrawn: {approvals.undo(request.path, request.by)}.")
-    else:
-        approvals.approve(request.path, request.by, run)
+    elif approvals.approve(request.path, request.by, run) == before:
+        print(
+            "That model is the same as the approved one, so no new approval was recorded. "
+            "--undo would withdraw the approval below."
+        )
     if not (now := approvals.approved(request.path, settings)):
         print("No model is approved now. Pages give the latest run's risks, as not approved.")
     else:
@@ -92,7 +96,7 @@ def score(
         model: A model.json. Default: the approved model.
         out: A new folder for a trial scoring, which never becomes the latest.
             Default: scorings/TIME beside the study.
-        accept: Go ahead, with a warning, though the records are unlike the model's.
+        accept: Go ahead, with a warning, though records are gone or unlike the model's.
         no_prefect: Do the same steps directly, which starts sooner.
     """
     request = _with_model(RunKind.SCORE, study, model, out)
@@ -117,7 +121,7 @@ def validate(
         model: A model.json. Default: the approved model.
         out: A new folder for the report. Default: validations/TIME beside the study.
         new_people: The model was fitted to none of these people, so use all their follow-up.
-        accept: Go ahead, with a warning, though the records are unlike the model's.
+        accept: Go ahead, with a warning, though records are gone or unlike the model's.
         no_prefect: Do the same steps directly, which starts sooner.
     """
     request = _with_model(RunKind.VALIDATE, study, model, out)

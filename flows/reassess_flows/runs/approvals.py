@@ -40,13 +40,13 @@ def listed(path: Path) -> list[Approval]:
 def approved(path: Path, study: Study) -> Approval | None:
     if standing := [each for each in listed(path) if not each.undone_at]:
         return standing[-1]
-    return Approval(_hash(study.locate(study.schedule.model))) if study.schedule.model else None
+    return Approval(hash_of(study.locate(study.schedule.model))) if study.schedule.model else None
 
 
 def model_file(path: Path, study: Study, approval: Approval) -> Path:
     if not approval.at:
         return study.locate(study.schedule.model or "")
-    if _hash(copy := _copy(path, approval)) != approval.sha256:
+    if hash_of(copy := _copy(path, approval)) != approval.sha256:
         raise InputError(
             f"{copy} cannot be read, or has changed since it was approved. Restore it, or approve "
             "a model again."
@@ -55,7 +55,7 @@ def model_file(path: Path, study: Study, approval: Approval) -> Path:
 
 
 def is_approved(file: Path, approval: Approval) -> bool:
-    return _hash(file) == approval.sha256
+    return hash_of(file) == approval.sha256
 
 
 def approve(path: Path, by: str, run: Path | None = None) -> Approval:
@@ -131,13 +131,13 @@ def _model_in(path: Path, folder: Path) -> bytes:
     file = folder / "restricted" / ("" if kind is RunKind.RUN else "recalibrated") / "model.json"
     if not file.exists():
         raise InputError(f"{folder} has no new risk model. Name a whole run that fitted one.")
-    if kind is RunKind.RUN and run.input.get("model") not in (None, _hash(file)):
+    if kind is RunKind.RUN and run.input.get("model") not in (None, hash_of(file)):
         raise InputError(f"{file} has changed since its run. Restore it, or run the study again.")
     read_model(file)
     return file.read_bytes()
 
 
-def _hash(file: Path) -> str:
+def hash_of(file: Path) -> str:
     try:
         return hashlib.sha256(file.read_bytes()).hexdigest()
     except OSError:  # the reader says what is wrong with a file

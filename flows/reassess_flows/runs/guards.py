@@ -9,10 +9,11 @@ from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from reassess.ingest.extracts.comparison import Comparison, compare
+from reassess.ingest.extracts.comparison import Comparison, compare, vanished
 from reassess.ingest.extracts.snapshot import Snapshot
 from reassess.ingest.load import Intake
 from reassess.ingest.sources.library import input_files, input_hashes
+from reassess_flows.runs.approvals import hash_of
 from reassess_flows.runs.cautions import warnings_of, write_warnings
 from reassess_flows.runs.failures import DataMovedError
 from reassess_flows.runs.folders import standing
@@ -99,6 +100,26 @@ def compare_with(earlier: StoredRun | None, intake: Intake, kind: RunKind) -> Co
     return compare(intake, snapshot, rows, caseload=kind is RunKind.SCORE)
 
 
+def losses(request: Request, intake: Intake) -> list[Problem]:
+    """Records that have vanished from under a saved model.
+
+    The standing result of its kind shows them. Before there is one, the study's own runs do: that
+    which fitted the model, and the standing one, which may know newer people.
+    """
+    if request.kind is RunKind.RUN or request.new_people:
+        return []
+    cohort, last = intake.cohort, standing(request.path, request.kind)
+    if last and (earlier := read_snapshot(last)):
+        return vanished(cohort, earlier)
+    model = hash_of(request.model_path(cohort.study))
+    runs = earlier_folders(request.path)
+    fitted = [run for run in runs if hash_of(run / "restricted" / "model.json") == model]
+    for run in dict.fromkeys([*fitted[-1:], standing(request.path)]):
+        if run and (earlier := read_snapshot(run)) and (lost := vanished(cohort, earlier)):
+            return lost
+    return []
+
+
 @dataclass(frozen=True, repr=False)
 class Reviewed:
     """Data that may be analysed, with what should be said about it."""
@@ -147,7 +168,8 @@ def read(
 def review(
     request: Request, intake: Intake, steps: Steps, same_model: StoredRun | None = None
 ) -> Reviewed:
-    """Data that has moved stops a run that must hold, and data unlike its model's stops any."""
+    """Data that has moved stops a run that must hold. Losses, and data unlike its model's, stop
+    any scoring or validation."""
     reviewed = Reviewed(intake, Origin(request.by))
     if request.whole:
         earlier = last_good(request)
@@ -156,11 +178,13 @@ def review(
         # A difference that was accepted is a warning of the standing result, and stops no more.
         known = warnings_of(same_model.folder) if same_model else ()
         unlike = [problem for problem in intake.unlike_model if problem.message not in known]
-        unlike = [] if request.accept_unlike else unlike
+        lost = losses(request, intake)
+        unlike = [] if request.accept_unlike else [*lost, *unlike]
         if moved or unlike:
             command = f"{request.kind} --accept" if unlike else request.kind
-            _stop_unless_accepted(request, steps, [*moved, *unlike], command)
-        cautions = (*dict.fromkeys([*comparison.moved, *intake.unlike_model]), *comparison.remarks)
+            _stop_unless_accepted(request, steps, [*dict.fromkeys([*moved, *unlike])], command)
+        found = dict.fromkeys([*comparison.moved, *lost, *intake.unlike_model])
+        cautions = (*found, *comparison.remarks)
         reviewed = replace(reviewed, snapshot=comparison.snapshot, cautions=cautions)
         if not comparison.in_full and standing(request.path, request.kind):
             reviewed = reviewed.warning(_NOT_COMPARED)

@@ -33,7 +33,7 @@ class Request:
     """To score or validate with, in place of the study's approved model."""
     new_people: bool = False
     accept_unlike: bool = False
-    """Records that are unlike the model's give a warning, and do not stop it."""
+    """Records that are gone, or unlike the model's, give a warning, and do not stop it."""
     by: str = ""
     """Who asked for it. Nobody did for a scheduled run."""
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from reassess.cohort import Cohort
 from reassess.ingest.extracts import counts, values
 from reassess.ingest.extracts.pairing import Pairing, share
 from reassess.ingest.extracts.snapshot import Census, Snapshot, count_column, snapshot, value_column
@@ -48,6 +49,24 @@ def compare(
     return Comparison(snapshot(intake.cohort, flowing, census), tuple(moved), tuple(remarks))
 
 
+def vanished(cohort: Cohort, earlier: Snapshot) -> list[Problem]:
+    """The losses that make people's risks and pages wrong, which no choice of people explains.
+
+    Only the episodes in both are compared, so `earlier` may be a whole study's and `cohort` one
+    caseload's. A study may go without events altogether, and without a scale that it has retired.
+    """
+    pair, study = Pairing(cohort, earlier), cohort.study
+    kinds = (Record.ADMISSION, Record.SPELL, *(counts.EVENTS if study.outcomes else ()))
+    return [
+        problem
+        for s in streams(cohort)
+        if s.record in kinds
+        or (s.record is Record.ASSESSMENT and study.all_scales[s.name].retired is None)
+        if count_column(s) in pair.then
+        for problem in counts.gone(pair, s)
+    ]
+
+
 def _open_census(pair: Pairing) -> Census | None:
     """A new type stays new for a year, since a small agency has too few events to tell sooner."""
     census = pair.earlier.facts.census
@@ -81,7 +100,8 @@ def _records(pair: Pairing, *, in_all: bool) -> tuple[list[Problem], set[str]]:
             stream.record is Record.ITEMS and (Record.ASSESSMENT, stream.name) in found
         )
         total = counts.fewer(pair, stream) if in_all else ()
-        problem = next(chain(counts.rewritten(pair, stream), total, stopped), None)
+        rewritten = chain(counts.gone(pair, stream), counts.added(pair, stream))
+        problem = next(chain(rewritten, total, stopped), None)
         if problem and not said:
             found[stream.record, stream.name] = problem
     return list(found.values()), dry

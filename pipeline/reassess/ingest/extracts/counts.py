@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reassess.arrays import Ints
 from reassess.cohort import Cohort
 from reassess.ingest.extracts.pairing import CHANCE, FEWEST, Pairing, share
 from reassess.ingest.extracts.snapshot import (
@@ -22,7 +23,7 @@ _GAIN = 0.25
 _WITHDRAWN = 0.3
 """The share of the last year's events that courts may yet throw out."""
 _BY_CHANCE = 1e-4
-_EVENTS = (Record.EVENT, Record.OFFENCE)
+EVENTS = (Record.EVENT, Record.OFFENCE)
 
 
 def older_export(pair: Pairing) -> Iterator[Problem]:
@@ -62,26 +63,38 @@ def smaller_caseload(pair: Pairing) -> Iterator[Problem]:
         )
 
 
-def _may_go(recent: int) -> float:
+def may_go(recent: int) -> float:
     """How many of the last year's records may be withdrawn, with room for chance."""
     return float(_WITHDRAWN * recent + 2 * np.sqrt(_WITHDRAWN * recent))
 
 
-def rewritten(pair: Pairing, stream: Stream) -> Iterator[Problem]:
-    """The same episodes over the same days, where growth and chance play no part."""
+def _then_and_change(pair: Pairing, stream: Stream) -> tuple[Ints, Ints, int]:
+    """In the same episodes over the same days, where growth and chance play no part.
+
+    The third is how many of the earlier records were of the last year.
+    """
     then = pair.then[count_column(stream)].to_numpy()
     change = stream.counts(pair.seen_until)[pair.kept] - then
-    total, recent = int(then.sum()), int(pair.then[recent_column(stream)].sum())
-    lost, gained = -int(change[change < 0].sum()), int(change.sum())
+    return then, change, int(pair.then[recent_column(stream)].sum())
+
+
+def gone(pair: Pairing, stream: Stream) -> Iterator[Problem]:
+    then, change, recent = _then_and_change(pair, stream)
+    total, lost = int(then.sum()), -int(change[change < 0].sum())
     # An order that had run out may be renewed from a date in the past.
-    unsettled = _may_go(recent) if stream.record in (*_EVENTS, Record.END) else 0
+    unsettled = may_go(recent) if stream.record in (*EVENTS, Record.END) else 0
     if lost > pair.limit / 2 * total + unsettled and (change < 0).sum() >= FEWEST:
         yield Problem(
             f"Of the {stream} that the last run had, {share(lost, total, (then > 0).sum())} are "
             "gone, though their people are still in the records.",
             f"{lost:,} of {total:,}.",
         )
-    elif (
+
+
+def added(pair: Pairing, stream: Stream) -> Iterator[Problem]:
+    then, change, recent = _then_and_change(pair, stream)
+    total, gained = int(then.sum()), int(change.sum())
+    if (
         stream.record is not Record.VALUE
         and gained > _GAIN * total + 2 * recent
         and (change > 0).sum() >= ENOUGH_EXPECTED
@@ -96,8 +109,8 @@ def fewer(pair: Pairing, stream: Stream) -> Iterator[Problem]:
     """In all, which also finds records that went with their people."""
     counts = pair.earlier.episodes[count_column(stream)].to_numpy(dtype=float)
     then, now = int(counts.sum()), int(stream.counts(pair.cohort.length).sum())
-    unsettled = _may_go(pair.earlier.episodes[recent_column(stream)].sum())
-    allowed = pair.limit * then + (unsettled if stream.record in _EVENTS else 0)
+    unsettled = may_go(pair.earlier.episodes[recent_column(stream)].sum())
+    allowed = pair.limit * then + (unsettled if stream.record in EVENTS else 0)
     # Where few episodes have such a record, the few that leave may happen to be those.
     if then - now > max(allowed, pair.by_chance(counts @ counts) + FEWEST * counts.max()):
         yield Problem(
@@ -137,13 +150,13 @@ def recoded_events(pair: Pairing) -> Iterator[Problem]:
         cohort.start[cohort.events.episode] + cohort.events.day > census.day
     )
     dated_since = sum(episodes_by_type(replace(cohort, events=later)).values())
-    added = max(dated_since, sum(episodes_by_type(cohort).values()) - sum(then), novel)
+    since = max(dated_since, sum(episodes_by_type(cohort).values()) - sum(then), novel)
     from scipy.stats import betabinom  # slow to import, and seldom needed
 
     # The share is itself uncertain, so the count is beta-binomial.
     once = then.count(1) + 1
-    chance = betabinom.sf(novel - 1, added, once, sum(then) + 2 - once)
-    if novel >= 0.05 * added and chance < _BY_CHANCE:
+    chance = betabinom.sf(novel - 1, since, once, sum(then) + 2 - once)
+    if novel >= 0.05 * since and chance < _BY_CHANCE:
         yield Problem(
             "Many events have a type that is new, and that no outcome counts.",
             f"New types: {', '.join(list(new)[:20])}.",

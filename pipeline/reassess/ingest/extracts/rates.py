@@ -8,6 +8,8 @@ from scipy import special
 
 from reassess.arrays import Ints, Mask, run_starts
 from reassess.cohort import Cohort
+from reassess.ingest.extracts.counts import EVENTS, may_go
+from reassess.ingest.extracts.pairing import FEWEST
 from reassess.ingest.extracts.snapshot import DRY
 from reassess.ingest.extracts.streams import Record, Stream, days_to_assess
 from reassess_schema.errors import Problem
@@ -16,6 +18,8 @@ from reassess_schema.model_card import Rate
 _FIRST_BY, _AGAIN_FROM = 60, 180
 """Days of an episode. A caseload of newcomers rightly has few assessments, and no second ones."""
 _BY_CHANCE = 1e-4
+_ROUNDING = 0.05
+"""A stored rate has two figures."""
 
 
 def rates(cohort: Cohort, stream: Stream, among: Mask, fewest: int) -> Iterator[tuple[str, Rate]]:
@@ -46,6 +50,26 @@ def too_few(
                 yield Problem(
                     f"There are {few} {part}, by the rate in the model's records.",
                     f"{found:,}, where about {expected:,.0f} would be usual.",
+                )
+
+
+def fewer_by(
+    cohort: Cohort, stream: Stream, day: int, then: Mapping[str, Rate]
+) -> Iterator[Problem]:
+    """For the very episodes that had these rates on that day, so that chance plays no part."""
+    begun = cohort.start <= day
+    cut = replace(cohort, length=np.clip(day - cohort.start, 0, cohort.length))
+    allowed = cohort.study.schedule.max_row_loss / 2 + _ROUNDING
+    for part, counts, exposure in _parts(cut, stream, begun):
+        if was := then.get(part.key):
+            found, expected = counts.sum(), was.rate * exposure.sum()
+            settled = part.counts(np.minimum(day - 365 - cohort.start, cut.length)).sum()
+            unsettled = may_go(int(found - settled)) if part.record in EVENTS else 0
+            if expected - found > allowed * expected + unsettled + FEWEST:
+                yield Problem(
+                    f"There are fewer {part} than the model was fitted to, in the same episodes "
+                    "over the same days.",
+                    f"About {expected:,.0f} then, {found:,} now.",
                 )
 
 

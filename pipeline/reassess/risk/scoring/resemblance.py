@@ -10,9 +10,9 @@ import pandas as pd
 from reassess.arrays import Mask, run_starts
 from reassess.cohort import Cohort
 from reassess.ingest.extracts.counts import dried_up
-from reassess.ingest.extracts.rates import rates, too_few
+from reassess.ingest.extracts.rates import fewer_by, rates, too_few
 from reassess.ingest.extracts.snapshot import episode_keys, flowing_windows
-from reassess.ingest.extracts.streams import Record, Stream, streams
+from reassess.ingest.extracts.streams import Record, Stream, last_day, streams
 from reassess.models.terms import Histories
 from reassess.risk.model.inputs import FEWEST_PEOPLE
 from reassess.risk.scoring.case_mix import describe_case_mix, reversed_scales
@@ -28,6 +28,8 @@ _ELSEWHERE = 0.4
 """Another agency need reach only this part of those shares."""
 _EARLIER_DAYS = (0, 50, 150, 280)
 """A scale that is scored in rounds is quiet between them, so one day does not show it flowing."""
+_FEWER, _MORE = 0.01, 0.05
+"""The shares of a model's episodes that corrections may take away, and late entries add."""
 _BITS, _SAME_BITS = 512, 307
 """Unrelated records agree in as many bits about four times in a million."""
 
@@ -44,6 +46,7 @@ def with_records(file: ModelFile, cohort: Cohort) -> ModelFile:
         caseload=caseload or of_scales,
         everyone=everyone,
         flowing=_flowing(cohort, needed, cohort.last_day),
+        episodes=5 * round(len(cohort) / 5),
         digests=[*earlier.digests, np.packbits(_digest(cohort, file)).tobytes().hex()],
     )
     return file.model_copy(update={"card": file.card.model_copy(update={"records": records})})
@@ -63,6 +66,7 @@ def differences(
         return
     records = file.card.records or _implied(cohort, file, needed)
     usual, quiet = records.everyone if whole else records.caseload, False
+    day = None if new_people else _day_if_same_episodes(cohort, file)
     for stream in needed:
         assessed = stream.record is Record.ASSESSMENT
         share = (_OF_ASSESSMENTS if assessed else _OF_OTHERS) * (_ELSEWHERE if new_people else 1)
@@ -70,10 +74,23 @@ def differences(
         flowing = [(k, d) for k, d in records.flowing if not new_people or (assessed and d >= 365)]
         stopped = list(dried_up(cohort, stream, flowing)) if cohort.last_day is not None else []
         quiet |= bool(stopped)
-        yield from islice(chain(stopped, too_few(cohort, stream, among, usual, share)), 1)
+        gone = () if day is None else fewer_by(cohort, stream, day, records.everyone)
+        yield from islice(chain(stopped, too_few(cohort, stream, among, usual, share), gone), 1)
     if quiet:
         yield Problem("Check that extract_date under [data] is not later than the export.")
     yield from reversed_scales(Histories(cohort), file)
+
+
+def _day_if_same_episodes(cohort: Cohort, file: ModelFile) -> int | None:
+    """The model's last day, if these records reach it and hold its episodes and hardly any others.
+
+    Closed cases have more than their share of events, so rates cannot be matched once some go.
+    """
+    day, then = file.last_day, file.card.records and file.card.records.episodes
+    if day is None or not then or file.time != cohort.study.data.time or last_day(cohort) < day:
+        return None
+    more = np.count_nonzero(cohort.start <= day) - then
+    return day if -2 - _FEWER * then <= more <= _MORE * then and _were_seen(cohort, file) else None
 
 
 def _were_seen(cohort: Cohort, file: ModelFile) -> bool:

@@ -110,7 +110,8 @@ def test_a_group_has_drifted_only_if_it_differs_from_the_others():
         frac=0.7, random_state=1
     )
     given = frames(charges=lambda charges: charges[~charges["Client No"].isin(unseen)])
-    groups = reassess.validate(settings(), model(), **given).tables["monitoring_groups"]
+    judged = reassess.validate(settings(), model(), accept=True, **given)  # old charges went too
+    groups = judged.tables["monitoring_groups"]
     drifted = groups[groups["status"] == "drifted"]
     assert {*drifted["column"]} == {"Ethnicity"} and largest in {*drifted["group"]}
 
