@@ -32,7 +32,7 @@ def _before(event, name, act):
 
 
 def kill_at_stage(stage):
-    Steps.say = lambda _, text: text.startswith(stage) and _die()
+    Steps.say = lambda _, text, **__: text.startswith(stage) and _die()
 
 
 def kill_at_file(name):
