@@ -5,12 +5,13 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from typing import TypeVar
 
 import numpy as np
 import psutil
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from reassess.arrays import CHUNK, Floats, chunks
 
@@ -71,6 +72,13 @@ def by_block(work: Callable[[slice], Floats], rows: int) -> Floats:
 _blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
 
 
+@cache
+def _libraries() -> ThreadpoolController:
+    """Finding them takes longer than many a job, so it is done once."""
+    import_module("scipy.linalg")  # it brings a BLAS of its own
+    return ThreadpoolController()
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """How a sum is shared among threads changes its last digit, and tables must be identical.
@@ -80,7 +88,7 @@ def one_blas_thread() -> Iterator[None]:
     global _blas_users
     with _blas_lock:
         if not _blas_users:
-            _blas_limit.enter_context(threadpool_limits(1, "blas"))
+            _blas_limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
         _blas_users += 1
     try:
         yield

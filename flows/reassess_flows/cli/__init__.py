@@ -59,7 +59,7 @@ def main() -> None:
     _write_any_letter()
     app.suppress_keyboard_interrupt = False
     # The imports make a great many lasting objects, which need no searching for cycles.
-    gc.set_threshold(20_000)
+    gc.set_threshold(20_000, 100)
     code = exit_code(sys.argv[1:])
     gc.freeze()
     sys.exit(code)
