@@ -32,7 +32,9 @@ class Bench:
 
     @property
     def environ(self):
-        return os.environ | {"REASSESS_HOME": str(self.scratch / "home")}
+        """An installed program is compiled once, and not on every run."""
+        kept = {name: v for name, v in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        return kept | {"REASSESS_HOME": str(self.scratch / "home")}
 
     def measure(self, *command, **environment):
         environment = self.environ | environment
@@ -63,8 +65,8 @@ class Bench:
             self.runs[key] = self.measure(*REASSESS, *command), out
         return self.runs[key]
 
-    def with_prefect_database(self):
-        """Only an installation's first flow makes the database, so that is not timed."""
+    def warm_up(self):
+        """Only an installation's first flow makes the database and compiles, so it is not timed."""
         self.reassess(self.cohort(500), "--only", "models")
 
     def served(self, cohort):

@@ -69,6 +69,7 @@ def one_fit(bench):
 
 def whole_runs(bench):
     """Whole processes, from the CSV files."""
+    bench.warm_up()
     cohort = bench.cohort(bench.people)
     script = bench.r("eight_rules.R", cohort)
     show("R script, eight rules", script.seconds, script.gigabytes)
@@ -80,7 +81,6 @@ def whole_runs(bench):
         done.gigabytes,
         f"{script.seconds / done.seconds:.1f} × faster",
     )
-    bench.with_prefect_database()
     analyse = "import reassess, sys; reassess.analyse(sys.argv[1])"
     runs = {
         "the Python API, which writes nothing": lambda: bench.measure(
@@ -99,7 +99,7 @@ def whole_runs(bench):
 
 def large(bench):
     """Ten times the people."""
-    bench.with_prefect_database()
+    bench.warm_up()
     for what, options in (("eight rules", EIGHT), ("full run with Prefect", ())):
         small, big = (
             bench.reassess(bench.cohort(n), *options)[0] for n in (bench.people, 10 * bench.people)
@@ -144,7 +144,7 @@ def steps(bench):
 def scoring(bench):
     """Scoring with a saved model, beside checking the same records."""
     cohort = bench.cohort(bench.people)
-    bench.with_prefect_database()
+    bench.warm_up()
     model = bench.reassess(cohort, "--no-prefect")[1] / "restricted/model.json"
     checked = bench.measure(*REASSESS, "check", cohort / "study.toml")
     show("check", checked.seconds, checked.gigabytes)
