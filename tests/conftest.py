@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -36,6 +37,13 @@ def no_processes():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pools, "_FEW_ASSESSMENTS", 0)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def fewer_collections():
+    """As in the command: the libraries' many lasting objects need no searching for cycles."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="module")

@@ -51,6 +51,7 @@ def test_the_manual_stays_short():
     assert sum(len(text.split()) for text in manual) <= MOST_WORDS
 
 
+@pytest.mark.slow
 def test_the_python_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     page = (ROOT / "docs/python-api.md").read_text(encoding="utf-8")

@@ -22,7 +22,7 @@ from reassess_schema.run_kinds import RunKind
 from reassess_schema.study import load_study
 from support import command
 
-pytestmark = pytest.mark.xdist_group("approval")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("approval")]
 
 
 @pytest.fixture(scope="module")

@@ -36,6 +36,7 @@ def test_help_imports_neither_pandas_nor_prefect():
     assert modules & {"cyclopts", "pandas", "numpy", "prefect"} == {"cyclopts"}
 
 
+@pytest.mark.slow
 def test_the_python_api_and_no_prefect_import_no_prefect(study):
     modules = imported_by(
         "import reassess\nfrom reassess_flows.cli import exit_code\n"
@@ -131,6 +132,7 @@ def test_the_promised_tables_have_their_headers_when_nothing_is_estimable(study,
     assert command("person", study, f"{MARKER}-S0000001", "--run", tmp_path / "run").code == 0
 
 
+@pytest.mark.slow
 def test_reruns_give_byte_identical_tables(study, tmp_path):
     assert command("run", study, "--no-prefect", "--out", tmp_path / "one").code == 0
     again = ("run", study, "--no-prefect", "--out", tmp_path / "two")
@@ -179,6 +181,7 @@ def cut_at(study, day):
     study.write_text(study.read_text().replace("2024-12-31", day))
 
 
+@pytest.mark.slow
 def test_as_of_gives_the_tables_of_files_cut_at_that_date(study, tmp_path):
     day = "2023-06-30"
     assert (

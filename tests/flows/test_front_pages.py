@@ -24,6 +24,8 @@ from reassess_flows.web.queue import Service
 from reassess_schema.run_kinds import RunKind
 from support import command
 
+pytestmark = pytest.mark.slow
+
 PERSON = f"{MARKER}-S0000001"
 
 

@@ -21,6 +21,8 @@ from reassess_schema.run_kinds import RunKind
 from reassess_schema.study import load_study
 from support import command
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def approved(tmp_path_factory):
@@ -154,7 +156,6 @@ def test_scoring_imports_nothing_that_fits_or_draws(study):
 
 
 @pytest.mark.xdist_group("served")
-@pytest.mark.slow
 def test_both_are_served_on_their_schedules_and_can_be_triggered(study, tmp_path):
     study.write_text(study.read_text() + 'score_cron = "0 6 29 2 *"\ntimezone = "UTC"\n')
     home = tmp_path / "home"

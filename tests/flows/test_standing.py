@@ -11,6 +11,8 @@ from marked import MARKER, edit, marked_study, pointed_at
 from reassess_flows.runs.journal import earlier_folders
 from support import REFERENCE, command
 
+pytestmark = pytest.mark.slow
+
 BRIEF = ("--only", "change")
 
 

@@ -46,6 +46,7 @@ def test_a_python_that_cannot_restrict_a_folder_is_refused(tmp_path, monkeypatch
     assert ("Install Python 3.12.4" in said) == refused
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "written"),
     [

@@ -112,6 +112,7 @@ def test_the_api_leaves_the_allocator_and_blas_alone_even_for_a_large_cohort(mon
     assert set(calls) == {"trim"}
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard(tmp_path):
     (script := tmp_path / "script.py").write_text(
         "import reassess; from reassess.simulate import simulate\n"

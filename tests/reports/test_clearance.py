@@ -115,6 +115,7 @@ def assert_withheld(result, stands):
     assert str(stands) in visible_text((result.folder / "restricted/report.html").read_text())
 
 
+@pytest.mark.slow
 def test_a_series_of_runs(study, tmp_path):
     first = run(study).folder
     add_offences(study, slice(0, 6))

@@ -95,6 +95,7 @@ def check_the_rule(tables):
             assert value == float(f"{value:.3g}"), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("people", [10, 30, 60, 150, 500])
 def test_small_cohorts_keep_the_rule_and_have_no_gap_in_the_text(people):
     shared = shared_of(results_of(people, seed=people, world=World(rates={"general": 0.12})))

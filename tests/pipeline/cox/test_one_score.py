@@ -74,6 +74,7 @@ def test_a_part_brings_every_stage_that_it_builds_on():
         assert part_of[stage.builds_on] in (None, *chosen_parts([stage.part or Part.MODELS]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", Part)
 def test_choosing_a_part_changes_no_figure(part):
     some, full = analyse(part), {**whole().tables, **whole().restricted}

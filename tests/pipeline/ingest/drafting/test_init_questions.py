@@ -12,6 +12,8 @@ from reassess.ingest.load import load
 from reassess_schema.study import parse_study
 from support import case, command
 
+pytestmark = pytest.mark.slow
+
 SIZE = 200
 
 
@@ -30,7 +32,6 @@ def copied(name, folder, pattern="*.csv"):
     return init(folder)
 
 
-@pytest.mark.slow
 def test_the_nine_files_of_a_state_are_read_as_its_own_study_reads_them(tmp_path):
     study, text = copied("state", tmp_path, "[A-Z]*.csv")
     assert all(f'path = "{file.name}"' in text for file in tmp_path.glob("*.csv"))

@@ -17,6 +17,8 @@ from reassess_schema.study import load_study, parse_study
 from reassess_schema.study.terms import Score
 from support import ROOT, case, intake_of, job_of, tiny
 
+pytestmark = pytest.mark.slow
+
 LAST, CUT = 3600, 2520
 
 

@@ -55,6 +55,7 @@ def rearranged(orders, rng):
     return pd.concat([pieces, pieces[::4]]).sample(frac=1, random_state=rng)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("follow_up", ["supervision", "records"])
 def test_splitting_repeating_or_shuffling_orders_changes_only_the_ledger(follow_up):
     settings, frames = agency()

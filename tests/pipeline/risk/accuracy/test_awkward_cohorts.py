@@ -6,7 +6,7 @@ import pytest
 
 from tests.pipeline.risk.accuracy.helpers import NO_WARNINGS, agency, figure, judged, notes, usual
 
-pytestmark = NO_WARNINGS
+pytestmark = [pytest.mark.slow, NO_WARNINGS]
 
 
 def days(number):

@@ -104,6 +104,7 @@ def numbers_and_lists(value, place):
         yield from numbers_and_lists(value[key], [*place, key])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", [1, MODEL_FORMAT])
 def test_every_field_that_is_damaged_gives_a_refusal_or_sane_risks(agency, version):
     good = read_model(changed(agency, version, ["title"], str))

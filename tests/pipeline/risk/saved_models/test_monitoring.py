@@ -12,6 +12,8 @@ from reassess_schema.model_file import TimeShape
 from saved import FITTED_ON, export, fitted, frames, settings
 from support import tiny
 
+pytestmark = pytest.mark.slow
+
 
 def model():
     return fitted(FITTED_ON).risk_models

@@ -20,6 +20,8 @@ from reassess_schema.study import parse_study
 from saved import FITTED_ON, export, fitted, frames, settings
 from support import ROOT, tiny
 
+pytestmark = pytest.mark.slow
+
 ID, DAY = "Client No", "Assessed On"
 
 
