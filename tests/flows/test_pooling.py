@@ -241,9 +241,27 @@ def test_a_copy_a_lone_run_and_a_damaged_folder_are_refused(made, tmp_path):
             reassess.pool(folders)
     with pytest.raises(reassess.InputError, match="two or more"):
         reassess.pool(one)
-    (copy / "tables/models.csv").write_text("scale,coef\nx,y\n")
+    (copy / "manifest.json").write_text("{}")
     with pytest.raises(reassess.InputError, match="copy is not a run folder"):
         reassess.pool([other, copy])
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace(",", ";"),
+        lambda text: f"Our models\n{text}",
+        lambda text: text.replace("scale", "Scale"),
+        lambda text: "scale,coef\nx,y\n",
+    ],
+    ids=["semicolons", "title", "heading", "number"],
+)
+def test_a_table_that_was_saved_otherwise_is_named_and_drops_no_agency(made, saved):
+    folders = [made(at) for at in range(3)]
+    table = folders[0] / "tables/models.csv"
+    table.write_text(saved(table.read_text()))
+    with pytest.raises(reassess.InputError, match=r"models\.csv is not as `reassess run` wrote"):
+        reassess.pool(folders)
 
 
 def stored(root, version):

@@ -82,14 +82,25 @@ def read_agency(place: int, folder: Path) -> Agency:
 def _read_table(folder: Path, study: Study, name: str) -> pd.DataFrame | None:
     if not (path := folder / f"{name}.csv").exists():
         return None
+    try:
+        return _as_written(path, study, name)
+    except (ValueError, LookupError):
+        raise InputError(
+            f"{path} is not as `reassess run` wrote it. A spreadsheet may have saved it with "
+            "another separator, headings or numbers. Use the run's own file."
+        ) from None
+
+
+def _as_written(path: Path, study: Study, name: str) -> pd.DataFrame:
     keys = dict.fromkeys(("scale", "outcome", "norms"), str)
     table = pd.read_csv(path, dtype=keys, keep_default_na=False, na_values=[""])
     # A name that a spreadsheet would run was written with an apostrophe before it.
     names = {*study.scales, *study.outcomes}
     labels = {f"'{own}": own for own in names if f"'{own}" not in names}
-    table = table.assign(
-        **{key: table[key].replace(labels) for key in ("scale", "outcome") if key in table}
-    )
+    # Every table has this column. Were it made blank, the agency would drop out of the pool.
+    table["scale"] = table["scale"].replace(labels)
+    if "outcome" in table:
+        table["outcome"] = table["outcome"].replace(labels)
     if "norms" in table:
         table["norms"] = table["norms"].map(_file_name)
     return arranged(name, table[[c for c in table if c in spec_of(name)]], shared=True)
