@@ -130,7 +130,7 @@ def _simpler_rules(view: View, advised: str) -> list[str]:
     named: dict[str, list[str]] = {}
     for simpler in (each for question in _SIMPLER for each in conclusions(view, question)):
         if simpler.rule and simpler.rule != advised and simpler.answer in _DID:
-            by_hand = only_if(simpler.question == CoxQuestion.HAND_MEAN_LOSES, " (worked by hand)")
+            by_hand = only_if(simpler.question == CoxQuestion.HAND_MEAN_LOSES, " (easy by hand)")
             named.setdefault(simpler.answer, []).append(RULE_WORDS[simpler.rule] + by_hand)
     return [wording.sentence(f"{wording.listed(n)} {_DID[loss]}") for loss, n in named.items()]
 
