@@ -14,6 +14,9 @@ os.environ.update(QUIET)
 for name in ("REASSESS_SERVER", "REASSESS_DASK", "REASSESS_PREFECT_DATABASE_URL"):
     os.environ.pop(name, None)
 
+# As in the command: the libraries' many lasting objects need no searching for cycles.
+gc.set_threshold(20_000)
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -37,13 +40,6 @@ def no_processes():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pools, "_FEW_ASSESSMENTS", 0)
         yield
-
-
-@pytest.fixture(autouse=True, scope="session")
-def fewer_collections():
-    """As in the command: the libraries' many lasting objects need no searching for cycles."""
-    gc.freeze()
-    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="module")
